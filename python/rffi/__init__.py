@@ -1,0 +1,1 @@
+"""Radio-frequency fingerprinting of Wi-Fi preambles. Needs no GNU Radio."""
