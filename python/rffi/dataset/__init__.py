@@ -1,0 +1,1 @@
+"""Datasets of labelled preambles: reading and writing them."""

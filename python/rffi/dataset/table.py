@@ -1,0 +1,62 @@
+"""CSV as people save it: any usual separator or line end, a byte-order mark, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rffi.errors import RffiError
+
+SMALL_FILE_LIMIT_BYTES = 16 << 20
+OPENING_BYTES = 1 << 16
+"""The separator and the header are looked for in this much of a file."""
+
+
+class Row(NamedTuple):
+    line: int
+    """The line that the row starts on, from 1."""
+    cells: list[str]
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Every row of a small file that is not empty, titles and header included, cells stripped."""
+    with path.open("rb") as file:
+        data = file.read(SMALL_FILE_LIMIT_BYTES + 1)
+    if len(data) > SMALL_FILE_LIMIT_BYTES:
+        raise RffiError(f"{path}: larger than the limit of {SMALL_FILE_LIMIT_BYTES >> 20} MiB")
+    text = decode(data, str(path))
+    return list(split_rows(text, find_separator(text), str(path)))
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name without case, blanks and punctuation: `macaddress`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def decode(data: bytes, name: str) -> str:
+    if b"\0" in data[:64]:
+        raise RffiError(f"{name}: not UTF-8 text (UTF-16, or a binary file); save it as CSV UTF-8")
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def find_separator(text: str) -> str:
+    """Commas also stand in titles and as decimal marks, so any other common separator wins."""
+    lines = re.sub(r'"[^"]*"?', "", text[:OPENING_BYTES]).splitlines()
+    lines_with = {mark: sum(mark in line.strip() for line in lines) for mark in "\t;|,"}
+    most = max(lines_with.values())
+    return next((mark for mark, count in lines_with.items() if 2 * count > most), ",")
+
+
+def split_rows(text: str, separator: str, name: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            if any(cells):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise RffiError(f"{name}, line {line}: {error}") from None
