@@ -8,7 +8,7 @@ import numpy as np
 
 from rffi.simulate.coding import crc8, pack_fields
 
-ACCESS_POINT = "02:00:00:00:00:01"
+ACCESS_POINT = "02:00:00:00:00:00"
 _DATA_HEADER = struct.Struct("<HH6s6s6sH")
 _DATA_TO_ACCESS_POINT = 0x0108
 # LLC/SNAP with the EtherType for local experiments, so that dissectors leave the random body alone.
