@@ -1,1 +1,25 @@
 """Radio-frequency fingerprinting of Wi-Fi preambles. Needs no GNU Radio."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `--help` and a capture do not wait for pandas and scikit-learn.
+_EXPORTS = {
+    "Dataset": "rffi.dataset.dataset",
+    "DatasetWarning": "rffi.dataset.loading",
+    "FEATURE_SETS": "rffi.features",
+    "RffiError": "rffi.errors",
+    "feature_set": "rffi.features",
+    "load_dataset": "rffi.dataset.loading",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'rffi' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -24,6 +24,14 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         """At least `columns`, for one batch of preambles, which may be empty."""
         raise NotImplementedError
 
+    def label(self) -> str:
+        """What a feature file's `feature_set` column holds."""
+        return f"{self.name}/{self.version}"
+
+    def served_by(self) -> set[str]:
+        """Labels of the feature files whose columns are this set's."""
+        return {self.label()}
+
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "FeatureSet":
         return self
 

@@ -34,3 +34,6 @@ class SmorffiV2Features(PaperFeatures):
 
     name = "smorffi-v2"
     columns = published.V2_COLUMNS
+
+    def served_by(self) -> set[str]:
+        return {self.label(), PaperFeatures().label()}

@@ -1,0 +1,91 @@
+"""Columns of cells as values, with the cause for each row that cannot be read."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rffi.address import parse_address
+from rffi.errors import RffiError
+from rffi.kernels.sample_cells import parse
+from rffi.preamble import WINDOW_SAMPLES
+
+Faults = dict[int, str]
+
+_PACKED_BYTES = WINDOW_SAMPLES * np.dtype(np.complex64).itemsize
+
+
+def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
+    """From text such as `[a+bj ...]`, or from complex64 bytes."""
+    if "binary" in str(column.type):
+        return _unpack_preambles(column)
+    column = column.cast(pa.string()).fill_null("")
+    _, offset_bytes, text = column.buffers()
+    offsets = np.frombuffer(offset_bytes, np.int32, len(column) + 1, 4 * column.offset)
+    preambles = np.zeros((len(column), WINDOW_SAMPLES), np.complex64)
+    counts = np.empty(len(column), np.int64)
+    parse(text or b"", offsets, preambles, counts)
+    return preambles, {
+        row: _preamble_fault(column[row].as_py(), int(counts[row]))
+        for row in np.flatnonzero(counts != WINDOW_SAMPLES).tolist()
+    }
+
+
+def _preamble_fault(cell: str, count: int) -> str:
+    if count >= 0:
+        return f"the preamble has {count} samples, not {WINDOW_SAMPLES}"
+    rest = cell.encode()[~count : ~count + 32].decode(errors="replace")
+    if rest.startswith("..."):
+        return "the preamble was shortened with `...` when it was printed"
+    if not rest:
+        return "the preamble has no closing bracket"
+    return f"the preamble has no finite complex number at {rest!r}"
+
+
+def _unpack_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
+    column = column.cast(pa.binary(_PACKED_BYTES))
+    packed = np.frombuffer(
+        column.buffers()[1], "<c8", len(column) * WINDOW_SAMPLES, column.offset * _PACKED_BYTES
+    )
+    preambles = packed.reshape(-1, WINDOW_SAMPLES)
+    good = np.isfinite(preambles.view("<f4")).all(axis=1)
+    good &= column.is_valid().to_numpy(zero_copy_only=False)
+    return preambles, dict.fromkeys(np.flatnonzero(~good).tolist(), "the preamble is not finite")
+
+
+def read_text(column: pa.Array) -> NDArray[np.object_]:
+    spellings, codes = _distinct(column)
+    return np.array(spellings, object)[codes]
+
+
+def read_addresses(column: pa.Array) -> tuple[NDArray[np.object_], Faults]:
+    spellings, codes = _distinct(column)
+    causes = {}
+    for code, spelling in enumerate(spellings):
+        try:
+            spellings[code] = parse_address(spelling)
+        except RffiError as error:
+            causes[code] = str(error)
+    bad_rows = np.flatnonzero(np.isin(codes, list(causes))).tolist()
+    return np.array(spellings, object)[codes], {row: causes[codes[row]] for row in bad_rows}
+
+
+def _distinct(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    encoded = column.cast(pa.string()).fill_null("").dictionary_encode()
+    return [text.strip() for text in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+
+
+def read_numbers(
+    column: pa.Array, name: str, decimal_comma: bool
+) -> tuple[NDArray[np.float64], Faults]:
+    """An empty cell is NaN, and no fault."""
+    try:
+        return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), {}
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        pass
+    values, faults = np.full(len(column), np.nan), {}
+    for row, text in enumerate(read_text(column)):
+        try:
+            values[row] = float((text.replace(",", ".") if decimal_comma else text) or "nan")
+        except ValueError:
+            faults[row] = f"{name} is {text[:32]!r}, not a plain number"
+    return values, faults

@@ -1,0 +1,81 @@
+"""A dataset in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rffi.dataset.block import Omission
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Dataset:
+    """Labelled frames. Row i of `table`, `preambles` and each of `features` is the same frame."""
+
+    table: pd.DataFrame
+    """`mac_address`, `device_number`, `capture_id`, `time_s`, `sample_index`, `snr_db`,
+    `rate_mbps`, `file`, and `kalman`: the filter that stored features went through, if any."""
+    preambles: NDArray[np.complex64]
+    """(frames, 288); (frames, 0) if they were not kept, or if a file has none."""
+    features: dict[str, pd.DataFrame]
+    """The feature sets that were asked for, by name."""
+    landmarks: NDArray[np.float32]
+    """A few samples of each preamble, by which copies of a frame are known; NaN without one."""
+    omissions: list[Omission] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset: {len(self):,} frames of {self.table['mac_address'].nunique():,} devices, "
+            f"{sum(omission.rows for omission in self.omissions):,} rows left out>"
+        )
+
+    def select(self, rows: NDArray) -> "Dataset":
+        """The frames at these positions, or where this mask is true."""
+        rows = np.arange(len(self))[np.asarray(rows)]
+        return Dataset(
+            self.table.take(rows).reset_index(drop=True),
+            self.preambles[rows],
+            {
+                name: table.take(rows).reset_index(drop=True)
+                for name, table in self.features.items()
+            },
+            self.landmarks[rows],
+            self.omissions,
+        )
+
+    def without(self, unwanted: NDArray[np.bool_], cause: str) -> "Dataset":
+        """The other frames, with the unwanted ones added to `omissions` file by file."""
+        if not unwanted.any():
+            return self
+        counts = self.table["file"][unwanted].value_counts(sort=False)
+        omissions = [Omission(str(file), cause, int(rows)) for file, rows in counts.items()]
+        return replace(self.select(~unwanted), omissions=self.omissions + omissions)
+
+    def in_time_order(self) -> "Dataset":
+        """Device by device and capture by capture; by `time_s` where known, else as read."""
+        captures = self.table.groupby(["mac_address", "capture_id"], sort=False)
+        device = pd.factorize(self.table["mac_address"], sort=True)[0]
+        time_s = captures["time_s"].ffill().fillna(-np.inf)
+        order = np.lexsort((time_s, captures.ngroup(), captures["time_s"].transform("min"), device))
+        return self if (np.diff(order) == 1).all() else self.select(order)
+
+
+def concatenate(datasets: Sequence[Dataset]) -> Dataset:
+    if len(datasets) == 1:
+        return datasets[0]
+    width = min(dataset.preambles.shape[1] for dataset in datasets)
+    return Dataset(
+        pd.concat([dataset.table for dataset in datasets], ignore_index=True),
+        np.concatenate([dataset.preambles[:, :width] for dataset in datasets]),
+        {
+            name: pd.concat([dataset.features[name] for dataset in datasets], ignore_index=True)
+            for name in datasets[0].features
+        },
+        np.concatenate([dataset.landmarks for dataset in datasets]),
+        [omission for dataset in datasets for omission in dataset.omissions],
+    )

@@ -1,0 +1,16 @@
+"""The largest input that the readers accept. The published dataset is 1 GB and 122,511 rows."""
+
+MAX_FILES = 200_000
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 1_000
+MAX_ROW_BYTES = 1 << 20
+MAX_BAD_ROWS = 200_000
+"""In one file. Past this it is not a dataset."""
+MAX_ZIP_BYTES = 64 << 30
+"""Unpacked size of the CSV files in one zip."""
+MAX_ZIP_RATIO = 300
+"""Unpacked size over packed size, in a zip that unpacks to more than `SMALL_ZIP_BYTES`."""
+SMALL_ZIP_BYTES = 64 << 20
+MAX_ROW_GROUP_ROWS = 1 << 20
+MAX_ROW_GROUP_BYTES = 4 << 30
+"""Unpacked size of one row group of a Parquet file."""

@@ -1,0 +1,115 @@
+"""The Parquet form of a dataset: the CSV files' columns, and a row group for each device."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from rffi.dataset import limits
+from rffi.dataset.block import ADDRESS_KEY, Block, Source, header_keys, is_dataset_header
+from rffi.errors import RffiError
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"rffi_format_version"
+_BATCH_ROWS = 2048
+_DICTIONARY_COLUMNS = ["MAC_address", "capture_id", "feature_set", "kalman"]
+
+
+def to_arrow(columns: Mapping[str, NDArray]) -> pa.Table:
+    """Complex vectors become their complex64 bytes, which Parquet copies instead of encoding."""
+
+    def convert(values: NDArray) -> pa.Array:
+        if values.ndim == 1:
+            return pa.array(values)
+        if values.dtype.kind == "c":
+            packed = np.ascontiguousarray(values, "<c8")
+            kind = pa.binary(packed.shape[1] * packed.itemsize)
+            return pa.Array.from_buffers(kind, len(packed), [None, pa.py_buffer(packed)])
+        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+
+    arrays = {name: convert(values) for name, values in columns.items()}
+    return pa.table(arrays, metadata={_VERSION_KEY: str(FORMAT_VERSION)})
+
+
+def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        path,
+        schema,
+        compression="none",
+        use_dictionary=_DICTIONARY_COLUMNS,
+        write_statistics=_DICTIONARY_COLUMNS,
+    )
+
+
+def parquet_sources(path: Path, named: bool) -> list[Source]:
+    """One for each row group; none for a file that holds no dataset, unless the user `named` it."""
+    with _plain_errors(path):
+        metadata = pq.read_metadata(path)
+        names = metadata.schema.to_arrow_schema().names
+    if not is_dataset_header(names):
+        if named:
+            raise RffiError(f"{path}: no `preamble` column and no feature columns")
+        return []
+    _check(metadata, path)
+
+    keys = header_keys(metadata.schema.names)
+    sources, first_row = [], 1
+    for index in range(metadata.num_row_groups):
+        group = metadata.row_group(index)
+        statistics = (
+            group.column(keys.index(ADDRESS_KEY)).statistics if ADDRESS_KEY in keys else None
+        )
+        address = str(statistics.min) if statistics else None
+        blocks = partial(_blocks, path, metadata, index, first_row)
+        sources.append(Source(str(path), path, group.total_byte_size, address, blocks))
+        first_row += group.num_rows
+    return sources
+
+
+def _check(metadata: pq.FileMetaData, path: Path) -> None:
+    version = (metadata.metadata or {}).get(_VERSION_KEY, b"1")
+    if not version.isdigit() or int(version) > FORMAT_VERSION:
+        raise RffiError(
+            f"{path}: format version {version.decode(errors='replace')} needs a later gr-rffi"
+        )
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    for what, size, limit in (
+        ("columns", metadata.num_columns, limits.MAX_COLUMNS),
+        ("rows", metadata.num_rows, limits.MAX_ROWS),
+        (
+            "rows in a row group",
+            max((g.num_rows for g in groups), default=0),
+            limits.MAX_ROW_GROUP_ROWS,
+        ),
+        (
+            "bytes in a row group",
+            max((g.total_byte_size for g in groups), default=0),
+            limits.MAX_ROW_GROUP_BYTES,
+        ),
+    ):
+        if size > limit:
+            raise RffiError(f"{path}: {size:,} {what}; the limit is {limit:,}")
+
+
+def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[Block]:
+    with _plain_errors(path), pq.ParquetFile(path, metadata=metadata) as file:
+        flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        for batch in file.iter_batches(_BATCH_ROWS, [group], flat, use_threads=False):
+            batch.validate(full=True)
+            columns = dict(zip(header_keys(batch.schema.names), batch.columns, strict=True))
+            rows = partial(np.arange, first_row, first_row + batch.num_rows)
+            yield Block(str(path), columns, rows, unit="row")
+            first_row += batch.num_rows
+
+
+@contextmanager
+def _plain_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise RffiError(f"{path}: not a readable Parquet file: {error}") from None

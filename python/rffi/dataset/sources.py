@@ -1,0 +1,114 @@
+"""Finding a dataset's files: in folders within folders, and in zips."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from rffi.dataset import limits
+from rffi.dataset.block import Source
+from rffi.dataset.csv_file import csv_source
+from rffi.dataset.parquet_file import parquet_sources
+from rffi.errors import RffiError
+
+StrPath = str | os.PathLike[str]
+
+_CSV_SUFFIXES = (".csv", ".tsv")
+_SUFFIXES = (*_CSV_SUFFIXES, ".parquet", ".zip")
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
+    """Every dataset file in `paths`, once, in the order given and by name within a folder."""
+    roots = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    sources: list[Source] = []
+    found: dict[Path, list[Source]] = {}
+    for root in (Path(root).expanduser() for root in roots):
+        if not root.exists():
+            raise RffiError(f"{root}: no such file or folder")
+        holds_data = False
+        for path in _walk(root, set()) if root.is_dir() else [root]:
+            real = path.resolve()
+            if real not in found:
+                found[real] = _sources_in(path, named=path == root)
+                sources += found[real]
+            holds_data |= bool(found[real])
+            if len(found) > limits.MAX_FILES:
+                raise RffiError(f"{root}: more than the limit of {limits.MAX_FILES:,} files")
+        if not holds_data:
+            raise RffiError(f"{root}: holds no CSV or Parquet file with preambles or features")
+    if not sources:
+        raise RffiError("no dataset was named")
+    return sources
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Follows links to folders, each once."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if _is_hidden(path.name):
+            continue
+        if path.is_dir():
+            if path.resolve() not in visited:
+                yield from _walk(path, visited)
+        elif path.suffix.lower() in _SUFFIXES and (path.is_file() or not path.exists()):
+            yield path  # a broken link is an error, but a named pipe is nobody's dataset
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "lost+found")
+
+
+def _sources_in(path: Path, named: bool) -> list[Source]:
+    if not path.is_file():
+        raise RffiError(f"{path}: not a regular file")
+    if path.suffix.lower() == ".parquet":
+        return parquet_sources(path, named)
+    if path.suffix.lower() == ".zip":
+        return _zip_sources(path)
+    source = csv_source(str(path), path, path.stat().st_size, lambda: path.open("rb"), named)
+    return [source] if source else []
+
+
+def _zip_sources(path: Path) -> list[Source]:
+    try:
+        archive = zipfile.ZipFile(path)  # shared by its sources, and closed with the last of them
+    except _ZIP_ERRORS as error:
+        raise RffiError(f"{path}: not a whole zip file: {error}") from None
+    members = [
+        member
+        for member in sorted(archive.infolist(), key=lambda member: member.filename)
+        if member.filename.lower().endswith(_CSV_SUFFIXES)
+        and not any(map(_is_hidden, PurePosixPath(member.filename).parts))
+    ]
+    if len(members) > limits.MAX_FILES:
+        raise RffiError(f"{path}: more than the limit of {limits.MAX_FILES:,} files")
+    unpacked = sum(member.file_size for member in members)
+    by_ratio = max(limits.SMALL_ZIP_BYTES, limits.MAX_ZIP_RATIO * path.stat().st_size)
+    limit = min(limits.MAX_ZIP_BYTES, by_ratio)
+    if unpacked > limit:
+        raise RffiError(
+            f"{path}: unpacks to {unpacked >> 20:,} MiB; "
+            f"the limit for a zip of its size is {limit >> 20:,} MiB"
+        )
+
+    @contextmanager
+    def open_member(member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+        # Python unpacks the other methods without a bound on one read's output.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise RffiError(f"{path}/{member.filename}: not packed with deflate; unpack the zip")
+        try:
+            with archive.open(member) as stream:
+                yield stream
+        except (*_ZIP_ERRORS, OSError) as error:
+            raise RffiError(f"{path}/{member.filename}: cannot be unpacked: {error}") from None
+
+    sources = (
+        csv_source(f"{path}/{m.filename}", path, m.file_size, partial(open_member, m), named=False)
+        for m in members
+    )
+    return [source for source in sources if source]
