@@ -1,0 +1,71 @@
+"""rffi_setup_companion: make GNU Radio Companion find, and run, blocks that pip installed."""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from configparser import Error, RawConfigParser
+from importlib.metadata import files
+from pathlib import Path
+
+from rffi.cli import plain_errors
+from rffi.errors import RffiError
+
+_PROGRAM = "rffi_setup_companion"
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    argparse.ArgumentParser(
+        prog=_PROGRAM,
+        description="Add gr-rffi's blocks to your GNU Radio configuration, and make "
+        "gnuradio-companion and grcc use this virtual environment while it is active.",
+    ).parse_args(argv)
+    with plain_errors(_PROGRAM):
+        blocks = _installed_blocks()
+        query = ["gnuradio-config-info", "--userprefsdir"]
+        configuration = Path(subprocess.check_output(query, text=True).strip(), "config.conf")
+        add_blocks_path(configuration, blocks)
+        print(f"{configuration} now lists {blocks}")
+        for launcher in write_launchers():
+            print(f"wrote {launcher}")
+
+
+def add_blocks_path(configuration: Path, blocks: Path) -> None:
+    """Append a folder to `local_blocks_path`, keeping every other setting."""
+    settings = RawConfigParser(strict=False)
+    try:
+        settings.read(configuration)
+    except Error as error:
+        raise RffiError(f"{configuration} cannot be read, and was left alone: {error}") from error
+    folders = settings.get("grc", "local_blocks_path", fallback="").split(os.pathsep)
+    if str(blocks) in folders:
+        return
+    paths = os.pathsep.join([*filter(None, folders), str(blocks)])
+    settings.read_dict({"grc": {"local_blocks_path": paths}})
+    configuration.parent.mkdir(parents=True, exist_ok=True)
+    with configuration.open("w") as file:
+        settings.write(file)
+
+
+def write_launchers() -> list[Path]:
+    """Companion runs flowgraphs with the Python that started it, which must be the venv's."""
+    written = []
+    for name in ("gnuradio-companion", "grcc"):
+        launcher, program = Path(sys.prefix, "bin", name), shutil.which(name)
+        if sys.prefix != sys.base_prefix and program and not launcher.exists():
+            launcher.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, program])} "$@"\n')
+            launcher.chmod(0o755)
+            written.append(launcher)
+    return written
+
+
+def _installed_blocks() -> Path:
+    for file in files("gr-rffi") or []:
+        if file.name.endswith(".block.yml"):
+            return Path(str(file.locate())).resolve().parent
+    raise RffiError(
+        "this copy of gr-rffi was built without GNU Radio, and has no blocks; see docs/install.md"
+    )
