@@ -34,6 +34,15 @@ def first_long_symbol(rows):
     return 156 + delays[np.abs(responses).argmax(axis=1)]
 
 
+def channel_change_db(rows):
+    """How far the channels of two rows typically differ, apart from gain and delay."""
+    shapes = channels(rows) / np.linalg.norm(channels(rows), axis=1, keepdims=True)
+    first, second = np.triu_indices(min(len(rows), 9), 1)
+    delays = np.exp(2j * np.pi * np.outer(SUBCARRIERS, np.arange(-2, 2, 0.01)) / 64)
+    likeness = np.abs((shapes[first] * shapes[second].conj()) @ delays).max(axis=1)
+    return 10 * np.log10(np.median(1 - likeness**2) / 2)
+
+
 def statistics(rows):
     power = np.mean(np.abs(rows) ** 2, axis=1)
     turn = np.exp(2j * np.pi * settled_hz(rows) * 64 / 20e6)[:, None]
@@ -48,6 +57,7 @@ def statistics(rows):
         "short_bias_spread_hz": short_bias_hz.std(ddof=1),
         "first_long_symbol": first_long_symbol(rows).mean(),
         "ripple_db": np.median(np.ptp(20 * np.log10(np.abs(channels(rows))), axis=1)),
+        "channel_change_db": channel_change_db(rows),
         "last_sample_error_db": 10 * np.log10(error[:, -1].mean()),
     }
 
@@ -141,7 +151,7 @@ def test_a_move_changes_the_channel_and_another_take_does_not():
         mean = np.abs(channels(Fleet(1, seed=3).preambles(0, 100, **where))).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
-    assert 0 < np.linalg.norm(shape() - shape(take=1)) < 0.03
+    assert 0 < np.linalg.norm(shape() - shape(take=1)) < 0.05
     assert np.linalg.norm(shape() - shape(place=1)) > 0.15
 
 

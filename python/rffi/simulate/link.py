@@ -1,7 +1,7 @@
 """One radio heard from one place for the length of a capture, and what varies meanwhile."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,15 +35,17 @@ class Conditions:
     """RMS of the slow wander of the CFO over one capture."""
     transient_jitter: float = 0.03
     """Of the transient's size, as a fraction."""
-    path_jitter: float = 0.1
+    path_jitter: float = 0.07
     """Of each path's complex gain, as a fraction."""
+    path_drift: float = 0.2
+    """RMS of the slow wander of the same over one capture."""
     timing_reach_samples: float = 0.5
     """A frame arrives up to this far either side of a sampling instant."""
 
     @classmethod
     def steady(cls, snr_db: float = np.inf) -> "Conditions":
         """Frames that differ only in their carrier phase and noise."""
-        return cls(snr_db, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        return replace(cls(*[0.0] * len(fields(cls))), snr_db=snr_db)
 
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
         return complex_normal(shape, 10 ** ((AVERAGE_LEVEL_DBFS - self.snr_db) / 20), rng)
@@ -62,11 +64,9 @@ class Link:
     ) -> None:
         self.radio, self.place, self.conditions = radio, place, conditions
         self._frame_count, self._frames_sent, self._rng = frame_count, 0, rng
-        # Cosines that fall as 1/k with random weights are a smoothed random walk.
-        weights = rng.standard_normal(len(_DRIFT_HARMONICS)) / _DRIFT_HARMONICS
-        self._drift_hz = (
-            weights * conditions.cfo_drift_hz / np.sqrt(np.sum(0.5 / _DRIFT_HARMONICS**2))
-        )
+        self._cfo_drift_hz = conditions.cfo_drift_hz * rng.standard_normal(len(_DRIFT_HARMONICS))
+        drift_shape = len(_DRIFT_HARMONICS), len(place.path_gains)
+        self._path_drift = complex_normal(drift_shape, conditions.path_drift, rng)
 
     def carry(self, frames: Samples) -> tuple[Samples, NDArray[np.float64]]:
         """The next ideal frames as they reach the receiver, before its noise, and their SNR in dB.
@@ -76,16 +76,18 @@ class Link:
         count, rng, conditions = len(frames), self._rng, self.conditions
         progress = (self._frames_sent + np.arange(count)) / self._frame_count
         self._frames_sent += count
-        drift_hz = np.cos(np.pi * np.outer(progress, _DRIFT_HARMONICS)) @ self._drift_hz
+        wander = _wander(progress)
+        cfo_hz = self.place.cfo_shift_hz + wander @ self._cfo_drift_hz
         emitted = self.radio.emit(
             frames,
-            cfo_error_hz=rng.normal(self.place.cfo_shift_hz + drift_hz, conditions.cfo_jitter_hz),
+            cfo_error_hz=rng.normal(cfo_hz, conditions.cfo_jitter_hz),
             transient_scale=rng.normal(1, conditions.transient_jitter, count),
         )
 
         level_db = rng.normal(self.place.level_db, conditions.level_jitter_db, count)
         gain = 10 ** ((AVERAGE_LEVEL_DBFS + level_db) / 20) * phasors(rng.random(count))
         fading = complex_normal((count, len(self.place.path_gains)), conditions.path_jitter, rng)
+        fading += wander @ self._path_drift
         timing = conditions.timing_reach_samples * rng.uniform(-1, 1, count)
         received = self.place.propagate(emitted, gain[:, None] * (1 + fading), timing)
         return received, conditions.snr_db + level_db
@@ -103,6 +105,12 @@ class Link:
     def preambles(self, *, late_window: bool = False) -> Samples:
         """The capture's noisy preambles, (frame_count, 288)."""
         return np.concatenate([rows for rows, _ in self.preamble_batches(late_window=late_window)])
+
+
+def _wander(progress: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Cosines that, with random weights of unit variance, sum to a smooth random walk of RMS 1."""
+    cosines = np.cos(np.pi * np.outer(progress, _DRIFT_HARMONICS)) / _DRIFT_HARMONICS
+    return cosines / np.sqrt(np.sum(0.5 / _DRIFT_HARMONICS**2))
 
 
 def complex_normal(shape: tuple[int, ...], rms: float, rng: np.random.Generator) -> Samples:
