@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <array>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -10,9 +11,11 @@ namespace gr::rffi {
 constexpr double sample_rate_hz = 20e6;
 constexpr int preamble_offset = 32; //!< From a burst's first sample to its stored preamble.
 constexpr int preamble_samples = 288;
+constexpr int longest_burst_samples = 109680; //!< 4095 bytes at 6 Mb/s.
 constexpr int max_mpdu_bytes = 9920; //!< 802.11n allows 7991; this rounds an item to whole pages.
 
 enum class frame_format : uint8_t { legacy, ht, vht, he };
+inline constexpr std::array frame_format_names = {"legacy", "ht", "vht", "he"};
 
 //! What became of a burst, or of one MPDU in it.
 enum class frame_outcome : uint8_t {
@@ -31,17 +34,23 @@ enum class frame_outcome : uint8_t {
     vht,
     he,
 };
-constexpr int frame_outcome_count = static_cast<int>(frame_outcome::he) + 1;
+inline constexpr std::array frame_outcome_names = {
+    "decoded",     "bad_fcs",   "bad_signal", "bad_ht_signal",
+    "interrupted", "truncated", "overflow",   "ht_multi_stream",
+    "ht_40_mhz",   "ht_stbc",   "ht_ldpc",    "ht_greenfield",
+    "vht",         "he"};
+static_assert(frame_outcome_names.size() == static_cast<size_t>(frame_outcome::he) + 1);
 
-/*!
- * One MPDU, or one burst that yields none: the stream item that the receiver puts out.
- * Python sees it as the NumPy record `rffi.frame_dtype`.
- */
-struct frame {
+constexpr bool is_other_format(frame_outcome outcome) {
+    return outcome >= frame_outcome::ht_multi_stream;
+}
+
+//! All that is known of a frame but its bytes.
+struct frame_facts {
     int64_t sample_index;         //!< First sample of the short training field, at 20 MS/s.
     double time_s;                //!< Of that sample: by `rx_time` tags, else by counting.
     uint64_t transmitter_address; //!< First octet in bits 47..40; valid if `has_transmitter`.
-    float cfo_hz;                 //!< From the long training field.
+    float cfo_hz;                 //!< From the long training field, refined by the pilots.
     float snr_db;                 //!< Preamble power over noise power in 20 MHz.
     float power_dbfs;             //!< Preamble power; 0 is a magnitude of 1.
     float rate_mbps;              //!< 0 where unknown.
@@ -59,8 +68,24 @@ struct frame {
     bool selected;
     uint32_t mpdu_bytes; //!< How much of `mpdu` is filled; 0 for a burst that yields none.
     std::complex<float> preamble[preamble_samples]; //!< The input's own samples, untouched.
+};
+
+/*!
+ * One MPDU, or one burst that yields none: the stream item that the receiver puts out.
+ * Python sees it as the NumPy record `rffi.frame_dtype`.
+ */
+struct frame : frame_facts {
     uint8_t mpdu[max_mpdu_bytes];
 };
-static_assert(sizeof(frame) == 3 * 4096, "GNU Radio rounds buffers up to whole pages and items");
+
+//! One RFtap packet, as a stream item. Python sees it as `rffi.rftap_dtype`.
+struct rftap_record {
+    double time_s;
+    uint32_t size_bytes; //!< How much of `packet` is filled.
+    uint8_t packet[16372];
+};
+
+// GNU Radio rounds a buffer up until it holds both whole pages and whole items.
+static_assert(sizeof(frame) == 3 * 4096 && sizeof(rftap_record) == 4 * 4096);
 
 } // namespace gr::rffi

@@ -1,0 +1,22 @@
+find_package(hwy 1.0 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(FFTW3_INCLUDE_DIR fftw3.h REQUIRED)
+find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
+find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
+
+add_library(rffi-phy STATIC
+    channel.cc decoder.cc equalizer.cc fft.cc header.cc kernels.cc long_training.cc mac.cc
+    modulation.cc ofdm.cc pilot_tracker.cc rftap.cc sample_clock.cc short_training.cc
+    symbol_reader.cc tone_canceller.cc viterbi.cc viterbi_reference.cc)
+target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
+target_link_libraries(rffi-phy PUBLIC hwy::hwy ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
+set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# The kernels keep vectors in arrays, which the scalable vector types cannot be.
+target_compile_definitions(rffi-phy PUBLIC
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+
+# Without it, every complex product checks for NaN and no loop over them is vectorised.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-fcx-limited-range HAVE_CX_LIMITED_RANGE)
+target_compile_options(rffi-phy PRIVATE $<$<BOOL:${HAVE_CX_LIMITED_RANGE}>:-fcx-limited-range>)

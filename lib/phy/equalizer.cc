@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "equalizer.h"
+
+namespace gr::rffi::phy {
+
+int64_t equalizer::begin(const sample_view& samples, const detection& preamble) {
+    d_preamble = preamble;
+    const int64_t start = preamble.sample_index;
+    d_reader.train(samples, start, preamble.cfo_rad_per_sample);
+    d_header = read_header(d_reader, d_viterbi, samples.slice(start, start + header_samples));
+    return start + d_header.sample_count;
+}
+
+sample_view equalizer::without_tones(const sample_view& samples, int64_t end) {
+    const int64_t start = d_preamble.sample_index;
+    const float cfo = d_reader.cfo_rad_per_sample();
+    const sample_view burst = samples.slice(start + preamble_offset, end);
+    if (!d_reader.suspects_tone() || !d_canceller.cancel(burst, d_reader.dc(), cfo))
+        return samples;
+    const sample_view cleaned = d_canceller.cleaned();
+    d_reader.train(cleaned, start, cfo, d_canceller.residue());
+    // The headers, being BPSK, were read through the tone. This brings the tracker past them again.
+    read_header(d_reader, d_viterbi, cleaned);
+    return cleaned;
+}
+
+void equalizer::read_data(const sample_view& samples, int symbol_count, soft_burst& out) {
+    const header& h = d_header;
+    const bool is_ht = h.format == frame_format::ht;
+    if (is_ht)
+        d_reader.train_ht(samples, h.guard_samples);
+
+    const int bits_per_symbol = h.scheme->data_bits_per_symbol();
+    std::copy_n(h.first_soft_bits.begin(), 2 * bits_per_symbol * h.symbols_read, out.soft_bits());
+    for (int symbol = h.symbols_read; symbol < symbol_count; ++symbol) {
+        const int offset = h.data_offset + symbol * h.samples_per_symbol() + h.guard_samples;
+        const auto pilots = is_ht ? ht_pilots(symbol) : legacy_pilots(symbol + 1);
+        h.scheme->to_code_order(d_reader.read(samples, offset, pilots, *h.scheme).data(),
+                                out.soft_bits() + 2 * bits_per_symbol * symbol);
+    }
+    const int bit_count = symbol_count * bits_per_symbol;
+    out.psdu_bytes = std::min(h.length_bytes, (bit_count - service_bits - tail_bits) / 8);
+    out.soft_bit_count = soft_bits_read(service_bits + 8 * out.psdu_bytes);
+    std::fill(out.soft_bits() + std::min(2 * bit_count, out.soft_bit_count),
+              out.soft_bits() + out.soft_bit_count, 0);
+}
+
+void equalizer::finish(const sample_view& samples, int64_t usable_end, frame_outcome reason_if_cut,
+                       soft_burst& out) {
+    const header& h = d_header;
+    const int64_t start = d_preamble.sample_index;
+    // An echo's delay, or a fast clock, makes a whole burst seem to end late.
+    const int slack_samples = long_guard_samples + h.sample_count / 8000;
+    const int usable_samples =
+        std::min<int64_t>(usable_end - start + slack_samples, h.sample_count);
+    const bool is_cut = usable_samples < h.sample_count;
+    const int symbol_count = (usable_samples - h.data_offset) / h.samples_per_symbol();
+
+    out.psdu_bytes = out.soft_bit_count = 0;
+    out.aggregated = h.aggregated;
+    if (!h.refusal && (!is_cut || (h.aggregated && symbol_count > 1))) {
+        const int64_t end = start + usable_samples;
+        const sample_view own = samples.slice(start, std::min(end, usable_end) + overrun_samples);
+        read_data(without_tones(own, end), symbol_count, out);
+    }
+
+    frame_facts& facts = out.facts;
+    facts.outcome = h.refusal.value_or(frame_outcome::bad_fcs);
+    if (is_cut && !is_other_format(facts.outcome))
+        facts.outcome = reason_if_cut;
+    facts.sample_index = start;
+    facts.sample_count = h.sample_count;
+    facts.format = h.format;
+    facts.length_bytes = h.length_bytes;
+    facts.rate_mbps = h.rate_mbps;
+    facts.mcs = h.mcs;
+    facts.short_gi = h.guard_samples == short_guard_samples;
+    facts.cfo_hz = d_reader.cfo_rad_per_sample() * sample_rate_hz / two_pi;
+    facts.snr_db = 10 * std::log10(d_reader.snr());
+    facts.power_dbfs = 10 * std::log10(d_reader.signal_power());
+}
+
+} // namespace gr::rffi::phy

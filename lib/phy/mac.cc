@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "mac.h"
+
+#include "crc.h"
+
+#include <zlib.h>
+
+namespace gr::rffi::phy {
+namespace {
+
+constexpr int fcs_bytes = 4;
+
+} // namespace
+
+uint32_t mpdu_view::fcs() const {
+    uint32_t value = 0;
+    for (int i = 1; i <= fcs_bytes; ++i)
+        value = value << 8 | bytes[size - i];
+    return value;
+}
+
+bool mpdu_view::fcs_is_good() const {
+    return crc32(0, bytes, size - fcs_bytes) == fcs();
+}
+
+std::optional<uint64_t> mpdu_view::transmitter_address() const {
+    enum frame_type { management, control, data };
+    enum control_subtype {
+        trigger = 2,
+        report_poll = 4,
+        ndp_announcement,
+        block_ack_request = 8,
+        block_ack,
+        ps_poll,
+        rts
+    };
+    constexpr unsigned control_with_transmitter = 1 << trigger | 1 << report_poll |
+                                                  1 << ndp_announcement | 1 << block_ack_request |
+                                                  1 << block_ack | 1 << ps_poll | 1 << rts;
+    constexpr int address_first = 10, address_end = 16;
+
+    const int version = bytes[0] & 3, type = bytes[0] >> 2 & 3, subtype = bytes[0] >> 4;
+    const bool has_one = type == management || type == data ||
+                         (type == control && control_with_transmitter >> subtype & 1);
+    if (version != 0 || !has_one || size < address_end + fcs_bytes)
+        return {};
+    uint64_t address = 0;
+    for (int i = address_first; i < address_end; ++i)
+        address = address << 8 | bytes[i];
+    // In a control frame the group bit signals bandwidth (9.3.1.2).
+    constexpr uint64_t group_bit = uint64_t{1} << 40;
+    return type == control ? address & ~group_bit : address;
+}
+
+void split_a_mpdu(const uint8_t* psdu, int size, std::vector<mpdu_view>& mpdus) {
+    constexpr int delimiter_bytes = 4;
+    for (int next = 0; next + delimiter_bytes <= size;) {
+        const uint8_t* delimiter = psdu + next;
+        next += delimiter_bytes;
+        const unsigned bits = delimiter[0] | delimiter[1] << 8;
+        const int length = bits >> 4;
+        if (delimiter[3] == 'N' && delimiter[2] == crc8(bits, 16) && length >= min_mpdu_bytes &&
+            next + length <= size) {
+            mpdus.push_back({psdu + next, length});
+            next += (length + 3) / 4 * 4;
+        }
+    }
+}
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace gr::rffi::phy {
+
+//! The bytes of one MPDU, its FCS included: at least `min_mpdu_bytes`.
+struct mpdu_view {
+    const uint8_t* bytes;
+    int size;
+
+    //! The FCS as sent (9.2.4.8).
+    uint32_t fcs() const;
+    bool fcs_is_good() const;
+    //! Address 2, in the kinds of frame where it names the transmitter (9.3).
+    std::optional<uint64_t> transmitter_address() const;
+};
+
+constexpr int min_mpdu_bytes = 14;
+
+//! Appends the MPDUs of an HT A-MPDU (9.7.1), finding the next delimiter after a corrupt one.
+void split_a_mpdu(const uint8_t* psdu, int size, std::vector<mpdu_view>& mpdus);
+
+} // namespace gr::rffi::phy

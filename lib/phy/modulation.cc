@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "modulation.h"
+
+#include <algorithm>
+
+namespace gr::rffi::phy {
+
+const modulation* modulation::legacy(unsigned rate_bits) {
+    // By R1 to R3; R4 is always 1.
+    static const modulation rates[] = {
+        {legacy_edge, 6, 2}, {legacy_edge, 4, 1}, {legacy_edge, 2, 1}, {legacy_edge, 1, 1},
+        {legacy_edge, 6, 3}, {legacy_edge, 4, 3}, {legacy_edge, 2, 3}, {legacy_edge, 1, 3}};
+    return rate_bits & 8 ? &rates[rate_bits & 7] : nullptr;
+}
+
+const modulation& modulation::ht(int mcs) {
+    static const modulation schemes[] = {{ht_edge, 1, 1}, {ht_edge, 2, 1}, {ht_edge, 2, 3},
+                                         {ht_edge, 4, 1}, {ht_edge, 4, 3}, {ht_edge, 6, 2},
+                                         {ht_edge, 6, 3}, {ht_edge, 6, 5}};
+    return schemes[mcs];
+}
+
+const modulation& modulation::signal() {
+    return *legacy(0b1011);
+}
+
+modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int data_bits)
+    : d_bits_per_subcarrier(bits_per_subcarrier),
+      d_rms_amplitude(
+          bits_per_subcarrier == 1 ? 1 : std::sqrt(2 * ((1 << bits_per_subcarrier) - 1) / 3.0f)) {
+    std::vector<int> data_bins;
+    for (int k = -edge_subcarrier; k <= edge_subcarrier; ++k)
+        if (k != 0 && !std::count(pilot_subcarriers.begin(), pilot_subcarriers.end(), k))
+            data_bins.push_back(k & (fft_size - 1));
+    const int coded_bits = data_bins.size() * bits_per_subcarrier;
+    d_data_bits_per_symbol = coded_bits * data_bits / (data_bits + 1);
+
+    // Every puncturing pattern is the start of the one for rate 5/6 (17.3.5.6, 19.3.11.6).
+    constexpr bool is_sent[] = {1, 1, 1, 0, 0, 1, 1, 0, 0, 1};
+    // The interleaver's two permutations (17.3.5.7, 19.3.11.8.3).
+    const int columns = edge_subcarrier == ht_edge ? 13 : 16;
+    const int s = bits_per_axis();
+    for (int to = 0, k = 0; to < 2 * d_data_bits_per_symbol; ++to) {
+        if (!is_sent[to % (2 * data_bits)])
+            continue;
+        const int i = coded_bits / columns * (k % columns) + k / columns;
+        const int j = s * (i / s) + (i + coded_bits - columns * i / coded_bits) % s;
+        const int from = j % bits_per_subcarrier * fft_size + data_bins[j / bits_per_subcarrier];
+        d_moves.push_back({uint16_t(from), uint16_t(to)});
+        ++k;
+    }
+}
+
+void modulation::to_code_order(const soft_bit* demapped, soft_bit* out) const {
+    std::fill_n(out, 2 * d_data_bits_per_symbol, 0);
+#pragma GCC unroll 4
+    for (const move step : d_moves)
+        out[step.to] = demapped[step.from];
+}
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "pilot_tracker.h"
+
+#include <algorithm>
+
+namespace gr::rffi::phy {
+namespace {
+
+constexpr double squared(double x) {
+    return x * x;
+}
+
+// What cheap radios do in one symbol: about a degree of phase noise and 100 Hz of drift.
+constexpr double phase_wander = squared(0.02) / symbol_samples;
+constexpr double cfo_wander = squared(3e-5) / symbol_samples;
+constexpr double delay_wander = squared(3e-4) / symbol_samples;
+constexpr double gain_wander = squared(3e-3) / symbol_samples;
+constexpr double clock_error_variance = squared(60e-6);
+constexpr float rad_per_subcarrier_sample = two_pi / fft_size;
+
+} // namespace
+
+void trend_filter::predict(double samples, double value_wander, double rate_wander) {
+    value += rate * samples;
+    value_variance += samples * (2 * covariance + samples * rate_variance + value_wander);
+    covariance += samples * rate_variance;
+    rate_variance += samples * rate_wander;
+}
+
+void trend_filter::correct(double error, double error_variance) {
+    const double weight = 1 / (value_variance + error_variance);
+    value += weight * value_variance * error;
+    rate += weight * covariance * error;
+    rate_variance -= weight * covariance * covariance;
+    covariance *= weight * error_variance;
+    value_variance *= weight * error_variance;
+}
+
+void trend_filter::restart(double new_value, double variance) {
+    value = new_value;
+    value_variance = variance;
+    covariance = 0;
+}
+
+void pilot_tracker::start(double cfo_rad_per_sample, double cfo_variance) {
+    d_phase = {0, cfo_rad_per_sample, 0, cfo_variance};
+    // The clock error is not inferred from the CFO: many radios have separate oscillators.
+    d_delay = {0, 0, 0, clock_error_variance};
+    d_gain = {};
+    d_offset = first_long_symbol + fft_size / 2;
+}
+
+void pilot_tracker::set_channel(const spectrum& channel, float noise_power) {
+    d_noise_power = noise_power;
+    // Noise in the sums keeps them positive when every pilot is in a notch.
+    d_pilot_power = 1e-3f * noise_power;
+    d_spread = d_pilot_power;
+    float moment = 0;
+    for (size_t i = 0; i < d_channel.size(); ++i) {
+        d_channel[i] = channel(pilot_subcarriers[i]);
+        d_pilot_power += std::norm(d_channel[i]);
+        moment += std::norm(d_channel[i]) * pilot_subcarriers[i];
+    }
+    d_centre = moment / d_pilot_power;
+    for (size_t i = 0; i < d_channel.size(); ++i)
+        d_spread += std::norm(d_channel[i]) * squared(pilot_subcarriers[i] - d_centre);
+
+    const double estimate_variance = noise_power / (2 * d_pilot_power) / 8;
+    d_phase.restart(d_phase.value, estimate_variance);
+    d_delay.restart(d_delay.value, 1e-5);
+    d_gain.restart(1, estimate_variance);
+}
+
+void pilot_tracker::advance_to(int offset) {
+    const int samples = offset - d_offset;
+    d_offset = offset;
+    d_phase.predict(samples, phase_wander, cfo_wander);
+    d_delay.predict(samples, delay_wander, 0);
+    d_gain.predict(samples, gain_wander, 0);
+}
+
+void pilot_tracker::observe(const pilot_samples& received, const pilot_values& sent) {
+    complex sum, tilt;
+    for (size_t i = 0; i < received.size(); ++i) {
+        const complex match = received[i] * std::conj(d_channel[i]) * sent[i];
+        sum += match;
+        tilt += match * (pilot_subcarriers[i] - d_centre);
+    }
+    const complex mean = sum / d_pilot_power;
+    const float variance = d_noise_power / (2 * d_pilot_power);
+    if (!(std::norm(mean) < 4 + 50 * variance))
+        return;
+    d_phase.correct(mean.imag(), variance);
+    d_gain.correct(std::sqrt(std::norm(mean)) - d_gain.value, variance + squared(0.03));
+    d_gain.value = std::clamp(d_gain.value, 0.5, 2.0);
+    const float rad_per_subcarrier = tilt.imag() / d_spread;
+    d_delay.correct(-std::clamp(rad_per_subcarrier / rad_per_subcarrier_sample, -2.0f, 2.0f),
+                    d_noise_power / (2 * d_spread * squared(rad_per_subcarrier_sample)));
+}
+
+double pilot_tracker::delay_samples() const {
+    return std::abs(d_delay.value) < max_delay_samples ? d_delay.value : 0;
+}
+
+} // namespace gr::rffi::phy

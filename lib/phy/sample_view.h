@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ofdm.h"
+
+#include <algorithm>
+
+namespace gr::rffi::phy {
+
+//! A stretch of the input, addressed by each sample's index in the whole stream.
+struct sample_view {
+    const complex* data = nullptr; //!< The sample with index `begin`.
+    int64_t begin = 0;
+    int64_t end = 0;
+
+    const complex* at(int64_t index) const { return data + (index - begin); }
+
+    bool holds(int64_t first, int64_t count) const {
+        return first >= begin && first + count <= end;
+    }
+
+    //! The part of [first, last) that this view holds.
+    sample_view slice(int64_t first, int64_t last) const {
+        first = std::clamp(first, begin, end);
+        return {at(first), first, std::clamp(last, first, end)};
+    }
+};
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "fft.h"
+#include "sample_view.h"
+
+#include <vector>
+
+namespace gr::rffi::phy {
+
+//! Subtracts steady tones from a copy of a burst. A tone between subcarriers leaks into all of
+//! them.
+class tone_canceller {
+public:
+    //! Returns whether there was a tone. Zeros, NaN and infinity hold none.
+    bool cancel(const sample_view& burst, complex dc, float cfo_rad_per_sample);
+
+    //! The burst without DC and tones. It lasts until the next `cancel`.
+    sample_view cleaned() const { return d_view; }
+
+    //! The damage left on each subcarrier, relative to the signal's power there.
+    const per_subcarrier<float>& residue() const { return d_residue; }
+
+private:
+    bool cancel_strongest(complex* samples, int count, float cfo_rad_per_sample);
+
+    std::array<fft, 4> d_ffts = {fft(1024), fft(2048), fft(4096), fft(8192)};
+    std::vector<complex> d_samples, d_tone;
+    std::vector<float> d_power;
+    sample_view d_view;
+    per_subcarrier<float> d_residue;
+};
+
+} // namespace gr::rffi::phy
