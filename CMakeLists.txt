@@ -16,3 +16,10 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 REQUIRED)
 
 add_subdirectory(python/rffi/kernels)
+
+# GNU Radio would otherwise look for its own Python, and for Boost.Test.
+set(ENABLE_PYTHON OFF)
+set(ENABLE_TESTING OFF)
+find_package(Gnuradio 3.10 REQUIRED)
+add_subdirectory(lib)
+add_subdirectory(python/gnuradio/rffi/bindings)

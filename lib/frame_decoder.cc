@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/frame_decoder.h>
+
+#include "phy/decoder.h"
+#include "streams.h"
+
+#include <atomic>
+
+namespace gr::rffi {
+namespace {
+
+class frame_decoder_impl : public frame_decoder {
+public:
+    frame_decoder_impl() : gr::block("frame_decoder", ports({1}), ports({sizeof(frame)})) {
+        d_min_output_buffer = {buffered_frames};
+        set_tag_propagation_policy(TPP_DONT);
+    }
+
+    counter_map counters() const override {
+        counter_map counters;
+        for (size_t i = 0; i < d_burst_counts.size(); ++i)
+            counters[frame_outcome_names[i]] = d_burst_counts[i];
+        return counters;
+    }
+
+    // The equalizer produces whole bursts only, so one byte means that one is there.
+    void forecast(int, gr_vector_int& required) override { required[0] = !d_decoder.has_next(); }
+
+    int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                     gr_vector_void_star& outputs) override {
+        const auto* in = static_cast<const char*>(inputs[0]);
+        auto* out = static_cast<frame*>(outputs[0]);
+        int taken = 0, made = 0;
+        while (made < room && (d_decoder.has_next() || taken < available[0])) {
+            if (!d_decoder.has_next()) {
+                const auto& burst = *reinterpret_cast<const phy::soft_burst*>(in + taken);
+                ++d_burst_counts[static_cast<size_t>(d_decoder.decode(burst))];
+                taken += burst.size_bytes();
+            }
+            d_decoder.write_next(out[made++]);
+        }
+        consume(0, taken);
+        return made;
+    }
+
+private:
+    phy::decoder d_decoder;
+    std::array<std::atomic<uint64_t>, frame_outcome_names.size()> d_burst_counts{};
+};
+
+} // namespace
+
+frame_decoder::sptr frame_decoder::make() {
+    return gnuradio::make_block_sptr<frame_decoder_impl>();
+}
+
+} // namespace gr::rffi

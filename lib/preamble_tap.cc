@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/preamble_tap.h>
+
+#include "phy/rftap.h"
+#include "streams.h"
+
+#include <unordered_set>
+
+namespace gr::rffi {
+namespace {
+
+pmt::pmt_t as_pdu(const frame& f) {
+    pmt::pmt_t facts = pmt::make_dict();
+    const auto add = [&](const char* key, const pmt::pmt_t& value) {
+        facts = pmt::dict_add(facts, pmt::mp(key), value);
+    };
+    add("sample_index", pmt::from_long(f.sample_index));
+    add("time_s", pmt::from_double(f.time_s));
+    add("format", pmt::mp(frame_format_names[static_cast<size_t>(f.format)]));
+    add("rate_mbps", pmt::from_double(f.rate_mbps));
+    add("cfo_hz", pmt::from_double(f.cfo_hz));
+    add("snr_db", pmt::from_double(f.snr_db));
+    add("power_dbfs", pmt::from_double(f.power_dbfs));
+    if (f.has_transmitter)
+        add("transmitter_address", pmt::from_uint64(f.transmitter_address));
+    add("preamble", pmt::init_c32vector(preamble_samples, f.preamble));
+    return pmt::cons(facts, pmt::init_u8vector(f.mpdu_bytes, f.mpdu));
+}
+
+class preamble_tap_impl : public preamble_tap {
+public:
+    preamble_tap_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz)
+        : gr::block("preamble_tap", ports({sizeof(frame)}),
+                    io_signature::makev(0, 2, {sizeof(frame), sizeof(rftap_record)})),
+          d_addresses(addresses.begin(), addresses.end()),
+          d_center_frequency_hz(center_frequency_hz) {
+        d_min_output_buffer = {buffered_frames, buffered_frames};
+        set_tag_propagation_policy(TPP_DONT);
+        message_port_register_out(d_pdu_port);
+    }
+
+    void forecast(int, gr_vector_int& required) override { required[0] = 1; }
+
+    int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                     gr_vector_void_star& outputs) override {
+        const auto* in = static_cast<const frame*>(inputs[0]);
+        auto* frames = outputs.size() > 0 ? static_cast<frame*>(outputs[0]) : nullptr;
+        auto* records = outputs.size() > 1 ? static_cast<rftap_record*>(outputs[1]) : nullptr;
+        const bool wants_pdus = !pmt::is_null(message_subscribers(d_pdu_port));
+
+        const int count = std::min(room, available[0]);
+        int record_count = 0;
+        for (int i = 0; i < count; ++i) {
+            const bool passes = lets_through(in[i]);
+            if (frames)
+                pass_on(in[i], passes, frames[i]);
+            if (passes && records)
+                phy::write_rftap(in[i], d_center_frequency_hz, records[record_count++]);
+            if (passes && wants_pdus)
+                message_port_pub(d_pdu_port, as_pdu(in[i]));
+        }
+        consume(0, count);
+        if (!records)
+            return count;
+        produce(0, count);
+        produce(1, record_count);
+        return WORK_CALLED_PRODUCE;
+    }
+
+private:
+    bool lets_through(const frame& f) const {
+        return f.outcome == frame_outcome::decoded &&
+               (d_addresses.empty() ||
+                (f.has_transmitter && d_addresses.count(f.transmitter_address)));
+    }
+
+    void pass_on(const frame& in, bool passes, frame& out) {
+        static_cast<frame_facts&>(out) = in;
+        std::copy_n(in.mpdu, in.mpdu_bytes, out.mpdu);
+        if (in.mpdu_index == 0)
+            d_burst_is_taken = false;
+        out.selected = passes && in.has_transmitter && !d_burst_is_taken;
+        d_burst_is_taken |= out.selected;
+    }
+
+    const pmt::pmt_t d_pdu_port = pmt::mp("pdus");
+    const std::unordered_set<uint64_t> d_addresses;
+    const double d_center_frequency_hz;
+    bool d_burst_is_taken = false;
+};
+
+} // namespace
+
+preamble_tap::sptr preamble_tap::make(const std::vector<uint64_t>& addresses,
+                                      double center_frequency_hz) {
+    return gnuradio::make_block_sptr<preamble_tap_impl>(addresses, center_frequency_hz);
+}
+
+} // namespace gr::rffi

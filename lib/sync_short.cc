@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/sync_short.h>
+
+#include "phy/short_training.h"
+#include "streams.h"
+
+#include <atomic>
+
+namespace gr::rffi {
+namespace {
+
+using detector = phy::short_training_detector;
+constexpr int period = phy::short_symbol_samples;
+
+class sync_short_impl : public sync_short {
+public:
+    sync_short_impl()
+        : gr::block("sync_short", ports({sizeof(gr_complex)}), ports({sizeof(phy::detection)})) {
+        // The scheduler makes the upstream buffer twice as large as the input that one multiple
+        // seems to need. It is the only way for a block to size a buffer that it does not own.
+        constexpr int half_buffer_samples = 1 << 18;
+        static_assert(half_buffer_samples > 2 * longest_burst_samples);
+        set_output_multiple(room_per_search);
+        set_relative_rate(room_per_search, half_buffer_samples);
+        set_tag_propagation_policy(TPP_DONT);
+    }
+
+    counter_map counters() const override {
+        return {{"samples", d_sample_count}, {"short_training_fields", d_field_count}};
+    }
+
+    void forecast(int, gr_vector_int& required) override { required[0] = d_input.required(); }
+
+    int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                     gr_vector_void_star& outputs) override {
+        if (d_has_ended)
+            return WORK_DONE;
+        d_input.update(inputs[0], available[0]);
+        const phy::sample_view& samples = d_input.view();
+        auto* const first = static_cast<phy::detection*>(outputs[0]);
+        auto* out = first;
+
+        int64_t next = samples.begin;
+        while (samples.holds(next, period) && out + room_per_search <= first + room) {
+            const int count = std::min<int>((samples.end - next) / period, detector::max_periods);
+            out = d_detector.search(samples.at(next), count, out);
+            next += count * period;
+        }
+        d_field_count += std::count_if(first, out, [](const phy::detection& detection) {
+            return detection.found == phy::detection::training;
+        });
+
+        d_has_ended = d_input.reaches(next + period) && !samples.holds(next, period);
+        if (d_has_ended)
+            next = samples.end;
+        *out++ = {d_has_ended ? phy::detection::end_of_input : d_detector.progress(), 0,
+                  phy::detection::nothing};
+        d_sample_count = next;
+        d_input.release_before(next);
+        return out - first;
+    }
+
+private:
+    static constexpr int room_per_search = detector::max_detections + 1;
+
+    sample_input d_input{*this};
+    detector d_detector;
+    bool d_has_ended = false;
+    std::atomic<uint64_t> d_sample_count = 0, d_field_count = 0;
+};
+
+} // namespace
+
+sync_short::sptr sync_short::make() {
+    return gnuradio::make_block_sptr<sync_short_impl>();
+}
+
+} // namespace gr::rffi

@@ -1,0 +1,5 @@
+pybind11_add_module(rffi_python rffi_python.cc)
+target_link_libraries(rffi_python PRIVATE gnuradio-rffi)
+if(RFFI_DEVELOP)
+    set_target_properties(rffi_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/..)
+endif()

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/frame_decoder.h>
+#include <gnuradio/rffi/frame_equalizer.h>
+#include <gnuradio/rffi/preamble_tap.h>
+#include <gnuradio/rffi/receiver.h>
+#include <gnuradio/rffi/sync_long.h>
+#include <gnuradio/rffi/sync_short.h>
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+using namespace gr::rffi;
+
+namespace {
+
+//! Describes a C++ struct to NumPy, member by member.
+template <typename Record>
+class record_type {
+public:
+    template <typename Member, typename Owner>
+    record_type& add(const char* name, Member Owner::*member, const char* format) {
+        static const Record record{};
+        const auto* address = reinterpret_cast<const char*>(&(record.*member));
+        const py::object element = py::str(format);
+        d_names.append(name);
+        d_formats.append(std::is_array_v<Member> ? py::make_tuple(element, std::extent_v<Member>)
+                                                 : element);
+        d_offsets.append(address - reinterpret_cast<const char*>(&record));
+        return *this;
+    }
+
+    py::object dtype() const {
+        return py::module_::import("numpy").attr("dtype")(
+            py::dict("names"_a = d_names, "formats"_a = d_formats, "offsets"_a = d_offsets,
+                     "itemsize"_a = sizeof(Record)));
+    }
+
+private:
+    py::list d_names, d_formats, d_offsets;
+};
+
+std::vector<uint64_t> address_values(const std::vector<std::string>& addresses) {
+    const auto parse = py::module_::import("rffi.address").attr("parse_address");
+    std::vector<uint64_t> values;
+    for (const auto& text : addresses)
+        values.push_back(
+            std::stoull(parse(text).attr("replace")(":", "").cast<std::string>(), nullptr, 16));
+    return values;
+}
+
+template <typename Block, typename Base = gr::block>
+using block_class = py::class_<Block, Base, gr::basic_block, std::shared_ptr<Block>>;
+
+} // namespace
+
+PYBIND11_MODULE(rffi_python, m) {
+    py::module_::import("gnuradio.gr");
+
+    m.attr("longest_burst_samples") = longest_burst_samples;
+    m.attr("FRAME_FORMATS") = py::tuple(py::cast(frame_format_names));
+    m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
+    m.attr("frame_dtype") = record_type<frame>()
+                                .add("sample_index", &frame::sample_index, "i8")
+                                .add("time_s", &frame::time_s, "f8")
+                                .add("transmitter_address", &frame::transmitter_address, "u8")
+                                .add("cfo_hz", &frame::cfo_hz, "f4")
+                                .add("snr_db", &frame::snr_db, "f4")
+                                .add("power_dbfs", &frame::power_dbfs, "f4")
+                                .add("rate_mbps", &frame::rate_mbps, "f4")
+                                .add("sample_count", &frame::sample_count, "u4")
+                                .add("length_bytes", &frame::length_bytes, "u4")
+                                .add("fcs", &frame::fcs, "u4")
+                                .add("mpdu_index", &frame::mpdu_index, "u2")
+                                .add("format", &frame::format, "u1")
+                                .add("outcome", &frame::outcome, "u1")
+                                .add("mcs", &frame::mcs, "i1")
+                                .add("short_gi", &frame::short_gi, "?")
+                                .add("has_transmitter", &frame::has_transmitter, "?")
+                                .add("selected", &frame::selected, "?")
+                                .add("mpdu_bytes", &frame::mpdu_bytes, "u4")
+                                .add("preamble", &frame::preamble, "c8")
+                                .add("mpdu", &frame::mpdu, "u1")
+                                .dtype();
+    m.attr("rftap_dtype") = record_type<rftap_record>()
+                                .add("time_s", &rftap_record::time_s, "f8")
+                                .add("size_bytes", &rftap_record::size_bytes, "u4")
+                                .add("packet", &rftap_record::packet, "u1")
+                                .dtype();
+
+    block_class<sync_short>(m, "sync_short", "Finds short training fields and their coarse CFO.")
+        .def(py::init(&sync_short::make))
+        .def("counters", &sync_short::counters);
+
+    block_class<sync_long>(m, "sync_long", "Times each burst and lifts out its preamble.")
+        .def(py::init(&sync_long::make))
+        .def("counters", &sync_long::counters);
+
+    block_class<frame_equalizer>(m, "frame_equalizer", "Reads the headers and makes soft bits.")
+        .def(py::init(&frame_equalizer::make), "start_time_s"_a = 0.0)
+        .def("counters", &frame_equalizer::counters);
+
+    block_class<frame_decoder>(m, "frame_decoder", "Turns soft bits into `frame_dtype` items.")
+        .def(py::init(&frame_decoder::make))
+        .def("counters", &frame_decoder::counters);
+
+    block_class<preamble_tap>(m, "preamble_tap", "Selects dataset frames; makes RFtap records.")
+        .def(py::init([](const std::vector<std::string>& addresses, double center_frequency_hz) {
+                 return preamble_tap::make(address_values(addresses), center_frequency_hz);
+             }),
+             "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0);
+
+    block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11a/g/n receiver.")
+        .def(py::init([](const std::vector<std::string>& addresses, double center_frequency_hz,
+                         double start_time_s) {
+                 return receiver::make(address_values(addresses), center_frequency_hz,
+                                       start_time_s);
+             }),
+             "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0, "start_time_s"_a = 0.0)
+        .def("counters", &receiver::counters);
+}
