@@ -18,8 +18,8 @@ find_package(pybind11 REQUIRED)
 add_subdirectory(python/rffi/kernels)
 
 # GNU Radio would otherwise look for its own Python, and for Boost.Test.
-set(ENABLE_PYTHON OFF)
-set(ENABLE_TESTING OFF)
+set(ENABLE_PYTHON OFF CACHE INTERNAL "")
+set(ENABLE_TESTING OFF CACHE INTERNAL "")
 find_package(Gnuradio 3.10 REQUIRED)
 add_subdirectory(lib)
 add_subdirectory(python/gnuradio/rffi/bindings)
