@@ -1,19 +1,48 @@
-"""How raw recordings store a sample: I, then Q, little-endian."""
+"""How recordings store a sample: I, then Q. Integers scale as in SigMF, which loses no bit."""
 
 from typing import NamedTuple
 
 
 class SampleFormat(NamedTuple):
     dtype: str
-    """NumPy's name for the type of I and of Q."""
-    full_scale: float
-    """The stored distance from `zero` that stands for 1.0."""
-    zero: float = 0.0
+    """NumPy's name for the type of I and of Q: byte order, kind and bytes, as in `<i2`."""
+
+    @property
+    def name(self) -> str:
+        return self.sigmf_datatype.replace("i", "s").removesuffix("_le")
+
+    @property
+    def sigmf_datatype(self) -> str:
+        order = {"<": "_le", ">": "_be", "|": ""}[self.dtype[0]]
+        return f"c{self.dtype[1]}{4 * self.sample_bytes}{order}"
+
+    @property
+    def sample_bytes(self) -> int:
+        return 2 * int(self.dtype[2])
+
+    @property
+    def is_integer(self) -> bool:
+        return self.dtype[1] != "f"
+
+    @property
+    def full_scale(self) -> float:
+        """The stored distance from `zero` that stands for 1.0."""
+        return 2.0 ** (4 * self.sample_bytes - 1) if self.is_integer else 1.0
+
+    @property
+    def zero(self) -> float:
+        return self.full_scale if self.dtype[1] == "u" else 0.0
 
 
-SAMPLE_FORMATS = {
-    "cf32": SampleFormat("<f4", 1.0),
-    "cs16": SampleFormat("<i2", 32767.0),
-    "cs8": SampleFormat("i1", 127.0),
-    "cu8": SampleFormat("u1", 127.5, zero=127.5),
+SAMPLE_FORMATS = {form.name: form for form in map(SampleFormat, ("<f4", "<i2", "|i1", "|u1"))}
+
+FORMAT_OF_SUFFIX = {
+    suffix: name
+    for name, suffixes in {
+        "cf32": ".cf32 .fc32 .cfile .c64 .complex .32fc",
+        "cs16": ".cs16 .sc16 .ci16 .16sc",
+        "cs8": ".cs8 .sc8 .ci8 .8sc",
+        "cu8": ".cu8 .uc8 .8uc",
+    }.items()
+    for suffix in suffixes.split()
 }

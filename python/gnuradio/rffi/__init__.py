@@ -14,13 +14,22 @@ from gnuradio.rffi.rffi_python import (
     sync_short,
 )
 
+from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.frame_log import frame_log
+from gnuradio.rffi.frame_plots import frame_plots
+from gnuradio.rffi.pcap_sink import pcap_sink
+
 __all__ = [
     "FRAME_FORMATS",
     "FRAME_OUTCOMES",
+    "feature_sink",
     "frame_decoder",
     "frame_dtype",
     "frame_equalizer",
+    "frame_log",
+    "frame_plots",
     "longest_burst_samples",
+    "pcap_sink",
     "preamble_tap",
     "receiver",
     "rftap_dtype",

@@ -1,0 +1,123 @@
+"""Progress while a capture runs: a live table on a terminal, plain lines anywhere else."""
+
+import heapq
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from gnuradio.rffi.capture.device_file import DeviceFile
+from gnuradio.rffi.feature_sink import feature_sink
+from rffi.preamble import SAMPLE_RATE_HZ
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+FIRST_LOG_LINE_S = 1.0
+LONGEST_LOG_INTERVAL_S = 10.0
+RATE_SPAN_UPDATES = 8
+
+Show = Callable[[dict[str, int], DeviceFile | None], None]
+"""Takes the receiver's counters, and the device whose turn it is."""
+
+
+class Progress:
+    """`targets` are the devices asked for by name. Without any, all that are heard are shown."""
+
+    def __init__(self, sink: feature_sink, targets: Sequence[DeviceFile]) -> None:
+        self._sink = sink
+        self._targets = targets
+        self._history = deque([(time.monotonic(), 0)], RATE_SPAN_UPDATES)
+
+    def devices(self, most: int, current: DeviceFile | None) -> tuple[list[DeviceFile], int]:
+        """The devices that matter most now, and how many others there are."""
+        folder = self._sink.folder
+        devices = self._targets or list(folder.devices.values())
+        shown = heapq.nsmallest(
+            most, devices, key=lambda d: (d is not current, folder.is_full(d), -d.added, d.number)
+        )
+        return sorted(shown, key=lambda device: device.number), len(devices) - len(shown)
+
+    def rows_of(self, device: DeviceFile) -> str:
+        count = self._sink.folder.count
+        return f"{device.rows:,}/{count:,}" if count else f"{device.rows:,}"
+
+    def headline(self, counters: dict[str, int]) -> str:
+        folder, tally = self._sink.folder, self._sink.tally
+        (then_s, frames_then), now_s = self._history[0], time.monotonic()
+        self._history.append((now_s, tally.frames))
+        parts = [
+            f"{counters['samples'] / SAMPLE_RATE_HZ:,.1f} s",
+            f"{(tally.frames - frames_then) / (now_s - then_s):,.0f} frames/s",
+            "SNR -" if tally.recent_snr_db is None else f"SNR {tally.recent_snr_db:.0f} dB",
+            f"{folder.row_counts['added']:,} rows added",
+            f"{counters['overflows']:,} overflows",
+        ]
+        if self._targets and folder.count:
+            full = sum(map(folder.is_full, self._targets))
+            parts.append(f"{full:,} of {len(self._targets):,} devices full")
+        if clipped := tally.clipped_frames():
+            parts.append(f"{clipped:,} frames CLIPPED: lower the gain")
+        return ", ".join(parts)
+
+    def table(self, height: int, current: DeviceFile | None) -> "RenderableType":
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        devices, others = self.devices(max(1, height - 5), current)
+        most_rows = self._sink.folder.count or max((device.rows for device in devices), default=1)
+        table = Table("Device", "Address", "Name", "", "Rows", "SNR", box=None)
+        for device in devices:
+            table.add_row(
+                str(device.number),
+                Text(device.address),
+                Text(device.name, overflow="ellipsis", no_wrap=True),
+                ProgressBar(most_rows or 1, device.rows, width=20),
+                self.rows_of(device),
+                "" if device.snr_db is None else f"{device.snr_db:.0f} dB",
+                style="bold" if device is current else None,
+            )
+        table.caption = f"and {others:,} more" if others else None
+        return table
+
+
+@contextmanager
+def progress_display(progress: Progress) -> Iterator[Show]:
+    if not sys.stderr.isatty():
+        yield _line_printer(progress)
+        return
+
+    from rich.console import Console, Group
+    from rich.live import Live
+
+    console = Console(stderr=True, highlight=False)
+    with Live(
+        console=console, auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as live:
+        yield lambda counters, current: live.update(
+            Group(progress.headline(counters), progress.table(console.height, current)),
+            refresh=True,
+        )
+
+
+def _line_printer(progress: Progress) -> Show:
+    interval_s = FIRST_LOG_LINE_S
+    due_s = time.monotonic() + interval_s
+
+    def show(counters: dict[str, int], current: DeviceFile | None) -> None:
+        nonlocal interval_s, due_s
+        headline = progress.headline(counters)
+        if time.monotonic() < due_s:
+            return
+        interval_s = min(2 * interval_s, LONGEST_LOG_INTERVAL_S)
+        due_s = time.monotonic() + interval_s
+        devices, others = progress.devices(4, current)
+        parts = [f"{device.address} {progress.rows_of(device)}" for device in devices]
+        parts += [f"{others:,} more"] * bool(others)
+        listed = f"; {', '.join(parts)}" if parts else ""
+        print(f"{time.strftime('%H:%M:%S')} {headline}{listed}", file=sys.stderr, flush=True)
+
+    return show

@@ -1,0 +1,69 @@
+"""Taking a roster one device at a time, with the user's command that makes it transmit."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from gnuradio.rffi.capture.device_file import DeviceFile
+
+GRACE_S = 2.0
+
+_RUN_WHILE_WE_LIVE = 'exec 3<&0 </dev/null; (read _ <&3; kill 0) & exec sh -c "$0" 3<&-'
+"""Our end of its standard input closes even on kill -9, so no device is left transmitting."""
+
+
+def take_turns(
+    devices: Sequence[DeviceFile], command: str, count: int, timeout_s: float
+) -> Generator[DeviceFile, None, None]:
+    """Yields the device whose turn it is, whenever asked. Closing it ends the running command."""
+    for device in devices:
+        if device.rows >= count:
+            continue
+        deadline_s = time.monotonic() + timeout_s
+        with _running(command, device) as process:
+            # A command that succeeds may only have set the device going, so its turn goes on.
+            while device.rows < count and not process.poll() and time.monotonic() < deadline_s:
+                yield device
+            status = process.poll()
+        if device.rows >= count:
+            outcome = "full"
+        else:
+            outcome = f"its command failed with status {status}" if status else "timed out"
+        print(f"{device.address}: {device.rows:,} of {count:,} rows, {outcome}.", file=sys.stderr)
+
+
+@contextmanager
+def _running(command: str, device: DeviceFile) -> Iterator["subprocess.Popen[bytes]"]:
+    """The device's facts travel in the environment, so a roster's text is never run."""
+    facts = {
+        "RFFI_ADDRESS": device.address,
+        "RFFI_NAME": device.name,
+        "RFFI_DEVICE_NUMBER": str(device.number),
+    }
+    with subprocess.Popen(
+        ["sh", "-c", _RUN_WHILE_WE_LIVE, command],
+        env={**os.environ, **facts},
+        stdin=subprocess.PIPE,
+        stdout=sys.__stderr__,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            _end_group(process)
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    """Ask the command and all that it started to end, and insist if any of them stays."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGTERM)
+        deadline_s = time.monotonic() + GRACE_S
+        while time.monotonic() < deadline_s:
+            process.poll()
+            os.killpg(process.pid, 0)
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,75 @@
+"""Files and named pipes that a capture writes beside its dataset."""
+
+import itertools
+import os
+import select
+import sys
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rffi.errors import RffiError
+
+PATIENCE_S = 2.0
+
+
+@contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """The error of a failed write, such as a full disk, does not say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        raise RffiError(f"{path}: cannot write: {error.strerror}") from error
+
+
+class OutputFile:
+    """Never destroys data: an earlier file with the same `header` is renamed; any other is refused.
+
+    Writes are not buffered, so a crash loses nothing and a pipe's reader is never behind.
+    """
+
+    def __init__(self, path: Path, kind: str, header: bytes) -> None:
+        self.path = path
+        self.ending = False
+        """Set when the run is to end: a pipe that nobody empties is then given up."""
+        self._unwritten_header = header
+        if path.name.endswith("_pre.csv"):
+            raise RffiError(f"{path}: such names are for devices; give the {kind} another")
+        with errors_naming(path):
+            if path.is_file() and path.stat().st_size:
+                self._set_aside(kind, header)
+            elif path.is_fifo():
+                print(f"Opening the pipe {path}; this waits for its reader.", file=sys.stderr)
+            self._file = path.open("ab", buffering=0)
+        os.set_blocking(self._file.fileno(), False)
+        weakref.finalize(self, self._file.close)
+
+    def begin(self) -> None:
+        """Write the header, unless the flowgraph is only being restarted."""
+        header, self._unwritten_header = self._unwritten_header, b""
+        self.write(header)
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with errors_naming(self.path):
+            while rest and not self._file.closed:
+                try:
+                    if written := self._file.write(rest):
+                        rest = rest[written:]
+                    elif not select.select([], [self._file], [], PATIENCE_S)[1] and self.ending:
+                        self._give_up("has stopped reading")
+                except BrokenPipeError:
+                    self._give_up("has gone")
+
+    def _give_up(self, reason: str) -> None:
+        print(f"The reader of {self.path} {reason}; nothing more is sent to it.", file=sys.stderr)
+        self._file.close()
+
+    def _set_aside(self, kind: str, header: bytes) -> None:
+        with self.path.open("rb") as file:
+            if file.read(len(header)) != header:
+                raise RffiError(f"{self.path}: exists and is not a {kind}; choose another name")
+        names = (self.path.with_stem(f"{self.path.stem}.{n}") for n in itertools.count(1))
+        kept = self.path.rename(next(name for name in names if not name.exists()))
+        print(f"The earlier {self.path} is kept as {kept}.", file=sys.stderr)

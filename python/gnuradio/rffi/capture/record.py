@@ -1,0 +1,40 @@
+"""The JSON record that each run leaves in its dataset folder."""
+
+import json
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from gnuradio import gr
+from gnuradio.rffi.capture.output_file import errors_naming
+
+FORMAT_VERSION = 1
+
+
+class CaptureRecord:
+    def __init__(self, folder: Path) -> None:
+        self._started = datetime.now(timezone.utc)
+        self.path = folder / f"capture_{self._started:%Y%m%dT%H%M%S.%fZ}.json"
+
+    def write(self, entries: dict[str, Any]) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "started": self._started.isoformat(),
+            "updated": datetime.now(timezone.utc).isoformat(),
+            "gnuradio_version": gr.version(),
+            **entries,
+        }
+        # The folder's lock allows one name, so the next run overwrites what a crash leaves.
+        replace_json(self.path, record, draft=self.path.with_name(".capture_record.draft"))
+
+
+def replace_json(path: Path, content: dict[str, Any], draft: Path) -> None:
+    """A crash or a full disk leaves either the old file or the new one."""
+    with errors_naming(path):
+        try:
+            with draft.open("w") as file:
+                json.dump(content, file, indent=2)
+                file.write("\n")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,125 @@
+"""The roster: a CSV list of the devices to record."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from rffi.address import is_address, parse_address
+from rffi.dataset.table import Row, column_key, read_rows
+from rffi.errors import RffiError
+
+MOST_DEVICES = 100_000
+LONGEST_NAME = 200
+
+_ADDRESS_HEADING = re.compile(
+    r"(device|wifi|transmitter)?(mac|macaddr|macaddress|addr|address)(es)?"
+)
+_NUMBER_HEADING = re.compile(r"(device)?(number|num|no|nr)")
+_LOOSE_NUMBER_HEADING = re.compile(r"(device)?(id|index)?")
+_NAME_HEADING = re.compile(r"(device|host)?(name|label)")
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,9})([.,]0*)?")
+_MISTYPED_ADDRESS = re.compile(r"\w{1,3}([:_-]\w{1,3}){3,}")
+
+
+@dataclass(frozen=True)
+class RosterEntry:
+    address: str
+    number: int | None
+    name: str
+    place: str
+    """The file and line, for messages."""
+
+
+@dataclass(frozen=True)
+class _Columns:
+    address: int
+    number: int | None
+    name: int | None
+
+
+def read_roster(path: Path) -> list[RosterEntry]:
+    """The devices in their order. An address that stands twice counts once."""
+    rows = read_rows(path)
+    columns, body = _find_columns(rows, path)
+    body = [row for row in body if not row.cells[0].startswith("#")]
+    if not body:
+        raise RffiError(f"{path}: lists no device")
+    if len(body) > MOST_DEVICES:
+        raise RffiError(f"{path}: lists more than the limit of {MOST_DEVICES:,} devices")
+    entries: dict[str, RosterEntry] = {}
+    for row in body:
+        entry = _read_entry(row, columns, f"{path}, line {row.line}")
+        earlier = entries.setdefault(entry.address, entry)
+        if entry.number not in (None, earlier.number):
+            raise RffiError(f"{entry.place}: {entry.address} stands above with another number")
+    return list(entries.values())
+
+
+def _find_columns(rows: list[Row], path: Path) -> tuple[_Columns, list[Row]]:
+    """The columns and the rows below the header, or from the first address if there is none."""
+    for at, row in enumerate(rows):
+        keys = [column_key(cell) for cell in row.cells]
+        address = next((n for n, cell in enumerate(row.cells) if _resembles_address(cell)), None)
+        if address is not None:
+            return _columns_without_header(address, rows[at:]), rows[at:]
+        if (address := _find(_ADDRESS_HEADING, keys)) is not None and _is_header(rows, at):
+            return _columns_of_header(address, row, rows[at + 1 :]), rows[at + 1 :]
+    raise RffiError(f"{path}: no MAC address, such as 24:d7:eb:38:c7:e8, was found in it")
+
+
+def _is_header(rows: list[Row], at: int) -> bool:
+    """A title such as "MAC addresses" may stand above the real header."""
+    keys_below = [column_key(cell) for row in rows[at + 1 : at + 2] for cell in row.cells]
+    return _find(_ADDRESS_HEADING, keys_below) is None
+
+
+def _columns_of_header(address: int, header: Row, body: list[Row]) -> _Columns:
+    keys = [column_key(cell) if cell != "#" else "number" for cell in header.cells]
+    number, name = _find(_NUMBER_HEADING, keys), _find(_NAME_HEADING, keys)
+    for column, key in enumerate(keys):
+        if key and _LOOSE_NUMBER_HEADING.fullmatch(key):  # "Device" or "ID" may head either.
+            if not _holds_numbers(column, body):
+                name = column if name is None else name
+            elif number is None:
+                number = column
+    return _Columns(address, number, name)
+
+
+def _columns_without_header(address: int, body: list[Row]) -> _Columns:
+    """Numbers left of the address are device numbers. Right of it they are SMoRFFI's counts."""
+    others = [column for column in range(len(body[0].cells)) if column != address]
+    filled = [column for column in others if _cell(body[0], column)]
+    numeric = [column for column in filled if _holds_numbers(column, body)]
+    number = next((column for column in numeric if column < address), None)
+    return _Columns(address, number, next((c for c in filled if c not in numeric), None))
+
+
+def _read_entry(row: Row, columns: _Columns, place: str) -> RosterEntry:
+    try:
+        address = parse_address(_cell(row, columns.address))
+    except RffiError as error:
+        raise RffiError(f"{place}: {error}") from None
+    number_text = _cell(row, columns.number)
+    number = _WHOLE_NUMBER.fullmatch(number_text)
+    if number_text and not number:
+        raise RffiError(f"{place}: the device number {number_text[:40]!r} is not a whole number")
+    name = " ".join(_cell(row, columns.name).split())
+    name = "".join(filter(str.isprintable, name[:LONGEST_NAME]))
+    return RosterEntry(address, int(number[1]) if number else None, name, place)
+
+
+def _resembles_address(cell: str) -> bool:
+    """A mistyped first address must be reported, not passed over as a title."""
+    return is_address(cell) or bool(_MISTYPED_ADDRESS.fullmatch(cell))
+
+
+def _holds_numbers(column: int, body: list[Row]) -> bool:
+    return all(_WHOLE_NUMBER.fullmatch(cell) for row in body if (cell := _cell(row, column)))
+
+
+def _find(heading: re.Pattern[str], keys: list[str]) -> int | None:
+    return next((column for column, key in enumerate(keys) if heading.fullmatch(key)), None)
+
+
+def _cell(row: Row, column: int | None) -> str:
+    return row.cells[column] if column is not None and column < len(row.cells) else ""

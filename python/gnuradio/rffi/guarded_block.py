@@ -1,0 +1,106 @@
+"""Python blocks whose exceptions end the run. GNU Radio only logs them, then hangs or goes on."""
+
+import atexit
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from gnuradio.rffi.rffi_python import frame_dtype
+from numpy.typing import NDArray
+
+from gnuradio import gr
+from rffi.errors import RffiError
+
+WORK_DONE = -1
+
+_unclaimed_errors: dict[int, tuple[str, Exception]] = {}
+
+
+class GuardedBlock(gr.sync_block):
+    """Subclasses override `process`, `open` and `close` in place of `work`, `start` and `stop`.
+
+    The first exception in any of them ends the flowgraph. `raise_error` raises it in the caller's
+    thread. If nobody asks, as in a flowgraph from Companion, the program fails when it exits.
+    """
+
+    def __init__(self, name: str, in_sig: list[Any] | None, out_sig: list[Any] | None) -> None:
+        super().__init__(name, in_sig, out_sig)
+        self.error: Exception | None = None
+
+    def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
+        raise NotImplementedError
+
+    def open(self) -> None:
+        """Called when the flowgraph starts."""
+
+    def close(self) -> None:
+        """Called when the block has ended, also after an error."""
+
+    def claim_error(self) -> Exception | None:
+        """The block's error, which the caller now has to report."""
+        _unclaimed_errors.pop(id(self.error), None)
+        return self.error
+
+    def raise_error(self) -> None:
+        if error := self.claim_error():
+            raise error
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self.error:
+                self.error = error
+                _unclaimed_errors[id(error)] = (self.name(), error)
+
+    def start(self) -> bool:
+        with self.guard():
+            self.open()
+        return True
+
+    def work(self, input_items: list[NDArray], output_items: list[NDArray]) -> int:
+        if not self.error:
+            with self.guard():
+                return self.process(input_items, output_items)
+        return WORK_DONE
+
+    def stop(self) -> bool:
+        with self.guard():
+            self.close()
+        return True
+
+
+class FrameSink(GuardedBlock):
+    """A block that takes the receiver's frames. Subclasses override `take`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, [(np.uint8, frame_dtype.itemsize)], None)
+
+    def take(self, frames: NDArray) -> None:
+        """`frames` views GNU Radio's buffer as `rffi.frame_dtype`: copy what you keep."""
+        raise NotImplementedError
+
+    def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
+        self.take(as_frames(inputs[0]))
+        return len(inputs[0])
+
+
+def as_frames(items: NDArray[np.uint8]) -> NDArray:
+    return items.view(frame_dtype)[:, 0]
+
+
+@atexit.register
+def _fail_on_unclaimed_errors() -> None:
+    for name, error in _unclaimed_errors.values():
+        if isinstance(error, RffiError | OSError):
+            print(f"{name}: error: {error}", file=sys.stderr)
+        else:
+            traceback.print_exception(error)
+    if _unclaimed_errors:
+        sys.stdout.flush()
+        os._exit(1)  # An exit handler has no other way to set the status.
