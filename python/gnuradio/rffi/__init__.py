@@ -1,5 +1,10 @@
 """GNU Radio blocks that receive 802.11 frames and tell their transmitters apart."""
 
+# ruff: noqa: E402
+from gnuradio.rffi.compatibility import load_bindings
+
+load_bindings()
+
 from gnuradio.rffi.rffi_python import (
     FRAME_FORMATS,
     FRAME_OUTCOMES,

@@ -1,4 +1,4 @@
-"""rffi_setup_companion: make GNU Radio Companion find, and run, blocks that pip installed."""
+"""rffi_setup_companion: make GNU Radio Companion find, and run, the installed blocks."""
 
 import argparse
 import os
@@ -8,13 +8,13 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from configparser import Error, RawConfigParser
-from importlib.metadata import files
 from pathlib import Path
 
 from rffi.cli import plain_errors
 from rffi.errors import RffiError
 
 _PROGRAM = "rffi_setup_companion"
+_BLOCKS_FOLDER = "share/gnuradio/grc/blocks"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -25,10 +25,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     ).parse_args(argv)
     with plain_errors(_PROGRAM):
         blocks = _installed_blocks()
-        query = ["gnuradio-config-info", "--userprefsdir"]
-        configuration = Path(subprocess.check_output(query, text=True).strip(), "config.conf")
-        add_blocks_path(configuration, blocks)
-        print(f"{configuration} now lists {blocks}")
+        if blocks.is_relative_to(_gnuradio_folder("--prefix") / "share"):
+            print(f"Companion already looks in {blocks}")
+        else:
+            configuration = _gnuradio_folder("--userprefsdir") / "config.conf"
+            add_blocks_path(configuration, blocks)
+            print(f"{configuration} now lists {blocks}")
         for launcher in write_launchers():
             print(f"wrote {launcher}")
 
@@ -62,10 +64,17 @@ def write_launchers() -> list[Path]:
     return written
 
 
+def _gnuradio_folder(option: str) -> Path:
+    answer = subprocess.check_output(["gnuradio-config-info", option], text=True)
+    return Path(answer.strip()).resolve()
+
+
 def _installed_blocks() -> Path:
-    for file in files("gr-rffi") or []:
-        if file.name.endswith(".block.yml"):
-            return Path(str(file.locate())).resolve().parent
+    """pip and CMake both put them under the prefix that holds this package."""
+    for prefix in Path(__file__).resolve().parents:
+        if any((prefix / _BLOCKS_FOLDER).glob("rffi_*.block.yml")):
+            return prefix / _BLOCKS_FOLDER
     raise RffiError(
-        "this copy of gr-rffi was built without GNU Radio, and has no blocks; see docs/install.md"
+        "no blocks were installed with this copy of gr-rffi: it was built without GNU Radio "
+        "(see docs/install.md), or is a checkout, where `./run gnuradio-companion` is all you need"
     )
