@@ -1,4 +1,3 @@
-find_package(hwy 1.0 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(FFTW3_INCLUDE_DIR fftw3.h REQUIRED)
 find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
