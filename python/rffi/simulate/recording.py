@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
-from rffi.sample_formats import SAMPLE_FORMATS, SampleFormat
+from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.simulate.campaign import Campaign
 from rffi.simulate.link import AVERAGE_LEVEL_DBFS
 from rffi.simulate.output import new_files
@@ -43,21 +43,21 @@ def write_recording(
     `truth_path` gets a CSV row for each burst. `on_frames` is told how many more bursts are done.
     """
     path = Path(path)
-    name = sample_format or path.suffix.removeprefix(".").lower()
+    name = sample_format or FORMAT_OF_SUFFIX.get(path.suffix.lower())
     if name not in SAMPLE_FORMATS:
         raise RffiError(f"{path}: name a format, or end the name in .{', .'.join(SAMPLE_FORMATS)}")
     air = Air(campaign, traffic or Traffic())
     paths = [path, Path(truth_path)] if truth_path else [path]
-    sample_bytes = 2 * np.dtype(SAMPLE_FORMATS[name].dtype).itemsize
+    stored_as = SAMPLE_FORMATS[name]
     sample_count = 0
     with ExitStack() as stack:
-        stack.enter_context(new_files(paths, air.expected_samples * sample_bytes))
+        stack.enter_context(new_files(paths, air.expected_samples * stored_as.sample_bytes))
         file = stack.enter_context(path.open("r+b"))
         truth_file = stack.enter_context(Path(truth_path).open("r+b")) if truth_path else None
         if truth_file:
             truth_file.write(format_header(TRUTH_COLUMNS))
         for samples, truth in air.blocks():
-            file.write(_stored(samples, SAMPLE_FORMATS[name], air.unclipped_gain).data)
+            file.write(_stored(samples, stored_as, air.unclipped_gain).data)
             if truth_file:
                 truth_file.write(format_rows(truth))
             sample_count += len(samples)
@@ -154,7 +154,7 @@ class Air:
 def _stored(samples: Samples, sample_format: SampleFormat, unclipped_gain: float) -> NDArray:
     dtype = np.dtype(sample_format.dtype)
     parts = samples.view(np.float32)
-    if dtype.kind != "f":
+    if sample_format.is_integer:
         parts = parts * np.float32(unclipped_gain * sample_format.full_scale)
         parts += np.float32(sample_format.zero)
         np.clip(np.rint(parts, out=parts), np.iinfo(dtype).min, np.iinfo(dtype).max, out=parts)
