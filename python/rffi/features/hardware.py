@@ -1,0 +1,116 @@
+"""The `hardware` and `placement` feature sets: a model fit's results, named and in units."""
+
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rffi.features import hardware_model as model
+from rffi.features.base import FeatureSet
+from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START, training_fields
+
+TRANSIENT_COLUMNS = tuple(f"transient_{sample}_hz" for sample in model.TRANSIENT_KNOTS)
+LEAK_COLUMNS = ("carrier_leak_re", "carrier_leak_im")
+RADIO_COLUMNS = (
+    "cfo_hz",
+    *TRANSIENT_COLUMNS,
+    "droop_db",
+    "iq_image_re",
+    "iq_image_im",
+    "compression_re",
+    "compression_im",
+    *LEAK_COLUMNS,
+)
+"""The fingerprint, in the order of the model's unknowns."""
+LEAK_ERROR_COLUMNS = ("leak_noise_re", "leak_noise_im")
+NOISE_COLUMNS = ("noise_db", "leak_noise_db", *LEAK_ERROR_COLUMNS)
+"""How far one frame's fingerprint can be trusted. They describe the frame, not the radio."""
+CHANNEL_COLUMNS = tuple(f"channel_gain_{band}" for band in range(1, 14))
+
+_UNITS = np.ones(len(RADIO_COLUMNS))
+_UNITS[model.FREQUENCIES] = SAMPLE_RATE_HZ / (2 * np.pi)
+_UNITS[model.DROOP] = -20 / np.log(10)
+
+# Most receivers tune off or cancel their DC; of the others nothing is known.
+_RECEIVER_DC_POWERS = np.array([0, 1e-4, 1e-2, 1])
+_RECEIVER_DC_ODDS = np.array([0.7, 0.1, 0.1, 0.1])
+
+
+class HardwareFeatures(FeatureSet):
+    """What belongs to the radio alone. An unusable preamble gives a row of NaN."""
+
+    name = "hardware"
+    version = 1
+    columns: ClassVar[tuple[str, ...]] = RADIO_COLUMNS + NOISE_COLUMNS
+
+    def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
+        return _radio_features(model.fit_preambles(preambles))
+
+    def served_by(self) -> set[str]:
+        return {self.label(), PlacementFeatures().label()}
+
+
+class PlacementFeatures(FeatureSet):
+    """`hardware`, plus the level and the channel's shape: for radios that never move."""
+
+    name = "placement"
+    version = 1
+    columns = (*RADIO_COLUMNS, "level_db", *CHANNEL_COLUMNS, *NOISE_COLUMNS)
+
+    def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
+        fits = model.fit_preambles(preambles)
+        power = abs(model.frequency_response(fits)) ** 2
+        bands = power.reshape(len(fits), len(CHANNEL_COLUMNS), 4).mean(axis=2)
+        gains = np.sqrt(bands / bands.mean(axis=1, keepdims=True))
+        channel = dict(zip(CHANNEL_COLUMNS, gains.T, strict=True))
+        return _radio_features(fits) | channel | {"level_db": fits["level_db"]}
+
+
+@cache
+def noise_covariance() -> pd.DataFrame:
+    """The Cramér-Rao bound on the `RADIO_COLUMNS` in a flat channel, at a `noise_db` of 0."""
+    ideal = training_fields()[None, WINDOW_START:].astype(np.complex64)
+    fit = model.fit_preambles(ideal)[0]
+    covariance = fit["covariance"][: len(_UNITS), : len(_UNITS)] / fit["noise"]
+    return pd.DataFrame(covariance * np.outer(_UNITS, _UNITS), RADIO_COLUMNS, RADIO_COLUMNS)
+
+
+def _radio_features(fits: NDArray[np.void]) -> dict[str, NDArray]:
+    values = fits["unknowns"][:, : len(_UNITS)] * _UNITS
+    leak_error, leak_variance = _leak_error(fits)
+    return dict(zip(RADIO_COLUMNS, values.T, strict=True)) | {
+        "noise_db": 10 * np.log10(fits["noise"]),
+        "leak_noise_db": 10 * np.log10(leak_variance),
+        "leak_noise_re": leak_error.real,
+        "leak_noise_im": leak_error.imag,
+    }
+
+
+def _leak_error(fits: NDArray[np.void]) -> tuple[NDArray, NDArray]:
+    """The expected error of the fitted leak, and the variance that remains once it is taken off.
+
+    Only the frequency offset tells leak from receiver DC, so the fit trades one against the other.
+    A fitted DC that may well be noise therefore says which way the leak is off.
+    """
+    leak, dc = model.LEAK.start, model.RECEIVER_DC.start
+
+    def covariance(a: int, b: int) -> NDArray[np.complex128]:
+        block = fits["covariance"][:, a : a + 2, b : b + 2].astype(float)
+        return block[:, 0, 0] + block[:, 1, 1] + 1j * (block[:, 1, 0] - block[:, 0, 1])
+
+    fitted_dc = fits["unknowns"][:, dc] + 1j * fits["unknowns"][:, dc + 1].astype(float)
+    dc_variance = covariance(dc, dc).real
+    spreads = dc_variance + _RECEIVER_DC_POWERS[:, None]
+    surprise = abs(fitted_dc) ** 2 / spreads
+    odds = _RECEIVER_DC_ODDS[:, None] / spreads * np.exp(surprise[-1] - surprise)
+    odds /= odds.sum(axis=0)
+    noise_shares = dc_variance / spreads
+    noise_share = (odds * noise_shares).sum(axis=0)
+
+    leak_per_dc = covariance(leak, dc) * (1 / dc_variance)
+    explained = dc_variance * noise_share
+    doubt = abs(fitted_dc) ** 2 * (odds * (noise_shares - noise_share) ** 2).sum(axis=0)
+    variance = covariance(leak, leak).real - abs(leak_per_dc) ** 2 * (explained - doubt)
+    return leak_per_dc * fitted_dc * noise_share, variance

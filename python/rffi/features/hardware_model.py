@@ -1,0 +1,188 @@
+"""The model of a transmitter and its channel that the `hardware` features come from.
+
+    received = channel * [(x + image conj(x) + cubic x |x|^2 + leak) (1 + droop) exp(j phase)] + dc
+
+x is the ideal preamble. The phase is that of a settled frequency plus a turn-on transient, a cubic
+spline that ends at zero. The channel is a sum of modes, smoothest first, of which each frame uses
+as many as it needs. This module tabulates those terms; `rffi.kernels.preamble_fit` fits them.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rffi.kernels import preamble_fit as kernel
+from rffi.preamble import (
+    FFT_SIZE,
+    FIELD_SAMPLES,
+    FIRST_LONG_SYMBOL,
+    LONG_SPECTRUM,
+    WINDOW_SAMPLES,
+    WINDOW_START,
+    training_fields,
+)
+
+TRANSIENT_KNOTS = (16, 48, 80, 120, 160)
+"""The samples of the window at which the transient's frequency is estimated."""
+_SETTLED_SAMPLE = 200
+
+# Where each term stands among a fit's unknowns. Frequencies are in radians a sample.
+FREQUENCIES = slice(0, 6)
+DROOP = 6
+IMAGE, CUBIC, LEAK, RECEIVER_DC = (slice(first, first + 2) for first in (7, 9, 11, 13))
+
+FIT_DTYPE = np.dtype(
+    [
+        ("unknowns", np.float32, RECEIVER_DC.stop),
+        ("covariance", np.float32, (RECEIVER_DC.stop, RECEIVER_DC.stop)),
+        ("noise", np.float32),
+        ("level_db", np.float32),
+        ("channel", np.complex64, kernel.MAX_MODES),
+    ]
+)
+
+_SHORT_PERIOD = 16
+_LONG_FIELD_START = FIELD_SAMPLES - WINDOW_START
+_SAMPLES = np.arange(WINDOW_SAMPLES)
+_SUBCARRIERS = np.arange(FFT_SIZE) - FFT_SIZE // 2
+# Makers shape the joint of the two fields each in their own way, and echoes blur it.
+_JOINT = range(_LONG_FIELD_START - 4, _LONG_FIELD_START + 10)
+_USED = (
+    (-kernel.MIN_SHIFT <= _SAMPLES)
+    & (WINDOW_SAMPLES - kernel.MAX_SHIFT > _SAMPLES)
+    & ~np.isin(_SAMPLES, _JOINT)
+)
+
+
+def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray[np.void]:
+    """One `FIT_DTYPE` record for each preamble; all NaN where that is constant or not finite."""
+    fits = _fit(preambles)
+    # An ESP32 now and then slips by half a sample between its two fields, which leaves a residual
+    # near -13 dB. Such a frame is as good as any once the slip is undone.
+    for slip_samples in (0.5, -0.5):
+        suspects = np.flatnonzero((fits["noise"] > 0.01) & (fits["noise"] < 0.25))
+        refits = _fit(_delay_short_field(preambles[suspects], slip_samples))
+        mended = refits["noise"] < fits["noise"][suspects] / 2
+        fits[suspects[mended]] = refits[mended]
+    return fits
+
+
+def frequency_response(fits: NDArray[np.void]) -> NDArray[np.complex128]:
+    """The fitted channel on the 52 used subcarriers, at about unit mean power."""
+    return fits["channel"] @ _channel_modes()[0][LONG_SPECTRUM != 0].T
+
+
+def _fit(preambles: NDArray[np.complex64]) -> NDArray[np.void]:
+    fits = np.empty(len(preambles), FIT_DTYPE)
+    samples = np.ascontiguousarray(preambles, np.complex64).reshape(-1)
+    kernel.fit(_tables(), samples.view(np.uint8), fits.view(np.uint8))
+    return fits
+
+
+def _delay_short_field(preambles: NDArray[np.complex64], delay_samples: float) -> NDArray:
+    mean = preambles.mean(axis=1, keepdims=True)
+    delayed = preambles.copy()
+    delayed[:, :_LONG_FIELD_START] = mean + (preambles - mean) @ _interpolator(delay_samples)
+    return delayed
+
+
+@cache
+def _interpolator(delay_samples: float) -> NDArray[np.complex64]:
+    lags = _SAMPLES[:_LONG_FIELD_START] - delay_samples - _SAMPLES[:, None]
+    return (np.sinc(lags) * np.exp(-((lags / 8) ** 2)) * (abs(lags) < 24)).astype(np.complex64)
+
+
+def _spectra(symbols: NDArray) -> NDArray[np.complex128]:
+    return np.fft.fftshift(np.fft.fft(symbols, norm="forward"), axes=-1)
+
+
+def _ideal_symbols() -> NDArray[np.complex128]:
+    """64 samples of each field, from where the window's index is a multiple of 64."""
+    window = training_fields()[WINDOW_START:]
+    return np.stack([window[:FFT_SIZE], window[_LONG_FIELD_START:][:FFT_SIZE]])
+
+
+def _cubic_spectra() -> NDArray[np.complex128]:
+    """What x |x|^2 adds within the band, less its part that is only a change of gain."""
+    ideal = _spectra(_ideal_symbols())
+    padded = np.pad(ideal, [(0, 0), (FFT_SIZE, FFT_SIZE)])  # an amplifier does not alias
+    fine = np.fft.ifft(np.fft.ifftshift(padded, axes=-1), norm="forward")
+    cubic = _spectra(fine * abs(fine) ** 2)[:, FFT_SIZE:-FFT_SIZE] * (abs(_SUBCARRIERS) <= 26)
+    return cubic - ideal * np.vdot(ideal, cubic) / np.vdot(ideal, ideal)
+
+
+def _filtered(spectra: NDArray, responses: NDArray) -> NDArray[np.complex128]:
+    """For each column of `responses`, one short symbol and then one long symbol through it."""
+    shaped = np.fft.ifftshift(spectra[:, None, :] * responses.T, axes=-1)
+    short, long = np.fft.ifft(shaped, norm="forward")
+    return np.hstack([short[:, :_SHORT_PERIOD], long])
+
+
+@cache
+def _channel_modes() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+    """Frequency responses (64, modes): of the modes, and of the same with each path times its delay.
+
+    They are the principal components of paths that fade exponentially on both sides of the mean
+    delay, scaled so that the ideal preamble through them is orthonormal on the used samples.
+    """
+    delays = np.arange(-12, 20, 0.125)
+    power = np.exp(np.where(delays < 0, delays / 0.7, -delays))
+    paths = np.exp(-2j * np.pi * np.outer(_SUBCARRIERS, delays) / FFT_SIZE) * np.sqrt(power)
+    offsets = np.where(
+        _SAMPLES < _LONG_FIELD_START, _SAMPLES % _SHORT_PERIOD, _SHORT_PERIOD + _SAMPLES % FFT_SIZE
+    )
+    received = _filtered(_spectra(_ideal_symbols()), paths)[:, offsets[_USED]]
+    _, strengths, mixtures = np.linalg.svd(received.T, full_matrices=False)
+    mixtures = mixtures[: kernel.MAX_MODES].conj().T / strengths[: kernel.MAX_MODES]
+    return paths @ mixtures, (paths * delays) @ mixtures
+
+
+def _trajectories() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """(terms, 288): the phase of each frequency term, and the frequency of the transient's."""
+    from scipy.interpolate import CubicSpline
+
+    count = len(TRANSIENT_KNOTS)
+    spline = CubicSpline(
+        [*TRANSIENT_KNOTS, _SETTLED_SAMPLE],
+        np.eye(count + 1, count),
+        bc_type=("not-a-knot", (1, np.zeros(count))),
+    )
+    until_settled = np.minimum(_SAMPLES, _SETTLED_SAMPLE)
+    phases = np.vstack([_SAMPLES, spline.antiderivative()(until_settled).T])
+    transients = np.vstack([np.zeros(WINDOW_SAMPLES), spline(until_settled).T])
+    return phases - phases[:, _USED].mean(axis=1, keepdims=True), transients
+
+
+def _first_guess(phases: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The terms from the phase that each short block gains in a period, beyond the long field's."""
+    short = phases[:, : _SHORT_PERIOD * (kernel.SHORT_BLOCKS + 1)]
+    short_gains = np.diff(short.reshape(len(phases), -1, _SHORT_PERIOD).mean(axis=2))
+    long = phases[:, FIRST_LONG_SYMBOL - 16 :][:, : 2 * FFT_SIZE]
+    long_gain = np.diff(long.reshape(len(phases), 2, FFT_SIZE).mean(axis=2))
+    gains = np.hstack([short_gains, 2 * long_gain])  # the long field has four times the samples
+    ridge = np.diag([0.0] + [3.0] * len(TRANSIENT_KNOTS))
+    return np.linalg.solve(gains @ gains.T + ridge, short_gains)
+
+
+@cache
+def _tables() -> NDArray[np.uint8]:
+    """The bytes of the kernel's `tables`."""
+    responses, delay_weighted = _channel_modes()
+    phases, transients = _trajectories()
+    symbols = _ideal_symbols()
+    carrier = np.tile(_SUBCARRIERS == 0, (2, 1))
+    signals = [
+        _USED,
+        1j * phases,
+        _SAMPLES / WINDOW_SAMPLES - 0.5,
+        1j * transients,
+        _filtered(_spectra(symbols), responses),
+        _filtered(_spectra(symbols), delay_weighted),
+        _filtered(_spectra(symbols.conj()), responses),
+        _filtered(_cubic_spectra(), responses),
+        _filtered(carrier, responses),
+        np.array([np.roll(symbols[1], kernel.MIN_DELAY + i) for i in range(kernel.DELAY_COUNT)]),
+    ]
+    planar = [np.stack([signal.real, signal.imag], axis=-2).ravel() for signal in signals]
+    return np.concatenate([*planar, _first_guess(phases).ravel()], dtype=np.float32).view(np.uint8)

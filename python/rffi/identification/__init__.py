@@ -1,0 +1,26 @@
+"""From features to verdicts: classifiers, models and their files, and alerts."""
+
+from rffi.identification.classifiers import (
+    CLASSIFIER_NAMES,
+    default_classifier,
+    fit_classifier,
+    make_classifier,
+    pool_probabilities,
+    score_groups,
+)
+from rffi.identification.gaussian import GaussianClassifier
+from rffi.identification.groups import group_frames
+from rffi.identification.open_set import OpenSetFigures, open_set_figures
+
+__all__ = [
+    "CLASSIFIER_NAMES",
+    "GaussianClassifier",
+    "OpenSetFigures",
+    "default_classifier",
+    "fit_classifier",
+    "group_frames",
+    "make_classifier",
+    "open_set_figures",
+    "pool_probabilities",
+    "score_groups",
+]

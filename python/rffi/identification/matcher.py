@@ -1,0 +1,109 @@
+"""How far the frames of a decision are from each enrolled radio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import eigh
+
+from rffi.identification.enrolment import Enrolment
+from rffi.identification.traits import Floats, Traits
+from rffi.identification.variation import Variation
+
+# A radio trims its carrier leak anew when it restarts, so the leak alone must not condemn a frame.
+_MOST_LEAK_DISTANCE = 9.0
+_OUTLIER_DISTANCE_PER_COLUMN = 3.0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Arrays of shape (decisions, devices)."""
+
+    distances: NDArray[np.float32]
+    """Squared, in standard deviations: about chi-square for the radio that sent the frames."""
+    scores: NDArray[np.float32]
+    """Log-likelihoods, on a scale that does not depend on the frames' noise."""
+
+
+class Matcher:
+    """Compares decisions of `frames` frames with the devices, in the order of their addresses.
+
+    It works on axes along which both the noise and the radio's own variation are uncorrelated, so
+    every decision has its own covariance at the price of a diagonal one.
+    """
+
+    def __init__(
+        self, enrolment: Enrolment, traits: Traits, variation: Variation, frames: int
+    ) -> None:
+        self._is_leak = traits.is_leak
+        lasting = variation.wander + 2 * variation.drift
+        self._axes = _common_axes(traits, variation.jitter / frames + lasting)
+        self._noise_gain = self._along_axes(traits.noise_covariance)
+        self._jitter = self._along_axes(variation.jitter)
+        self._wander = self._along_axes(variation.wander)
+        self._drift = self._along_axes(variation.drift)
+
+        self.addresses, device = np.unique(enrolment.addresses, return_inverse=True)
+        precisions = 1 / (
+            enrolment.mean_noise * self._noise_gain
+            + self._jitter / enrolment.frame_counts[:, None]
+            + self._drift
+        )
+        self._origin = enrolment.means.mean(axis=0)
+        sums = np.zeros((2, len(self.addresses), len(self._axes)))
+        np.add.at(sums[0], device, precisions)
+        np.add.at(sums[1], device, precisions * ((enrolment.means - self._origin) @ self._axes))
+        self._device_means = np.ascontiguousarray((sums[1] / sums[0]).T, np.float32)
+        self._device_variances = np.ascontiguousarray(1 / sums[0].T, np.float32)
+
+    def compare(self, values: Floats, noise: Floats) -> Comparison:
+        """Both arguments have the shape (decisions, frames, columns)."""
+        means, variances = self._pool((values - self._origin) @ self._axes, noise)
+        variances += self._wander + self._drift
+        means, variances = (np.ascontiguousarray(x.T, np.float32) for x in (means, variances))
+
+        shape = (len(values), len(self.addresses))
+        others, leak, log_volume = (np.zeros(shape, np.float32) for _ in range(3))
+        for axis, is_leak in enumerate(self._is_leak):
+            variance = variances[axis, :, None] + self._device_variances[axis]
+            total = leak if is_leak else others
+            total += (means[axis, :, None] - self._device_means[axis]) ** 2 / variance
+            log_volume += np.log(variance)
+        distances = others + np.minimum(leak, _MOST_LEAK_DISTANCE)
+        log_volume -= log_volume.min(axis=1, keepdims=True)
+        return Comparison(distances, -(distances + log_volume) / 2)
+
+    def held_out_distances(self, deviations: Floats, noise: Floats) -> Floats:
+        """Of single frames from their own capture's mean, where there is no drift to allow for."""
+        variances = noise * self._noise_gain + self._jitter + self._wander
+        squares = (deviations @ self._axes) ** 2 / variances
+        leak = squares[:, self._is_leak].sum(axis=1)
+        return squares[:, ~self._is_leak].sum(axis=1) + np.minimum(leak, _MOST_LEAK_DISTANCE)
+
+    def _pool(self, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        """Each decision's mean and its variance. Noisy frames count for less, as do stray ones."""
+        precisions = 1 / (noise * self._noise_gain + self._jitter)
+        if values.shape[1] > 2:
+            deviations = values - np.median(values, axis=1, keepdims=True)
+            strays = (deviations**2 * precisions).mean(axis=2, keepdims=True)
+            # Against the median, so that frames of two radios in equal parts stay a mixture.
+            usual = _OUTLIER_DISTANCE_PER_COLUMN * np.maximum(
+                np.median(strays, 1, keepdims=True), 1
+            )
+            precisions = precisions / np.maximum(strays / usual, 1) ** 2
+        variances = 1 / precisions.sum(axis=1)
+        return (precisions * values).sum(axis=1) * variances, variances
+
+    def _along_axes(self, covariance: Floats) -> Floats:
+        return ((covariance @ self._axes) * self._axes).sum(axis=0).clip(min=0)
+
+
+def _common_axes(traits: Traits, variation: Floats) -> Floats:
+    """Each axis mixes only columns that share a noise figure, and takes the place of one of them."""
+    axes = np.zeros_like(variation)
+    noise = traits.noise_covariance * traits.tolerable_noise
+    for columns in (traits.is_leak, ~traits.is_leak):
+        if columns.any():
+            block = np.ix_(columns, columns)
+            axes[block] = eigh(noise[block], (noise + variation)[block])[1]
+    return axes
