@@ -77,7 +77,7 @@ def noise_covariance() -> pd.DataFrame:
     return pd.DataFrame(covariance * np.outer(_UNITS, _UNITS), RADIO_COLUMNS, RADIO_COLUMNS)
 
 
-def _radio_features(fits: NDArray[np.void]) -> dict[str, NDArray]:
+def _radio_features(fits: NDArray) -> dict[str, NDArray]:
     values = fits["unknowns"][:, : len(_UNITS)] * _UNITS
     leak_error, leak_variance = _leak_error(fits)
     return dict(zip(RADIO_COLUMNS, values.T, strict=True)) | {
@@ -88,7 +88,7 @@ def _radio_features(fits: NDArray[np.void]) -> dict[str, NDArray]:
     }
 
 
-def _leak_error(fits: NDArray[np.void]) -> tuple[NDArray, NDArray]:
+def _leak_error(fits: NDArray) -> tuple[NDArray, NDArray]:
     """The expected error of the fitted leak, and the variance that remains once it is taken off.
 
     Only the frequency offset tells leak from receiver DC, so the fit trades one against the other.

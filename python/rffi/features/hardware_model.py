@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.kernels import preamble_fit as kernel
+import rffi.kernels.preamble_fit as kernel
 from rffi.preamble import (
     FFT_SIZE,
     FIELD_SAMPLES,
@@ -55,7 +55,7 @@ _USED = (
 )
 
 
-def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray[np.void]:
+def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray:
     """One `FIT_DTYPE` record for each preamble; all NaN where that is constant or not finite."""
     fits = _fit(preambles)
     # An ESP32 now and then slips by half a sample between its two fields, which leaves a residual
@@ -68,12 +68,12 @@ def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray[np.void]:
     return fits
 
 
-def frequency_response(fits: NDArray[np.void]) -> NDArray[np.complex128]:
+def frequency_response(fits: NDArray) -> NDArray[np.complex128]:
     """The fitted channel on the 52 used subcarriers, at about unit mean power."""
     return fits["channel"] @ _channel_modes()[0][LONG_SPECTRUM != 0].T
 
 
-def _fit(preambles: NDArray[np.complex64]) -> NDArray[np.void]:
+def _fit(preambles: NDArray[np.complex64]) -> NDArray:
     fits = np.empty(len(preambles), FIT_DTYPE)
     samples = np.ascontiguousarray(preambles, np.complex64).reshape(-1)
     kernel.fit(_tables(), samples.view(np.uint8), fits.view(np.uint8))
@@ -121,7 +121,7 @@ def _filtered(spectra: NDArray, responses: NDArray) -> NDArray[np.complex128]:
 
 @cache
 def _channel_modes() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
-    """Frequency responses (64, modes): of the modes, and of the same with each path times its delay.
+    """Frequency responses (64, modes): plain, and with each path multiplied by its delay.
 
     They are the principal components of paths that fade exponentially on both sides of the mean
     delay, scaled so that the ideal preamble through them is orthonormal on the used samples.

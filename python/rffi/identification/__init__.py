@@ -10,17 +10,23 @@ from rffi.identification.classifiers import (
 )
 from rffi.identification.gaussian import GaussianClassifier
 from rffi.identification.groups import group_frames
+from rffi.identification.model import Model, train
+from rffi.identification.model_file import load_model, save_model
 from rffi.identification.open_set import OpenSetFigures, open_set_figures
 
 __all__ = [
     "CLASSIFIER_NAMES",
     "GaussianClassifier",
+    "Model",
     "OpenSetFigures",
     "default_classifier",
     "fit_classifier",
     "group_frames",
+    "load_model",
     "make_classifier",
     "open_set_figures",
     "pool_probabilities",
+    "save_model",
     "score_groups",
+    "train",
 ]

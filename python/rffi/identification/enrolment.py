@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rffi.identification.traits import Floats, Traits
 
-MAX_HELD_OUT_FRAMES = 8000
+MAX_HELD_OUT_FRAMES = 5000
 _HELD_OUT_PART = 5
 _MAX_HELD_OUT_PER_CAPTURE = 50
 _OUTLIER_DEVIATIONS = 5

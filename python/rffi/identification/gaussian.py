@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from rffi.model_settings import Settings
 from rffi.identification.enrolment import Enrolment, enrol
 from rffi.identification.matcher import Comparison, Matcher
-from rffi.identification.traits import CFO_DRIFT_HZ, Floats, Traits
+from rffi.identification.traits import Floats, Traits
 from rffi.identification.variation import estimate_variation
 
 _PAIRS_AT_ONCE = 2**16  # of a decision and a device; the arrays then stay in the cache
@@ -22,7 +23,7 @@ class GaussianClassifier(ClassifierMixin, BaseEstimator):
     `cfo_drift_hz` is the standard deviation allowed for a radio's CFO between two captures.
     """
 
-    def __init__(self, cfo_drift_hz: float = CFO_DRIFT_HZ) -> None:
+    def __init__(self, cfo_drift_hz: float = Settings.cfo_drift_hz) -> None:
         self.cfo_drift_hz = cfo_drift_hz
 
     def fit(

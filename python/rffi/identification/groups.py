@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 def group_frames(table: pd.DataFrame, frames: int) -> NDArray[np.intp]:
     """Row positions (decisions, frames) of consecutive frames of one address in one capture.
 
-    Decisions are in the order of their first rows. Frames that fill no decision are left out.
+    Decisions are in the order of their last rows. Frames that fill no decision are left out.
     """
     captures = table.groupby(["mac_address", "capture_id"], sort=False, dropna=False, observed=True)
     capture = captures.ngroup().to_numpy()
     whole = np.bincount(capture) // frames * frames
     rows = np.flatnonzero(captures.cumcount().to_numpy() < whole[capture])
     groups = rows[np.argsort(capture[rows], kind="stable")].reshape(-1, frames)
-    return groups[np.argsort(groups[:, 0])]
+    return groups[np.argsort(groups[:, -1])]

@@ -58,9 +58,9 @@ class Matcher:
 
     def compare(self, values: Floats, noise: Floats) -> Comparison:
         """Both arguments have the shape (decisions, frames, columns)."""
-        means, variances = self._pool((values - self._origin) @ self._axes, noise)
-        variances += self._wander + self._drift
-        means, variances = (np.ascontiguousarray(x.T, np.float32) for x in (means, variances))
+        pooled, pooled_variances = self._pool((values - self._origin) @ self._axes, noise)
+        means = pooled.T.astype(np.float32)
+        variances = (pooled_variances + self._wander + self._drift).T.astype(np.float32)
 
         shape = (len(values), len(self.addresses))
         others, leak, log_volume = (np.zeros(shape, np.float32) for _ in range(3))
@@ -99,7 +99,7 @@ class Matcher:
 
 
 def _common_axes(traits: Traits, variation: Floats) -> Floats:
-    """Each axis mixes only columns that share a noise figure, and takes the place of one of them."""
+    """Each axis mixes only columns that share a noise figure, and stands in for one of them."""
     axes = np.zeros_like(variation)
     noise = traits.noise_covariance * traits.tolerable_noise
     for columns in (traits.is_leak, ~traits.is_leak):

@@ -11,9 +11,6 @@ from rffi.features.hardware_model import TRANSIENT_KNOTS
 
 Floats = NDArray[np.float64]
 
-CFO_DRIFT_HZ = 700.0
-"""The standard deviation allowed for the change of a radio's CFO from one capture to another."""
-
 # Standard deviations: from frame to frame, until enrolment has shown better, and from one capture
 # to another. The first are those of real ESP32s, less their noise.
 _JITTER_AND_DRIFT = {

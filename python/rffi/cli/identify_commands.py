@@ -1,0 +1,103 @@
+"""What `train` and `predict` do once their options are read."""
+
+import os
+from argparse import Namespace
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pandas as pd
+
+from rffi import identification
+from rffi.cli.classify_input import read
+from rffi.errors import RffiError
+from rffi.features import DEFAULT_FEATURE_SET
+from rffi.identification.model import VERDICTS
+from rffi.identification.model_file import MODEL_OPENING
+from rffi.identification.predictions import (
+    PREDICTIONS_HEADER,
+    format_predictions,
+    holds_other_data,
+)
+from rffi.model_settings import Settings
+
+_FEW_FRAMES = 8
+_ADDRESSES_SHOWN = 10
+
+
+def train(options: Namespace) -> None:
+    base = identification.load_model(options.add_to) if options.add_to else None
+    name = base.feature_set.name if base else options.features or DEFAULT_FEATURE_SET
+    if options.features not in (None, name):
+        raise RffiError(f"{options.add_to}: a model of {name} features, not {options.features}")
+    given = {field.name: getattr(options, field.name) for field in fields(Settings)}
+    chosen = {key: value for key, value in given.items() if value is not None}
+    settings = replace(base.settings if base else Settings(), **chosen)
+    _prepare_output(options.output, MODEL_OPENING, "a model")
+
+    dataset = read(options.paths, [name], options.jobs)
+    model = (
+        base.extended(dataset, settings) if base else identification.train(dataset, name, settings)
+    )
+    identification.save_model(model, options.output)
+
+    counts = dataset.table["mac_address"].value_counts()
+    print(f"Enrolled {_count(len(counts), 'device')} from {_count(len(dataset), 'frame')}.")
+    few = sorted(counts.index[counts < _FEW_FRAMES])
+    if few:
+        more = ", ..." * (len(few) > _ADDRESSES_SHOWN)
+        print(
+            f"Known only roughly, from fewer than {_FEW_FRAMES} frames: "
+            f"{', '.join(few[:_ADDRESSES_SHOWN])}{more}"
+        )
+    print(
+        f"Wrote {options.output}: {_count(len(model.addresses), 'device')}, {name} features, "
+        f"a false-rejection rate of {100 * settings.false_rejection:g}%."
+    )
+
+
+def predict(options: Namespace) -> None:
+    model = identification.load_model(options.model)
+    _prepare_output(options.output, PREDICTIONS_HEADER, "a file of predictions")
+    dataset = read(options.paths, [model.feature_set.name], options.jobs)
+    predictions = model.predict(dataset, options.frames)
+    if predictions.empty:
+        raise RffiError(
+            f"{options.paths[0]}: no address has {options.frames} frames in one capture; "
+            "ask for fewer with --frames"
+        )
+    options.output.write_bytes(PREDICTIONS_HEADER + format_predictions(predictions))
+
+    verdicts = predictions["verdict"].value_counts()
+    shares = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in VERDICTS)
+    decisions = _count(len(predictions), "decision")
+    print(f"{decisions} of {_count(options.frames, 'frame')} each: {shares}.")
+    if left_over := len(dataset) - len(predictions) * options.frames:
+        print(f"Left out: {_count(left_over, 'frame')} at the ends, too few for a decision.")
+    _print_suspects(predictions[predictions["mac_address"].isin(model.addresses)])
+    print(f"Wrote {options.output}")
+
+
+def _print_suspects(predictions: pd.DataFrame) -> None:
+    """The enrolled addresses of which most decisions are not a match."""
+    failed = (predictions["verdict"] != "match").groupby(predictions["mac_address"])
+    suspects = failed.mean().loc[lambda share: share > 0.5].sort_values(ascending=False)
+    for address, share in suspects.head(_ADDRESSES_SHOWN).items():
+        own = predictions[predictions["mac_address"] == address]
+        senders = own["best_match"].where(own["verdict"] != "unknown", "no enrolled radio")
+        likeliest = senders[own["verdict"] != "match"].mode()[0]
+        print(f"  {address}: {share:.0%} of its decisions are no match; most fit {likeliest}")
+    if len(suspects) > _ADDRESSES_SHOWN:
+        print(f"  and {len(suspects) - _ADDRESSES_SHOWN:,} more such addresses")
+
+
+def _prepare_output(path: Path, opening: bytes, kind: str) -> None:
+    """Fail before the work rather than after it, and replace nothing of another kind."""
+    if holds_other_data(path, opening):
+        raise RffiError(f"{path}: exists and is not {kind}, so it is not replaced")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise RffiError(f"{path}: cannot be written as a file")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

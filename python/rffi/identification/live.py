@@ -1,0 +1,45 @@
+"""Verdicts and alerts on frames as they arrive. The results do not depend on the batches."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rffi.errors import RffiError
+from rffi.identification.alerts import Alert, SpoofMonitor
+from rffi.identification.groups import group_frames
+from rffi.identification.model import Model
+
+MAX_WAITING_FRAMES = 50_000
+"""Of all addresses, that do not yet fill a decision. Past this the oldest are forgotten."""
+
+
+class LiveIdentifier:
+    def __init__(self, model: Model, frames_per_decision: int = 1) -> None:
+        if not 1 <= frames_per_decision <= MAX_WAITING_FRAMES:
+            raise RffiError(
+                f"a decision takes 1 to {MAX_WAITING_FRAMES:,} frames, not {frames_per_decision}"
+            )
+        self._model = model
+        self._frames_per_decision = frames_per_decision
+        self._monitor = SpoofMonitor(model)
+        self._waiting = pd.DataFrame()
+
+    def process(
+        self, table: pd.DataFrame, preambles: NDArray[np.complex64]
+    ) -> tuple[pd.DataFrame, list[Alert]]:
+        """The predictions that these frames complete, and the alerts that they raise.
+
+        `table` has each frame's `mac_address`, `time_s`, `sample_index` and `capture_id`.
+        """
+        features = self._model.feature_set.transform(preambles)
+        usable = np.isfinite(features.to_numpy()).all(axis=1)
+        table, features = table.reset_index(drop=True)[usable], features[usable]
+        alerts = self._monitor.watch(table, features)
+
+        frames = pd.concat([table, features], axis=1)
+        if len(self._waiting):
+            frames = pd.concat([self._waiting, frames])
+        groups = group_frames(frames, self._frames_per_decision)
+        undecided = np.delete(np.arange(len(frames)), groups.ravel())
+        self._waiting = frames.iloc[undecided[-MAX_WAITING_FRAMES:]]
+        return self._model.predict_groups(frames, frames[features.columns], groups), alerts

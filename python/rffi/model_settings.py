@@ -1,0 +1,22 @@
+"""What a user chooses when training a model. Light to import, for the sake of `--help`."""
+
+from dataclasses import dataclass
+
+from rffi.errors import RffiError
+
+
+@dataclass(frozen=True)
+class Settings:
+    false_rejection: float = 0.05
+    """The share of an enrolled radio's decisions that may come out as `unknown`."""
+    cfo_drift_hz: float = 700.0
+    """The standard deviation allowed for the change of a radio's CFO between two captures."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.false_rejection < 1:
+            raise RffiError(
+                "the false-rejection rate must be above 0 and below 1, such as 0.05 for 5%, "
+                f"not {self.false_rejection}"
+            )
+        if not 0 <= self.cfo_drift_hz <= 1e6:
+            raise RffiError(f"the CFO drift must be 0 to 1000000 Hz, not {self.cfo_drift_hz}")
