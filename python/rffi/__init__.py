@@ -8,9 +8,13 @@ _EXPORTS = {
     "Dataset": "rffi.dataset.dataset",
     "DatasetWarning": "rffi.dataset.loading",
     "FEATURE_SETS": "rffi.features",
+    "Model": "rffi.identification",
     "RffiError": "rffi.errors",
     "feature_set": "rffi.features",
     "load_dataset": "rffi.dataset.loading",
+    "load_model": "rffi.identification",
+    "save_model": "rffi.identification",
+    "train": "rffi.identification",
 }
 __all__ = list(_EXPORTS)
 

@@ -22,6 +22,7 @@ from gnuradio.rffi.rffi_python import (
 from gnuradio.rffi.feature_sink import feature_sink
 from gnuradio.rffi.frame_log import frame_log
 from gnuradio.rffi.frame_plots import frame_plots
+from gnuradio.rffi.identifier import identifier
 from gnuradio.rffi.pcap_sink import pcap_sink
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "frame_equalizer",
     "frame_log",
     "frame_plots",
+    "identifier",
     "longest_burst_samples",
     "pcap_sink",
     "preamble_tap",

@@ -9,15 +9,11 @@ import pandas as pd
 
 from rffi import identification
 from rffi.cli.classify_input import read
+from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.features import DEFAULT_FEATURE_SET
-from rffi.identification.model import VERDICTS
+from rffi.identification.model import PREDICTION_COLUMNS, VERDICTS
 from rffi.identification.model_file import MODEL_OPENING
-from rffi.identification.predictions import (
-    PREDICTIONS_HEADER,
-    format_predictions,
-    holds_other_data,
-)
 from rffi.model_settings import Settings
 
 _FEW_FRAMES = 8
@@ -57,7 +53,8 @@ def train(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     model = identification.load_model(options.model)
-    _prepare_output(options.output, PREDICTIONS_HEADER, "a file of predictions")
+    header = format_header(PREDICTION_COLUMNS)
+    _prepare_output(options.output, header, "a file of predictions")
     dataset = read(options.paths, [model.feature_set.name], options.jobs)
     predictions = model.predict(dataset, options.frames)
     if predictions.empty:
@@ -65,7 +62,8 @@ def predict(options: Namespace) -> None:
             f"{options.paths[0]}: no address has {options.frames} frames in one capture; "
             "ask for fewer with --frames"
         )
-    options.output.write_bytes(PREDICTIONS_HEADER + format_predictions(predictions))
+    cells = {name: _gaps_left_empty(values) for name, values in predictions.items()}
+    options.output.write_bytes(header + format_rows(cells))
 
     verdicts = predictions["verdict"].value_counts()
     shares = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in VERDICTS)
@@ -75,6 +73,10 @@ def predict(options: Namespace) -> None:
         print(f"Left out: {_count(left_over, 'frame')} at the ends, too few for a decision.")
     _print_suspects(predictions[predictions["mac_address"].isin(model.addresses)])
     print(f"Wrote {options.output}")
+
+
+def _gaps_left_empty(values: pd.Series) -> pd.Series:
+    return values.astype(object).where(values.notna(), None) if values.hasnans else values
 
 
 def _print_suspects(predictions: pd.DataFrame) -> None:
@@ -92,8 +94,10 @@ def _print_suspects(predictions: pd.DataFrame) -> None:
 
 def _prepare_output(path: Path, opening: bytes, kind: str) -> None:
     """Fail before the work rather than after it, and replace nothing of another kind."""
-    if holds_other_data(path, opening):
-        raise RffiError(f"{path}: exists and is not {kind}, so it is not replaced")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(opening)) not in (b"", opening):
+                raise RffiError(f"{path}: exists and is not {kind}, so it is not replaced")
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise RffiError(f"{path}: cannot be written as a file")

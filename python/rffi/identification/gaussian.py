@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from rffi.model_settings import Settings
 from rffi.identification.enrolment import Enrolment, enrol
 from rffi.identification.matcher import Comparison, Matcher
 from rffi.identification.traits import Floats, Traits
 from rffi.identification.variation import estimate_variation
+from rffi.model_settings import Settings
 
 _PAIRS_AT_ONCE = 2**16  # of a decision and a device; the arrays then stay in the cache
 

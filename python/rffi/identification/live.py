@@ -1,13 +1,15 @@
 """Verdicts and alerts on frames as they arrive. The results do not depend on the batches."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rffi.errors import RffiError
 from rffi.identification.alerts import Alert, SpoofMonitor
 from rffi.identification.groups import group_frames
-from rffi.identification.model import Model
+from rffi.identification.model import LIVE_COLUMNS, Model
 
 MAX_WAITING_FRAMES = 50_000
 """Of all addresses, that do not yet fill a decision. Past this the oldest are forgotten."""
@@ -25,21 +27,22 @@ class LiveIdentifier:
         self._waiting = pd.DataFrame()
 
     def process(
-        self, table: pd.DataFrame, preambles: NDArray[np.complex64]
+        self, facts: Mapping[str, ArrayLike], preambles: NDArray[np.complex64]
     ) -> tuple[pd.DataFrame, list[Alert]]:
         """The predictions that these frames complete, and the alerts that they raise.
 
-        `table` has each frame's `mac_address`, `time_s`, `sample_index` and `capture_id`.
+        `facts` has each frame's `mac_address`, `time_s` and `sample_index`.
         """
         features = self._model.feature_set.transform(preambles)
         usable = np.isfinite(features.to_numpy()).all(axis=1)
-        table, features = table.reset_index(drop=True)[usable], features[usable]
+        table, features = pd.DataFrame(facts)[usable], features[usable]
         alerts = self._monitor.watch(table, features)
 
-        frames = pd.concat([table, features], axis=1)
+        frames = pd.concat([table, features], axis=1).assign(capture_id=0)
         if len(self._waiting):
             frames = pd.concat([self._waiting, frames])
         groups = group_frames(frames, self._frames_per_decision)
         undecided = np.delete(np.arange(len(frames)), groups.ravel())
         self._waiting = frames.iloc[undecided[-MAX_WAITING_FRAMES:]]
-        return self._model.predict_groups(frames, frames[features.columns], groups), alerts
+        predictions = self._model.predict_groups(frames, frames[features.columns], groups)
+        return predictions[list(LIVE_COLUMNS)], alerts

@@ -16,8 +16,8 @@ from rffi.identification.groups import group_frames
 from rffi.model_settings import Settings
 
 VERDICTS = ("match", "mismatch", "unknown")
-FRAME_FACTS = ("time_s", "sample_index", "capture_id")
-PREDICTION_COLUMNS = ("mac_address", "best_match", "score", "verdict", *FRAME_FACTS)
+LIVE_COLUMNS = ("mac_address", "best_match", "score", "verdict", "time_s", "sample_index")
+PREDICTION_COLUMNS = (*LIVE_COLUMNS, "capture_id")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Model:
     def predict_groups(
         self, table: pd.DataFrame, features: pd.DataFrame, groups: NDArray
     ) -> pd.DataFrame:
-        """The same for given groups of rows. `FRAME_FACTS` are those of a group's first frame."""
+        """The same for given groups of rows. Time and index are those of a group's first frame."""
         first = table.iloc[groups[:, 0]].reset_index(drop=True)
         decided = self.decide(features, groups, first["mac_address"].to_numpy())
         results = first.assign(

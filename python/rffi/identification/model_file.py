@@ -23,7 +23,7 @@ MODEL_OPENING = f'{{\n"format":"{FORMAT}"'.encode()
 MAX_FILE_BYTES = 32 * 2**20
 MAX_CAPTURES = 30_000
 """Each capture of each device counts as one."""
-_MAX_CAPTURE_ID_CHARACTERS = 300
+_MAX_CAPTURE_ID_CHARACTERS = 1000
 _LARGEST_NUMBER = 1e24
 
 
@@ -45,7 +45,9 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "moments": enrolment.moments.tolist(),
         "held_out": _rounded(enrolment.held_out, 6),
     }
-    lines = [f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in content.items()]
+    lines = [
+        f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in content.items()
+    ]
     text = "{\n" + ",\n".join(lines) + "\n}\n"
     _parse(text.encode(), path)  # nothing is written that could not be loaded
     draft = path.with_name(f".{path.name}.{os.getpid()}")
