@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.18...3.31)
 project(gr-rffi VERSION 1.0.0 LANGUAGES C CXX)
 
 option(RFFI_GNURADIO "Build the GNU Radio blocks, not only the offline tools" ON)

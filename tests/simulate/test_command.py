@@ -69,7 +69,10 @@ def test_recording_has_a_burst_wherever_its_truth_says_across_blocks(monkeypatch
 def test_integer_formats_hold_the_same_samples_unclipped(name, dtype, zero, step):
     simulate("recording a.cf32 --devices 30 --frames 2")
     simulate(f"recording a.bin --devices 30 --frames 2 --format {name}")
-    exact, stored = np.fromfile("a.cf32", np.float32), (np.fromfile("a.bin", dtype) - zero) * step
+    exact, stored = (
+        np.fromfile("a.cf32", np.float32),
+        (np.fromfile("a.bin", dtype) - float(zero)) * step,
+    )
     gain = stored @ exact / np.sum(exact.astype(float) ** 2)
     assert 0.2 < gain < 1
     np.testing.assert_allclose(stored, gain * exact, atol=0.6 * step)
