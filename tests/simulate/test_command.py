@@ -64,7 +64,7 @@ def test_recording_has_a_burst_wherever_its_truth_says_across_blocks(monkeypatch
 
 @pytest.mark.parametrize(
     ("name", "dtype", "zero", "step"),
-    [("cs16", "<i2", 0, 1 / 32768), ("cs8", "i1", 0, 1 / 128), ("cu8", "u1", 128, 1 / 128)],
+    [("cs16", "<i2", 0, 1 / 32768), ("cs8", "i1", 0, 1 / 128), ("cu8", "u1", 128.0, 1 / 128)],
 )
 def test_integer_formats_hold_the_same_samples_unclipped(name, dtype, zero, step):
     simulate("recording a.cf32 --devices 30 --frames 2")
