@@ -10,6 +10,7 @@ _EXPORTS = {
     "FEATURE_SETS": "rffi.features",
     "Model": "rffi.identification",
     "RffiError": "rffi.errors",
+    "evaluate": "rffi.evaluation.study",
     "feature_set": "rffi.features",
     "load_dataset": "rffi.dataset.loading",
     "load_model": "rffi.identification",

@@ -1,7 +1,7 @@
 """Independent pieces of work on threads, with a progress bar."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -17,7 +17,7 @@ _RESULTS_AHEAD_PER_THREAD = 3
 
 def run_each(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int, label: str | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`work(item)` for each item, in order. With a `label`, a terminal shows a progress bar.
 
     Unlike joblib's own generator, this one stays only a few results ahead of its consumer, and

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rffi.address import is_address
 from rffi.dataset.table import column_key
+from rffi.words import counted
 
 ADDRESS_KEY = "macaddress"
 _ADDRESS_ALIASES = ("mac", "macaddr", "address")
@@ -36,7 +37,7 @@ class Omission:
             where += f", {self.unit}{'s' * (len(self.places) > 1)} "
             where += ", ".join(map(str, self.places[:_PLACES_SHOWN]))
             where += ", ..." * (len(self.places) > _PLACES_SHOWN)
-        left_out = f"{self.rows:,} row{'s' * (self.rows > 1)} left out: " if self.rows else ""
+        left_out = f"{counted(self.rows, 'row')} left out: " if self.rows else ""
         return f"{where}: {left_out}{self.cause}"
 
 
@@ -72,7 +73,7 @@ class Source:
 
     file: str
     path: Path
-    size_bytes: int
+    keys: list[str]
     first_address: str | None
     blocks: Callable[[], Iterator[Block]]
 

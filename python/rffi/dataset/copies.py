@@ -42,6 +42,11 @@ def first_occurrences(dataset: Dataset) -> NDArray[np.intp]:
     return first
 
 
+def without_repeats(dataset: Dataset) -> Dataset:
+    repeats = first_occurrences(dataset) != np.arange(len(dataset))
+    return dataset.without(repeats, "they repeat earlier rows")
+
+
 def _marks(dataset: Dataset) -> tuple[NDArray, NDArray]:
     if not np.isnan(dataset.landmarks).any():
         largest = np.abs(dataset.landmarks).max(axis=1, keepdims=True)

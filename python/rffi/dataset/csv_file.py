@@ -42,9 +42,7 @@ class _Layout:
     blank_before_quotes: bool
 
 
-def csv_source(
-    file: str, path: Path, size_bytes: int, opener: Opener, named: bool
-) -> Source | None:
+def csv_source(file: str, path: Path, opener: Opener, named: bool) -> Source | None:
     """None for a file that holds no dataset, unless the user `named` it."""
     with opener() as stream:
         text = decode(stream.read(OPENING_BYTES), file)
@@ -55,7 +53,7 @@ def csv_source(
         is_device_file = file.lower().endswith("_pre.csv")
         if is_device_file and not named and "\n" not in text.lstrip():  # killed as it began
             empty = Block(file, {}, lambda: np.zeros(0, np.int64), faults=[(1, "no whole header")])
-            return Source(file, path, size_bytes, None, lambda: iter([empty]))
+            return Source(file, path, [], None, lambda: iter([empty]))
         if named or is_device_file or _SAMPLES.search(text):
             problem = "no header with a `preamble` column or feature columns" if text else "empty"
             raise RffiError(f"{file}: {problem}")
@@ -75,7 +73,7 @@ def csv_source(
         blank_before_quotes=f'{separator} "' in text,
     )
     address = next((parse_address(cell) for cell in first.cells if is_address(cell)), None)
-    return Source(file, path, size_bytes, address, partial(_blocks, opener, layout))
+    return Source(file, path, header_keys(names), address, partial(_blocks, opener, layout))
 
 
 def _check_names(names: list[str], place: str) -> None:

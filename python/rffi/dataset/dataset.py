@@ -57,11 +57,12 @@ class Dataset:
         return replace(self.select(~unwanted), omissions=self.omissions + omissions)
 
     def in_time_order(self) -> "Dataset":
-        """Device by device and capture by capture; by `time_s` where known, else as read."""
-        captures = self.table.groupby(["mac_address", "capture_id"], sort=False)
+        """Device by device, its captures as read, and each capture by `time_s` where known."""
         device = pd.factorize(self.table["mac_address"], sort=True)[0]
-        time_s = captures["time_s"].ffill().fillna(-np.inf)
-        order = np.lexsort((time_s, captures.ngroup(), captures["time_s"].transform("min"), device))
+        capture = pd.factorize(pd.factorize(self.table["capture_id"])[0] * len(self) + device)[0]
+        time_s = self.table["time_s"].to_numpy()
+        is_timed = np.bincount(capture, np.isnan(time_s)) == 0
+        order = np.lexsort((np.where(is_timed[capture], time_s, 0), capture, device))
         return self if (np.diff(order) == 1).all() else self.select(order)
 
 
@@ -75,6 +76,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         {
             name: pd.concat([dataset.features[name] for dataset in datasets], ignore_index=True)
             for name in datasets[0].features
+            if all(name in dataset.features for dataset in datasets)
         },
         np.concatenate([dataset.landmarks for dataset in datasets]),
         [omission for dataset in datasets for omission in dataset.omissions],

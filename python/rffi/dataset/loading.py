@@ -71,6 +71,15 @@ def load_dataset(
     return dataset
 
 
+def first_frames(paths: Iterable[StrPath]) -> Dataset | None:
+    """The first few frames that have preambles, without reading the rest."""
+    for source in find_sources(paths):
+        for block in source.blocks() if "preamble" in source.keys else ():
+            if frames := read_block(block, Request())[0]:
+                return frames
+    return None
+
+
 def read_source(source: Source, request: Request) -> Reading:
     reading, rows, bad_rows = Reading(), 0, 0
     for block in source.blocks():

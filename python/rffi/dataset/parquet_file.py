@@ -25,7 +25,7 @@ def to_arrow(columns: Mapping[str, NDArray]) -> pa.Table:
 
     def convert(values: NDArray) -> pa.Array:
         if values.ndim == 1:
-            return pa.array(values)
+            return pa.array(values, pa.string() if values.dtype == object else None)
         if values.dtype.kind == "c":
             packed = np.ascontiguousarray(values, "<c8")
             kind = pa.binary(packed.shape[1] * packed.itemsize)
@@ -66,7 +66,7 @@ def parquet_sources(path: Path, named: bool) -> list[Source]:
         )
         address = str(statistics.min) if statistics else None
         blocks = partial(_blocks, path, metadata, index, first_row)
-        sources.append(Source(str(path), path, group.total_byte_size, address, blocks))
+        sources.append(Source(str(path), path, keys, address, blocks))
         first_row += group.num_rows
     return sources
 

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from rffi.features.base import FeatureSet
 
 _ADDRESS_IN_NAME = re.compile(r"(?:[0-9a-f]{2}[:_-]){5}[0-9a-f]{2}(?![0-9a-z])", re.IGNORECASE)
-_NUMBER_COLUMNS = ("device_number", "time_s", "sample_index", "snr_db", "rate_mbps")
+_WHOLE_NUMBER_COLUMNS = ("device_number", "sample_index")
+_NUMBER_COLUMNS = (*_WHOLE_NUMBER_COLUMNS, "time_s", "snr_db", "rate_mbps")
 _LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
 
 
@@ -62,16 +63,16 @@ def read_block(block: Block, request: Request) -> tuple[Dataset | None, list[Omi
     stored = request.stored_features or not has_preambles
     if stored:
         _require_stored(block, request, {a for i, a in enumerate(addresses) if i not in faults})
-    features = {}
-    for wanted in request.feature_sets:
-        if stored:
+        features = {}
+        for wanted in request.feature_sets:
             features[wanted.name], stored_faults = _stored_features(block, wanted)
             faults = stored_faults | faults
-        else:
-            features[wanted.name] = wanted.transform(preambles)
-        if not request.keep_unusable:
-            usable = (np.abs(features[wanted.name].to_numpy()) < _LARGEST_FEATURE).all(axis=1)
-            cause = f"the `{wanted.name}` features are missing or not finite"
+    else:
+        features = _computed_features(preambles, request.feature_sets)
+    if not request.keep_unusable:
+        for name, values in features.items():
+            usable = (np.abs(values.to_numpy()) < _LARGEST_FEATURE).all(axis=1)
+            cause = f"the `{name}` features are missing or not finite"
             faults = dict.fromkeys(np.flatnonzero(~usable).tolist(), cause) | faults
 
     table, unread = _table(block, addresses, stored, faults)
@@ -110,6 +111,10 @@ def _table(
                 cause = f"{faults[rows[0]]}; taken as unknown"
                 places = tuple(block.places()[rows].tolist())
                 unread.append(Omission(block.file, cause, 0, places, block.unit))
+    for name in _WHOLE_NUMBER_COLUMNS:
+        unknown = ~(np.abs(columns[name]) < 2.0**63)
+        whole = np.where(unknown, 0, columns[name]).astype(np.int64)
+        columns[name] = pd.arrays.IntegerArray(whole, unknown)
     columns["file"] = block.file
     columns["kalman"] = _text(block, "kalman", "") if stored else ""
     return pd.DataFrame(columns), unread
@@ -120,6 +125,21 @@ def _text(block: Block, name: str, default: str) -> NDArray[np.object_] | str:
         text = cells.read_text(column)
         return np.where(text == "", default, text)
     return default
+
+
+def _computed_features(
+    preambles: NDArray[np.complex64], feature_sets: tuple["FeatureSet", ...]
+) -> dict[str, pd.DataFrame]:
+    """A set that is part of a wider one takes its columns from there."""
+    computed: dict[str, pd.DataFrame] = {}
+    for wanted in sorted(feature_sets, key=lambda wanted: -len(wanted.columns)):
+        columns = list(wanted.columns)
+        wider = [computed[label] for label in wanted.served_by() & computed.keys()]
+        if wider and set(columns) <= set(wider[0]):
+            computed[wanted.label()] = wider[0][columns]
+        else:
+            computed[wanted.label()] = wanted.transform(preambles)
+    return {wanted.name: computed[wanted.label()] for wanted in feature_sets}
 
 
 def _stored_features(block: Block, wanted: "FeatureSet") -> tuple[pd.DataFrame, cells.Faults]:

@@ -46,6 +46,19 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
     return sources
 
 
+def refuse_to_replace(outputs: Iterable[Path], sources: Iterable[Source]) -> None:
+    """Links and other spellings of a path count as the file itself."""
+
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    inputs = {identity(path) for path in {source.path for source in sources}}
+    for output in outputs:
+        if output.exists() and identity(output) in inputs:
+            raise RffiError(f"{output}: is one of the input files; write somewhere else")
+
+
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """Follows links to folders, each once."""
     visited.add(folder.resolve())
@@ -70,7 +83,7 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
         return parquet_sources(path, named)
     if path.suffix.lower() == ".zip":
         return _zip_sources(path)
-    source = csv_source(str(path), path, path.stat().st_size, lambda: path.open("rb"), named)
+    source = csv_source(str(path), path, lambda: path.open("rb"), named)
     return [source] if source else []
 
 
@@ -108,7 +121,7 @@ def _zip_sources(path: Path) -> list[Source]:
             raise RffiError(f"{path}/{member.filename}: cannot be unpacked: {error}") from None
 
     sources = (
-        csv_source(f"{path}/{m.filename}", path, m.file_size, partial(open_member, m), named=False)
+        csv_source(f"{path}/{m.filename}", path, partial(open_member, m), named=False)
         for m in members
     )
     return [source for source in sources if source]

@@ -55,17 +55,18 @@ def format_header(columns: Iterable[str]) -> bytes:
 
 
 def format_rows(columns: Mapping[str, ArrayLike]) -> bytes:
-    """One line a row. Numbers read back exactly; a row of a 2-D column becomes `[a+bj ...]`."""
-    cells = [_kernel_column(np.asarray(values)) for values in columns.values()]
+    """One line a row, whose numbers read back exactly.
+
+    A row of a 2-D column becomes `[a+bj ...]`. None and masked values become empty cells.
+    """
+    cells = [_kernel_column(np.asanyarray(values)) for values in columns.values()]
     return join_columns(cells, len(cells[0]))
 
 
 def _kernel_column(values: NDArray) -> NDArray | list[str]:
-    if values.dtype.kind in "fc":
-        return np.ascontiguousarray(values)
-    if values.dtype.kind in "biu":
-        return np.ascontiguousarray(values, np.int64)
-    return [_text_cell(value) for value in values.tolist()]
+    if values.dtype.kind not in "biufc" or np.ma.is_masked(values):
+        return [_text_cell(value) for value in values.tolist()]
+    return np.ascontiguousarray(values, np.int64 if values.dtype.kind in "biu" else None)
 
 
 @lru_cache(maxsize=1024, typed=True)

@@ -19,10 +19,15 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     version: ClassVar[int]
     """Rises whenever the same preamble would give other values."""
     columns: ClassVar[tuple[str, ...]]
+    noise_columns: ClassVar[tuple[str, ...]] = ()
+    """Those of `columns` that describe a frame's noise rather than its sender."""
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         """At least `columns`, for one batch of preambles, which may be empty."""
         raise NotImplementedError
+
+    def fingerprint_columns(self) -> list[str]:
+        return [name for name in self.columns if name not in self.noise_columns]
 
     def label(self) -> str:
         """What a feature file's `feature_set` column holds."""

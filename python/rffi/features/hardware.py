@@ -44,6 +44,7 @@ class HardwareFeatures(FeatureSet):
     name = "hardware"
     version = 1
     columns: ClassVar[tuple[str, ...]] = RADIO_COLUMNS + NOISE_COLUMNS
+    noise_columns = NOISE_COLUMNS
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         return _radio_features(model.fit_preambles(preambles))
@@ -58,6 +59,7 @@ class PlacementFeatures(FeatureSet):
     name = "placement"
     version = 1
     columns = (*RADIO_COLUMNS, "level_db", *CHANNEL_COLUMNS, *NOISE_COLUMNS)
+    noise_columns = NOISE_COLUMNS
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         fits = model.fit_preambles(preambles)

@@ -18,6 +18,12 @@ class PaperFeatures(FeatureSet):
         return published.paper_features(preambles)
 
 
+class PaperFileFeatures(PaperFeatures):
+    """What a `paper` feature file holds: one column more, so that it serves `smorffi-v2` too."""
+
+    columns = published.PAPER_FILE_COLUMNS
+
+
 class SmorffiV1Features(FeatureSet):
     """The 15 features of the published files and of the paper's Table 1."""
 

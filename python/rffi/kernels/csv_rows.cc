@@ -17,6 +17,8 @@ namespace py = pybind11;
 
 namespace {
 
+using Sample = std::complex<float>;
+
 constexpr std::size_t longest_real = 25; // "+2.2250738585072014e-308", and one to spare
 
 template <typename T>
@@ -51,7 +53,7 @@ Column text_column(std::vector<std::string> cells) {
             [cells](char* out, std::size_t row) { return put(out, std::string_view(cells[row])); }};
 }
 
-// As in the published files, complex vectors are [a+bj c+dj] and real ones "[a, b]".
+// As in the published files, samples are [a+bj c+dj] and other vectors [a, b].
 template <typename T>
 Column number_column(const py::buffer_info& buffer) {
     const auto* values = static_cast<const T*>(buffer.ptr);
@@ -62,7 +64,7 @@ Column number_column(const py::buffer_info& buffer) {
 
     const std::size_t width = buffer.shape[1];
     return {rows, (width + 1) * (2 * longest_real + 2), [=](char* out, std::size_t row) {
-                constexpr std::string_view between = std::is_arithmetic_v<T> ? ", " : " ";
+                constexpr std::string_view between = std::is_same_v<T, Sample> ? " " : ", ";
                 out = put(out, std::string_view("\"["));
                 for (std::size_t i = 0; i < width; ++i)
                     out = put(i ? put(out, between) : out, values[row * width + i]);
@@ -78,7 +80,7 @@ Column number_column(const py::buffer_info& buffer) {
     if (buffer.format == "d")
         return number_column<double>(buffer);
     if (buffer.format == "Zf")
-        return number_column<std::complex<float>>(buffer);
+        return number_column<Sample>(buffer);
     if (buffer.format == "Zd")
         return number_column<std::complex<double>>(buffer);
     if ((buffer.format == "l" || buffer.format == "q") && buffer.itemsize == 8)

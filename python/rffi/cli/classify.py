@@ -1,0 +1,159 @@
+"""rffi_classify: features, evaluation and identification, on datasets of preambles."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rffi.cli import plain_errors
+from rffi.cli.classify_options import DATASET_HELP, add_command, whole_number
+from rffi.cli.identify import add_commands as add_model_commands
+from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
+
+_EXAMPLES = """examples:
+  rffi_classify DIR                    the same as: rffi_classify evaluate DIR
+  rffi_classify evaluate monday --test tuesday --frames 4 --report report.html
+  rffi_classify benchmark smorffi.zip --report benchmark.html
+  rffi_classify features DIR --features paper --output features.parquet
+  rffi_classify train DIR --output fleet.model
+  rffi_classify predict fleet.model DIR --output verdicts.csv
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="rffi_classify",
+        description="Tell Wi-Fi radios apart by their recorded preambles.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_evaluate(commands)
+    _add_benchmark(commands)
+    _add_features(commands)
+    add_model_commands(commands)
+
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments and arguments[0] not in (*commands.choices, "-h", "--help"):
+        if not arguments[0].startswith("-") and not Path(arguments[0]).exists():
+            parser.error(
+                f"{arguments[0]}: no such file, folder or command ({', '.join(commands.choices)})"
+            )
+        arguments.insert(0, "evaluate")
+    options = parser.parse_args(arguments)
+    with plain_errors(parser.prog):
+        options.run(options)
+
+
+def _add_command(
+    commands: argparse._SubParsersAction, name: str, about: str
+) -> argparse.ArgumentParser:
+    parser = add_command(commands, name, about, "rffi.cli.classify_commands")
+    parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=DATASET_HELP)
+    parser.add_argument(
+        "--stored-features",
+        action="store_true",
+        help="take features from the files' columns instead of computing them from the preambles",
+    )
+    return parser
+
+
+def _add_evaluate(commands: argparse._SubParsersAction) -> None:
+    parser = _add_command(commands, "evaluate", "measure how well the devices can be told apart")
+    method = parser.add_argument_group("method")
+    method.add_argument(
+        "--features",
+        metavar="SET",
+        choices=FEATURE_SETS,
+        action="append",
+        help="%(choices)s; repeat to compare (default: hardware, with placement beside it)",
+    )
+    method.add_argument(
+        "--classifier",
+        metavar="NAME",
+        help="gaussian, forest, lda, naive-bayes, neighbours "
+        "(default: the paper's forest for its feature sets, else gaussian)",
+    )
+    _add_kalman(method)
+    method.add_argument(
+        "--frames",
+        metavar="N",
+        type=whole_number(1),
+        default=1,
+        help="make one decision from N consecutive frames of an address (default: 1)",
+    )
+    held_out = parser.add_argument_group("test frames").add_mutually_exclusive_group()
+    held_out.add_argument(
+        "--split",
+        choices=("capture", "time", "random"),
+        help="hold out whole captures, each device's last fifth, or 5 folds of shuffled frames "
+        "(default: capture where most devices have several, else time)",
+    )
+    held_out.add_argument(
+        "--test",
+        metavar="DIR",
+        type=Path,
+        action="append",
+        help="train on all of the dataset and test on this one; may be repeated",
+    )
+    _add_outputs(parser)
+
+
+def _add_benchmark(commands: argparse._SubParsersAction) -> None:
+    about = "reproduce the SMoRFFI paper's tables and figures, beside the published values"
+    parser = _add_command(commands, "benchmark", about)
+    parser.add_argument(
+        "--features",
+        metavar="SET",
+        choices=PUBLISHED_SETS,
+        help="%(choices)s (default: smorffi-v1, the set of the paper's tables)",
+    )
+    _add_outputs(parser)
+
+
+def _add_features(commands: argparse._SubParsersAction) -> None:
+    parser = _add_command(commands, "features", "write each frame's features, with its preamble")
+    parser.add_argument(
+        "--features",
+        metavar="SET",
+        choices=FEATURE_SETS,
+        default=DEFAULT_FEATURE_SET,
+        help="%(choices)s (default: %(default)s)",
+    )
+    _add_kalman(parser)
+    parser.add_argument(
+        "--vectors",
+        action="store_true",
+        help="add the paper's vector columns: iq_preamble and the error vectors",
+    )
+    parser.add_argument(
+        "--output",
+        metavar="DIR|FILE.parquet",
+        type=Path,
+        required=True,
+        help="a folder for one CSV file a device, or one Parquet file",
+    )
+
+
+def _add_kalman(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--kalman",
+        choices=("causal", "published"),
+        help="filter each feature over time; `published` is the paper's procedure, which leaks "
+        "labels and test frames (default: no filter)",
+    )
+
+
+def _add_outputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed",
+        metavar="N",
+        type=whole_number(0),
+        default=0,
+        help="for the random split, the forest and t-SNE (default: 0)",
+    )
+    outputs = parser.add_argument_group("output")
+    outputs.add_argument("--json", metavar="FILE", type=Path, help="write every figure as JSON")
+    outputs.add_argument(
+        "--report", metavar="FILE.html", type=Path, help="write a self-contained page with figures"
+    )

@@ -1,0 +1,1 @@
+"""How well a feature set and a classifier tell devices apart, measured without leaks."""

@@ -1,0 +1,1 @@
+"""A study as terminal tables, as JSON and as a self-contained page."""
