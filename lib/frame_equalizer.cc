@@ -44,9 +44,11 @@ public:
             if (d_open && !advance_open_burst(next))
                 break;
             d_progress = next.sample_index;
+            if (d_open)
+                continue;
             if (next.found == phy::detection::training)
                 d_open = {in[taken], {}};
-            else if (next.found == phy::detection::energy && !d_open)
+            else if (next.found == phy::detection::energy)
                 ++d_non_ofdm_count;
         }
         const int64_t keep_from = d_open ? d_open->preamble.detection.sample_index : d_progress;
@@ -75,24 +77,28 @@ private:
                 return false;
             d_open->claimed_end = d_equalizer.begin(d_input.view(), d_open->preamble.detection);
         }
-        if (!is_settled(*d_open->claimed_end))
+        if (!is_settled(*d_open->claimed_end) || d_equalizer.is_own_training(next.sample_index))
             return true;
-        const int64_t end = std::min(*d_open->claimed_end, next.sample_index);
+        // A recorder's squelch may have cut out the next burst's short symbols, so that it only
+        // seems to overlap this one.
+        const int64_t end =
+            std::min(*d_open->claimed_end, next.sample_index + phy::first_long_symbol);
         if (!d_input.reaches(end + phy::equalizer::overrun_samples))
             return false;
-        close_burst(start, end);
+        close_burst(start, end, next.sample_index);
         return true;
     }
 
-    void close_burst(int64_t start, int64_t end) {
-        auto& burst = *new (d_out) phy::soft_burst{};
+    void close_burst(int64_t start, int64_t end, int64_t next_start) {
         const phy::sample_view& samples = d_input.view();
-        if (d_clock.has_gap(start, end))
-            d_equalizer.finish(samples, start, frame_outcome::overflow, burst);
+        phy::equalizer::cut cut = {frame_outcome::interrupted, next_start, end};
+        if (d_clock.has_gap(start, std::min(end, next_start)))
+            cut = {frame_outcome::overflow, start, start};
         else if (end > samples.end)
-            d_equalizer.finish(samples, samples.end, frame_outcome::truncated, burst);
-        else
-            d_equalizer.finish(samples, end, frame_outcome::interrupted, burst);
+            cut = {frame_outcome::truncated, samples.end, samples.end};
+
+        auto& burst = *new (d_out) phy::soft_burst{};
+        d_equalizer.finish(samples, cut, burst);
         burst.facts.time_s = d_clock.time_s(start);
         std::copy_n(d_open->preamble.samples.begin(), preamble_samples, burst.facts.preamble);
         d_out += burst.size_bytes();

@@ -30,7 +30,8 @@ public:
         connect(tap, 0, self(), 0);
         connect(tap, 1, self(), 1);
         message_port_register_hier_out(pmt::mp("pdus"));
-        msg_connect(tap, "pdus", self(), "pdus");
+        // A message edge keeps its ends alive: with self(), no receiver would ever be freed.
+        msg_connect(tap, "pdus", basic_block_sptr(basic_block_sptr(), this), "pdus");
     }
 
     counter_map counters() const override {

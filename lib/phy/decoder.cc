@@ -67,7 +67,8 @@ void decoder::write_next(frame& out) {
     std::copy_n(mpdu.bytes, mpdu.size, out.mpdu);
     out.length_bytes = out.mpdu_bytes = mpdu.size;
     out.fcs = mpdu.fcs();
-    out.outcome = d_fcs_is_good[index] ? frame_outcome::decoded : frame_outcome::bad_fcs;
+    if (d_fcs_is_good[index])
+        out.outcome = frame_outcome::decoded;
     if (const auto address = mpdu.transmitter_address(); address && d_fcs_is_good[index]) {
         out.has_transmitter = true;
         out.transmitter_address = *address;

@@ -7,21 +7,28 @@ int64_t equalizer::begin(const sample_view& samples, const detection& preamble) 
     d_preamble = preamble;
     const int64_t start = preamble.sample_index;
     d_reader.train(samples, start, preamble.cfo_rad_per_sample);
-    d_header = read_header(d_reader, d_viterbi, samples.slice(start, start + header_samples));
+    d_suspects_tone = d_reader.suspects_tone();
+    // The three symbols after the training fields are all that a header can have.
+    const sample_view own = samples.slice(start, start + header_samples);
+    const auto cleaned = retrain_without_tones(own, start + signal_field + 3 * symbol_samples);
+    d_header = read_header(d_reader, d_viterbi, cleaned.value_or(own));
     return start + d_header.sample_count;
 }
 
-sample_view equalizer::without_tones(const sample_view& samples, int64_t end) {
+bool equalizer::is_own_training(int64_t sample_index) const {
+    constexpr int middle_of_second_ht_signal_symbol = legacy_data_field + 3 * symbol_samples / 2;
+    return d_header.mcs >= 0 &&
+           sample_index - d_preamble.sample_index <= middle_of_second_ht_signal_symbol;
+}
+
+std::optional<sample_view> equalizer::retrain_without_tones(const sample_view& samples,
+                                                            int64_t end) {
     const int64_t start = d_preamble.sample_index;
     const float cfo = d_reader.cfo_rad_per_sample();
-    const sample_view burst = samples.slice(start + preamble_offset, end);
-    if (!d_reader.suspects_tone() || !d_canceller.cancel(burst, d_reader.dc(), cfo))
-        return samples;
-    const sample_view cleaned = d_canceller.cleaned();
-    d_reader.train(cleaned, start, cfo, d_canceller.residue());
-    // The headers, being BPSK, were read through the tone. This brings the tracker past them again.
-    read_header(d_reader, d_viterbi, cleaned);
-    return cleaned;
+    if (!d_suspects_tone || !d_canceller.cancel(samples.slice(start + preamble_offset, end), cfo))
+        return {};
+    d_reader.train(d_canceller.cleaned(), start, cfo, d_canceller.residue());
+    return d_canceller.cleaned();
 }
 
 void equalizer::read_data(const sample_view& samples, int symbol_count, soft_burst& out) {
@@ -45,29 +52,31 @@ void equalizer::read_data(const sample_view& samples, int symbol_count, soft_bur
               out.soft_bits() + out.soft_bit_count, 0);
 }
 
-void equalizer::finish(const sample_view& samples, int64_t usable_end, frame_outcome reason_if_cut,
-                       soft_burst& out) {
+void equalizer::finish(const sample_view& samples, const cut& limit, soft_burst& out) {
     const header& h = d_header;
     const int64_t start = d_preamble.sample_index;
     // An echo's delay, or a fast clock, makes a whole burst seem to end late.
     const int slack_samples = long_guard_samples + h.sample_count / 8000;
-    const int usable_samples =
-        std::min<int64_t>(usable_end - start + slack_samples, h.sample_count);
-    const bool is_cut = usable_samples < h.sample_count;
-    const int symbol_count = (usable_samples - h.data_offset) / h.samples_per_symbol();
+    const int64_t end = std::min(start + h.sample_count, limit.lost_from + slack_samples);
+    const int symbol_count = (end - start - h.data_offset) / h.samples_per_symbol();
 
     out.psdu_bytes = out.soft_bit_count = 0;
     out.aggregated = h.aggregated;
-    if (!h.refusal && (!is_cut || (h.aggregated && symbol_count > 1))) {
-        const int64_t end = start + usable_samples;
-        const sample_view own = samples.slice(start, std::min(end, usable_end) + overrun_samples);
-        read_data(without_tones(own, end), symbol_count, out);
+    if (!h.refusal &&
+        symbol_count >= (h.aggregated ? std::min(2, h.symbol_count) : h.symbol_count)) {
+        const sample_view own =
+            samples.slice(start, std::min(end, limit.lost_from) + overrun_samples);
+        const auto cleaned = retrain_without_tones(own, end);
+        if (cleaned) // Only to bring the fresh tracker past the headers.
+            read_header(d_reader, d_viterbi, *cleaned);
+        read_data(cleaned.value_or(own), symbol_count, out);
     }
 
     frame_facts& facts = out.facts;
     facts.outcome = h.refusal.value_or(frame_outcome::bad_fcs);
-    if (is_cut && !is_other_format(facts.outcome))
-        facts.outcome = reason_if_cut;
+    if (limit.damaged_from + slack_samples < start + h.sample_count &&
+        !is_other_format(facts.outcome))
+        facts.outcome = limit.reason;
     facts.sample_index = start;
     facts.sample_count = h.sample_count;
     facts.format = h.format;

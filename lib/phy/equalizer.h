@@ -11,22 +11,33 @@ namespace gr::rffi::phy {
 //! Takes one burst at a time from its preamble to soft bits.
 class equalizer {
 public:
-    //! Samples that `finish` may look at after the usable or the claimed end, whichever is first.
+    //! Samples that `finish` may look at after the loss or the claimed end, whichever is first.
     static constexpr int overrun_samples = 64;
 
     //! Reads the headers, from at most `header_samples`. Returns the index of the claimed end.
     int64_t begin(const sample_view& samples, const detection& preamble);
 
     /*!
-     * Fills `out` but for its time and preamble; there must be room for max_soft_burst_bytes.
-     * If the burst reaches past `usable_end`, it is lost for the given reason, though an A-MPDU
-     * keeps the symbols before that.
+     * Whether a preamble that seems to start here is this burst's own HT-STF and HT-LTF, which a
+     * long channel can make look like one. A real preamble there would have spoilt HT-SIG.
      */
-    void finish(const sample_view& samples, int64_t usable_end, frame_outcome reason_if_cut,
-                soft_burst& out);
+    bool is_own_training(int64_t sample_index) const;
+
+    //! What ends a burst early.
+    struct cut {
+        frame_outcome reason;
+        int64_t damaged_from; //!< From this sample on, the burst may be harmed,
+        int64_t lost_from;    //!< and from this one on it is not worth reading.
+    };
+
+    /*!
+     * Fills `out` but for its time and preamble; there must be room for max_soft_burst_bytes. A
+     * cut after the claimed end does nothing. An A-MPDU keeps its symbols before the loss.
+     */
+    void finish(const sample_view& samples, const cut& limit, soft_burst& out);
 
 private:
-    sample_view without_tones(const sample_view& samples, int64_t end);
+    std::optional<sample_view> retrain_without_tones(const sample_view& samples, int64_t end);
     void read_data(const sample_view& samples, int symbol_count, soft_burst& out);
 
     symbol_reader d_reader;
@@ -34,6 +45,7 @@ private:
     tone_canceller d_canceller;
     detection d_preamble{};
     header d_header;
+    bool d_suspects_tone = false;
 };
 
 } // namespace gr::rffi::phy

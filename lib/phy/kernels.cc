@@ -51,15 +51,19 @@ HWY_INLINE float total(floats v) {
     return hn::GetLane(hn::SumOfLanes(d, v));
 }
 
-void sum_periods(const complex* samples, int period_count, period_samples& previous,
+void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
                  period_sums* sums) {
     constexpr int parts = short_symbol_samples / lanes;
+    const auto slot = [&](int64_t period, int part) {
+        const int first = (period * short_symbol_samples + part * lanes) & (fft_size - 1);
+        return reinterpret_cast<float*>(&recent[first]);
+    };
+    const auto recall = [](const float* from) -> complexes {
+        return {hn::Load(d, from), hn::Load(d, from + lanes)};
+    };
     const floats per_sample = hn::Set(d, 1.0f / short_symbol_samples);
-    complexes before[parts];
-    for (int part = 0; part < parts; ++part)
-        before[part] = load(&previous[part * lanes]);
 
-    for (int period = 0; period < period_count; ++period, samples += short_symbol_samples) {
+    for (int64_t period = first_period; period < first_period + period_count; ++period) {
         complexes now[parts];
         complexes sum = now[0] = load(samples);
         for (int part = 1; part < parts; ++part) {
@@ -68,18 +72,20 @@ void sum_periods(const complex* samples, int period_count, period_samples& previ
         }
         const complexes mean = {hn::SumOfLanes(d, sum.re) * per_sample,
                                 hn::SumOfLanes(d, sum.im) * per_sample};
-        complexes correlation = broadcast(0);
+        complexes near = broadcast(0), far = broadcast(0);
         floats energy = hn::Zero(d);
         for (int part = 0; part < parts; ++part) {
             const complexes centred = minus(now[part], mean);
-            correlation = add_correlation(correlation, centred, before[part]);
+            float* const oldest = slot(period, part);
+            near = add_correlation(near, centred, recall(slot(period - 1, part)));
+            far = add_correlation(far, centred, recall(oldest));
             energy = hn::MulAdd(centred.re, centred.re, hn::MulAdd(centred.im, centred.im, energy));
-            before[part] = centred;
+            hn::Store(centred.re, d, oldest);
+            hn::Store(centred.im, d, oldest + lanes);
         }
-        sums[period] = {{total(correlation.re), total(correlation.im)}, total(energy)};
+        *sums++ = {{total(near.re), total(near.im)}, {total(far.re), total(far.im)}, total(energy)};
+        samples += short_symbol_samples;
     }
-    for (int part = 0; part < parts; ++part)
-        store(before[part], &previous[part * lanes]);
 }
 
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {
@@ -142,9 +148,9 @@ HWY_EXPORT(correlate);
 HWY_EXPORT(derotate);
 HWY_EXPORT(demap);
 
-void sum_periods(const complex* samples, int period_count, period_samples& previous,
+void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
                  period_sums* sums) {
-    HWY_DYNAMIC_DISPATCH(sum_periods)(samples, period_count, previous, sums);
+    HWY_DYNAMIC_DISPATCH(sum_periods)(samples, first_period, period_count, recent, sums);
 }
 
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {

@@ -9,14 +9,16 @@ namespace gr::rffi::phy {
 
 //! Sums over one short symbol's worth of samples, taken after removing their mean.
 struct period_sums {
-    complex correlation; //!< With the period before.
+    complex short_correlation; //!< With the samples a short symbol earlier.
+    complex long_correlation;  //!< With the samples a long symbol earlier.
     float energy = 0;
 };
 
-using period_samples = std::array<complex, short_symbol_samples>;
-
-//! `previous` is the period before the first; it is updated to the last, less its mean.
-void sum_periods(const complex* samples, int period_count, period_samples& previous,
+/*!
+ * `recent` holds the last long symbol's worth of samples, less their means, as a ring in a layout
+ * of the kernel's own; it starts as zeros. `first_period` counts the periods summed before.
+ */
+void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
                  period_sums* sums);
 
 //! out[lag] = sum over n < 64 of samples[lag + n] conj(pattern[n]), for a multiple of 16 lags.

@@ -11,30 +11,49 @@ namespace {
 
 constexpr int lag_count = max_correlation_lags - fft_size;
 constexpr int span_samples = max_correlation_lags + fft_size;
-constexpr int path_reach = 8;
-// Of the received energy, the share that must lie in paths near the strongest.
-constexpr float min_explained_share = 0.22f;
-// The two long symbols must look alike. HT-LTF, which comes singly, does not pass.
-constexpr float min_likeness = 0.68f;
+constexpr int path_lags = long_guard_samples + 1;
+// The share of the received energy that the paths explain, the strongest counted twice because a
+// chance match is diffuse. Short symbols or data reach 0.6, and long symbols at 0 dB SNR 1.05.
+constexpr float min_explained_share = 0.78f;
+// The two long symbols must match alike. HT-LTF comes singly, and one symbol too early the guard
+// interval matches half as well.
+constexpr float min_likeness = 0.66f;
 // The long symbol's own sidelobes stay under 0.09 of the peak's power.
 constexpr float min_first_path_power = 0.16f;
 
 using span = std::array<complex, span_samples>;
 
-//! Without DC, and at unit mean power.
+float energy(const complex* samples, int count) {
+    return std::accumulate(samples, samples + count, 0.0f,
+                           [](float sum, complex sample) { return sum + std::norm(sample); });
+}
+
+//! Without DC, and at unit power in the middle, where the long symbols should be.
 span normalised(const complex* samples) {
+    constexpr int middle = lag_count / 2, count = 2 * fft_size;
     const complex mean =
-        std::accumulate(samples, samples + span_samples, complex()) / float(span_samples);
+        std::accumulate(samples + middle, samples + middle + count, complex()) / float(count);
     span out;
-    float energy = 0;
-    for (int n = 0; n < span_samples; ++n) {
-        out[n] = samples[n] - mean;
-        energy += std::norm(out[n]);
-    }
-    const float scale = std::sqrt(span_samples / energy);
+    std::transform(samples, samples + span_samples, out.begin(),
+                   [&](complex sample) { return sample - mean; });
+    const float scale = std::sqrt(count / energy(&out[middle], count));
     for (auto& sample : out)
         sample *= scale;
     return out;
+}
+
+//! The first of the `path_lags` lags, around the strongest, that hold the most power.
+int busiest_lags(const std::array<float, lag_count>& path_power, int strongest) {
+    int best = std::max(0, strongest - path_lags + 1);
+    float gain = 0, best_gain = 0;
+    for (int first = best; first < strongest && first + path_lags < lag_count; ++first) {
+        gain += path_power[first + path_lags] - path_power[first];
+        if (gain > best_gain) {
+            best_gain = gain;
+            best = first + 1;
+        }
+    }
+    return best;
 }
 
 } // namespace
@@ -69,16 +88,20 @@ std::optional<detection> long_training_detector::confirm(const sample_view& samp
     const int strongest =
         std::max_element(path_power.begin(), path_power.end()) - path_power.begin();
 
-    complex repeat;
-    float first_energy = 0, second_energy = 0;
-    for (int lag = std::max(0, strongest - path_reach);
-         lag <= std::min(lag_count - 1, strongest + path_reach); ++lag) {
-        repeat += match[lag + fft_size] * std::conj(match[lag]);
-        first_energy += std::norm(match[lag]);
-        second_energy += std::norm(match[lag + fft_size]);
+    // Weighting by power keeps noise, and peaks of the SIGNAL symbol, out of the comparison.
+    complex explained, repeat;
+    float first_symbol = 0, second_symbol = 0;
+    const int first_lag = busiest_lags(path_power, strongest);
+    for (int lag = first_lag; lag < first_lag + path_lags; ++lag) {
+        const complex product = match[lag + fft_size] * std::conj(match[lag]);
+        explained += product;
+        repeat += path_power[lag] * product;
+        first_symbol += path_power[lag] * std::norm(match[lag]);
+        second_symbol += path_power[lag] * std::norm(match[lag + fft_size]);
     }
-    if (!(std::abs(repeat) > std::max(min_explained_share * fft_size,
-                                      min_likeness * std::max(first_energy, second_energy))))
+    const float received_energy = energy(&received[strongest], 2 * fft_size) / 2;
+    if (!(std::abs(explained) + path_power[strongest] > min_explained_share * received_energy &&
+          std::abs(repeat) > min_likeness * std::max(first_symbol, second_symbol)))
         return {};
 
     int first_path = std::max(1, strongest - long_guard_samples + 1);

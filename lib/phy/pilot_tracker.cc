@@ -50,22 +50,22 @@ void pilot_tracker::start(double cfo_rad_per_sample, double cfo_variance) {
     d_offset = first_long_symbol + fft_size / 2;
 }
 
-void pilot_tracker::set_channel(const spectrum& channel, float noise_power) {
-    d_noise_power = noise_power;
-    // Noise in the sums keeps them positive when every pilot is in a notch.
-    d_pilot_power = 1e-3f * noise_power;
-    d_spread = d_pilot_power;
+void pilot_tracker::set_channel(const spectrum& channel, const spectrum& weights) {
+    // Starting above zero keeps the sums positive when every pilot is in a notch.
+    d_snr = d_spread = 1e-3f;
+    std::array<float, pilot_subcarriers.size()> snr;
     float moment = 0;
-    for (size_t i = 0; i < d_channel.size(); ++i) {
-        d_channel[i] = channel(pilot_subcarriers[i]);
-        d_pilot_power += std::norm(d_channel[i]);
-        moment += std::norm(d_channel[i]) * pilot_subcarriers[i];
+    for (size_t i = 0; i < snr.size(); ++i) {
+        d_weights[i] = weights(pilot_subcarriers[i]);
+        d_snr += snr[i] = std::real(channel(pilot_subcarriers[i]) * d_weights[i]);
+        moment += snr[i] * pilot_subcarriers[i];
     }
-    d_centre = moment / d_pilot_power;
-    for (size_t i = 0; i < d_channel.size(); ++i)
-        d_spread += std::norm(d_channel[i]) * squared(pilot_subcarriers[i] - d_centre);
+    d_centre = moment / d_snr;
+    for (size_t i = 0; i < snr.size(); ++i)
+        d_spread += snr[i] * squared(pilot_subcarriers[i] - d_centre);
 
-    const double estimate_variance = noise_power / (2 * d_pilot_power) / 8;
+    // A smoothed estimate is about eight times better than one symbol's pilots.
+    const double estimate_variance = 0.5 / d_snr / 8;
     d_phase.restart(d_phase.value, estimate_variance);
     d_delay.restart(d_delay.value, 1e-5);
     d_gain.restart(1, estimate_variance);
@@ -82,12 +82,12 @@ void pilot_tracker::advance_to(int offset) {
 void pilot_tracker::observe(const pilot_samples& received, const pilot_values& sent) {
     complex sum, tilt;
     for (size_t i = 0; i < received.size(); ++i) {
-        const complex match = received[i] * std::conj(d_channel[i]) * sent[i];
+        const complex match = received[i] * d_weights[i] * sent[i];
         sum += match;
         tilt += match * (pilot_subcarriers[i] - d_centre);
     }
-    const complex mean = sum / d_pilot_power;
-    const float variance = d_noise_power / (2 * d_pilot_power);
+    const complex mean = sum / d_snr;
+    const float variance = 0.5f / d_snr;
     if (!(std::norm(mean) < 4 + 50 * variance))
         return;
     d_phase.correct(mean.imag(), variance);
@@ -95,7 +95,7 @@ void pilot_tracker::observe(const pilot_samples& received, const pilot_values& s
     d_gain.value = std::clamp(d_gain.value, 0.5, 2.0);
     const float rad_per_subcarrier = tilt.imag() / d_spread;
     d_delay.correct(-std::clamp(rad_per_subcarrier / rad_per_subcarrier_sample, -2.0f, 2.0f),
-                    d_noise_power / (2 * d_spread * squared(rad_per_subcarrier_sample)));
+                    0.5 / (d_spread * squared(rad_per_subcarrier_sample)));
 }
 
 double pilot_tracker::delay_samples() const {

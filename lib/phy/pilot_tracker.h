@@ -28,8 +28,11 @@ public:
     //! Begins a burst whose CFO is known to the given variance.
     void start(double cfo_rad_per_sample, double cfo_variance);
 
-    //! Takes a new channel estimate, made at the present time, as the reference.
-    void set_channel(const spectrum& channel, float noise_power);
+    /*!
+     * Takes a new channel estimate, made at the present time, as the reference. `weights` is its
+     * conjugate over each subcarrier's noise power.
+     */
+    void set_channel(const spectrum& channel, const spectrum& weights);
 
     //! Moves the present to this many samples after the burst's start.
     void advance_to(int offset);
@@ -49,11 +52,10 @@ public:
 private:
     trend_filter d_phase, d_delay, d_gain;
     int d_offset = 0;
-    pilot_samples d_channel;
-    float d_pilot_power = 0; // Summed over the pilots.
-    float d_centre = 0;      // The pilots' mean subcarrier, weighted by power,
-    float d_spread = 0;      // and the weighted sum of squares about it.
-    float d_noise_power = 0;
+    pilot_samples d_weights;
+    float d_snr = 0;    // Summed over the pilots.
+    float d_centre = 0; // The pilots' mean subcarrier, weighted by SNR,
+    float d_spread = 0; // and the weighted sum of squares about it.
 };
 
 } // namespace gr::rffi::phy

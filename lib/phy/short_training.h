@@ -9,7 +9,8 @@
 namespace gr::rffi::phy {
 
 /*!
- * Finds short training fields (17.3.3) by their 16-sample period, to within about 32 samples.
+ * Finds short training fields (17.3.3) by their 16-sample period, to within about 32 samples. Where
+ * the field is missing, as after a squelch, the 64-sample period of strong long symbols stands in.
  *
  * DC is removed period by period. A tone repeats too, but did so already before the field, so only
  * repetition that is new counts. Scale does not matter. Zeros give nothing; NaN and infinity hide
@@ -27,22 +28,21 @@ public:
     int64_t progress() const;
 
 private:
-    static constexpr int window_periods = 8;
-    static constexpr int field_periods = short_training_end / short_symbol_samples;
-    static constexpr int history = field_periods;
+    static constexpr int history = 32;
 
     struct peak {
         int64_t period;
         float score;
-        complex correlation;
+        float cfo_rad_per_sample;
     };
 
-    void consider(const period_sums* window);
+    void consider(const period_sums* latest);
+    void offer(float score, complex correlation, int lag_samples);
 
-    period_samples d_previous{};
+    spectrum d_recent{};
     // Each starts with `history` entries from the call before.
     std::array<period_sums, history + max_periods> d_periods{};
-    std::array<period_sums, history + max_periods> d_windows{};
+    std::array<period_sums, history + max_periods> d_quads{}; // Sums over four periods.
     int64_t d_periods_seen = 0;
     std::optional<peak> d_peak;
     std::optional<int64_t> d_rise_period;

@@ -9,7 +9,7 @@ namespace gr::rffi::phy {
 
 //! A burst between equalizer and decoder. Its soft bits follow it in memory, in code order.
 struct alignas(8) soft_burst {
-    //! `outcome` is the one to report if no MPDU comes of the soft bits.
+    //! `outcome` is the one to report for all but good MPDUs.
     frame_facts facts;
     int32_t psdu_bytes;     //!< How many the soft bits carry; 0 if there are none.
     int32_t soft_bit_count; //!< A multiple of the alignment.

@@ -35,6 +35,20 @@ complex estimate_dc(const complex* short_symbols) {
     return dc;
 }
 
+//! The variance of `estimate_dc`, from all that does not repeat as short symbols do.
+float dc_variance(const complex* short_symbols, complex dc) {
+    constexpr int count = dc_samples - short_symbol_samples;
+    complex repeat;
+    float energy = 0;
+    for (int n = 0; n < count; ++n) {
+        const complex a = short_symbols[n] - dc, b = short_symbols[n + short_symbol_samples] - dc;
+        repeat += b * std::conj(a);
+        energy += (std::norm(a) + std::norm(b)) / 2;
+    }
+    constexpr float hann_noise_gain = 1.5f / dc_samples;
+    return hann_noise_gain * (energy - std::abs(repeat)) / count;
+}
+
 //! Undoes a delay of at most half a sample.
 const spectrum& delay_ramp(double fraction) {
     constexpr int steps = 128;
@@ -50,17 +64,25 @@ const spectrum& delay_ramp(double fraction) {
 }
 
 //! A tone differs between the long symbols, unless it sits on a subcarrier and stands out there.
-bool shows_tone(const spectrum& channel, const per_subcarrier<float>& noise, float mean_noise) {
-    if (*std::max_element(noise.begin(), noise.end()) > 9 * mean_noise)
+bool shows_tone(const spectrum& mean_symbol, const spectrum& channel,
+                const per_subcarrier<float>& noise, float mean_noise) {
+    const float noise_limit = 12 * mean_noise, power = mean_power(channel, legacy_edge);
+    if (*std::max_element(noise.begin(), noise.end()) > noise_limit)
         return true;
+    for (int bin = legacy_edge + 1; bin < fft_size - legacy_edge; ++bin)
+        if (std::norm(mean_symbol[bin]) > 0.05f * power + noise_limit)
+            return true;
     spectrum centred = channel;
     advance_window(centred, -training_window_advance);
-    const float limit = 0.25f * mean_power(channel, legacy_edge) + 9 * mean_noise;
-    for (int k = 1 - legacy_edge; k < legacy_edge; ++k)
-        if (std::abs(k) > 1 &&
-            std::norm(centred(k) - (centred(k - 1) + centred(k + 1)) / 2.0f) > limit)
-            return true;
-    return false;
+    float highest_bump = 0, mean_bump = 0;
+    for (int distance = 2; distance < legacy_edge; ++distance)
+        for (const int k : {-distance, distance}) {
+            const float bump = std::norm(centred(k) - (centred(k - 1) + centred(k + 1)) / 2.0f);
+            highest_bump = std::max(highest_bump, bump);
+            mean_bump += bump / (2 * (legacy_edge - 2));
+        }
+    // A long echo makes bumps too, but all across the band.
+    return highest_bump > 0.1f * power + 12 * mean_bump;
 }
 
 } // namespace
@@ -69,7 +91,11 @@ void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_r
                           const per_subcarrier<float>& interference) {
     d_start = start;
     d_interference = interference;
-    d_dc = estimate_dc(samples.at(start + preamble_offset));
+    const complex* short_symbols = samples.at(start + preamble_offset);
+    d_dc = estimate_dc(short_symbols);
+    // Removing a DC that is only the estimate's own noise would add that noise to every symbol.
+    if (!(std::norm(d_dc) > 4 * dc_variance(short_symbols, d_dc)))
+        d_dc = 0;
 
     constexpr int window_offset = first_long_symbol - training_window_advance;
     const complex* long_symbols = samples.at(start + window_offset);
@@ -90,25 +116,27 @@ void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_r
 
     // The tracker's phase is 0 midway between the two symbols.
     const complex half_turn = std::polar(1.0f, float(cfo * fft_size / 2));
-    spectrum first, channel{};
+    spectrum first, mean_symbol, channel{};
     std::copy_n(transform(samples, window_offset), fft_size, first.begin());
     const complex* second = transform(samples, window_offset + fft_size);
     per_subcarrier<float> noise;
     d_noise_power = 1e-10f;
     for (int k = -fft_size / 2; k < fft_size / 2; ++k) {
-        const complex a = first(k) * half_turn, b = second[k & (fft_size - 1)] / half_turn;
+        const complex a = first(k) * half_turn,
+                      b = second[k & (fft_size - 1)] * std::conj(half_turn);
         noise(k) = std::norm(a - b) / 2;
         d_noise_power += noise(k) / fft_size;
+        mean_symbol(k) = (a + b) / 2.0f;
         if (std::abs(k) <= legacy_edge)
-            channel(k) = (a + b) * (long_training_value(k) / 2);
+            channel(k) = mean_symbol(k) * long_training_value(k);
     }
     const float signal_share = std::max(1 - d_noise_power, 0.01f);
     d_signal_power = power * signal_share;
     d_snr = signal_share / d_noise_power;
-    d_suspects_tone = shows_tone(channel, noise, d_noise_power);
-    // Removing a DC that is only the estimate's own noise would add that noise to every symbol.
-    if (std::norm(d_dc) < 3 * (1.5f / dc_samples) * d_noise_power * power)
-        d_dc = 0;
+    d_suspects_tone = shows_tone(mean_symbol, channel, noise, d_noise_power);
+    if (d_suspects_tone) // It may be too weak to find and cancel.
+        for (int bin = 0; bin < fft_size; ++bin)
+            d_interference[bin] += std::max(0.0f, noise[bin] - d_noise_power);
 
     d_profile.measure(channel, d_noise_power / 2, training_window_advance);
     d_window_advance = d_profile.best_window_advance(long_guard_samples);
@@ -134,7 +162,6 @@ void symbol_reader::use_channel(spectrum channel, int edge_subcarrier, int symbo
     const float power = mean_power(channel, edge_subcarrier);
     const float noise_power = d_noise_power + spread_distortion * power;
     smooth(channel, edge_subcarrier, noise_power / symbols_averaged);
-    d_tracker.set_channel(channel, noise_power);
 
     float total = 0;
     for (int bin = 0; bin < fft_size; ++bin) {
@@ -144,6 +171,7 @@ void symbol_reader::use_channel(spectrum channel, int edge_subcarrier, int symbo
         d_weights[bin] = std::conj(channel[bin]) * weight;
         total += d_unit[bin] = own_power * weight;
     }
+    d_tracker.set_channel(channel, d_weights);
     const float scale = nominal_soft_bit * 2 * edge_subcarrier / total;
     for (int bin = 0; bin < fft_size; ++bin) {
         d_weights[bin] *= scale;

@@ -29,7 +29,6 @@ public:
     const soft_symbol& read(const sample_view& samples, int offset, const pilot_values& pilots,
                             const modulation& scheme);
 
-    complex dc() const { return d_dc; }
     float cfo_rad_per_sample() const { return d_tracker.cfo_rad_per_sample(); }
     float signal_power() const { return d_signal_power; }
     float snr() const { return d_snr; }

@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "tone_canceller.h"
 
+#include <numeric>
+
 namespace gr::rffi::phy {
 namespace {
 
 constexpr int max_tones = 3;
-// Over the spectrum nearby. OFDM alone gets there in one piece of 100,000.
-constexpr float min_prominence = 19;
 constexpr int nearby_subcarriers = 4;
+
+//! Over the spectrum nearby. A tone 10 dB below the signal reaches count / 12; in a longer piece,
+//! the signal's own spectrum has more chances to peak.
+float min_prominence(int count) {
+    return 16 + count / 150.0f;
+}
 
 } // namespace
 
-bool tone_canceller::cancel(const sample_view& burst, complex dc, float cfo_rad_per_sample) {
+bool tone_canceller::cancel(const sample_view& burst, float cfo_rad_per_sample) {
     d_samples.assign(burst.data, burst.at(burst.end));
+    const complex dc =
+        std::accumulate(d_samples.begin(), d_samples.end(), complex()) / float(d_samples.size());
     for (auto& sample : d_samples)
         sample -= dc;
     d_view = {d_samples.data(), burst.begin, burst.end};
@@ -44,10 +52,13 @@ bool tone_canceller::cancel_strongest(complex* samples, int count, float cfo_rad
     const auto power_at = [&](int offset) { return d_power[(peak + offset) & (size - 1)]; };
 
     const int lobe = 2 * size / count, reach = nearby_subcarriers * size / fft_size;
-    float nearby = 0;
-    for (int offset = lobe; offset < lobe + reach; ++offset)
-        nearby += (power_at(offset) + power_at(-offset)) / (2 * reach);
-    if (!(power_at(0) > min_prominence * nearby && std::isfinite(power_at(0))))
+    float lower = 0, upper = 0;
+    for (int offset = lobe; offset < lobe + reach; ++offset) {
+        lower += power_at(-offset) / reach;
+        upper += power_at(offset) / reach;
+    }
+    if (!(power_at(0) > min_prominence(count) * std::max(lower, upper) &&
+          std::isfinite(power_at(0))))
         return false;
 
     const double below = std::sqrt(power_at(-1)), top = std::sqrt(power_at(0)),

@@ -13,7 +13,7 @@ namespace gr::rffi::phy {
 class tone_canceller {
 public:
     //! Returns whether there was a tone. Zeros, NaN and infinity hold none.
-    bool cancel(const sample_view& burst, complex dc, float cfo_rad_per_sample);
+    bool cancel(const sample_view& burst, float cfo_rad_per_sample);
 
     //! The burst without DC and tones. It lasts until the next `cancel`.
     sample_view cleaned() const { return d_view; }

@@ -1,0 +1,156 @@
+"""The receiver and the scheduler: buffer sizes, ends of input, time tags, outputs."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+import pmt
+import pytest
+
+import air
+import bursts
+from gnuradio import blocks, gr, gr_unittest, rffi
+from rffi.errors import RffiError
+from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.simulate.transmitter import legacy_frame
+
+FACTS = [name for name in rffi.frame_dtype.names if name != "mpdu"]
+OTHER_ADDRESS = "24:d7:eb:00:00:02"
+
+
+def time_tag(offset, whole_s, fraction_s):
+    value = pmt.make_tuple(pmt.from_uint64(whole_s), pmt.from_double(fraction_s))
+    return gr.tag_utils.python_to_tag((offset, pmt.intern("rx_time"), value))
+
+
+class Streaming(gr_unittest.TestCase):
+    def setUp(self):
+        self.rng = np.random.default_rng(5)
+
+    def mixed_scene(self):
+        sent = [bursts.dsss(self.rng), bursts.vht(self.rng)]
+        for mode, length_bytes in ((6, 14), (54, 1500), ("mcs3", 300), (6, 4095), (54, 14)):
+            sent += air.traffic(self.rng, mode, length_bytes, 2)[1]
+            sent.append(bursts.with_signal(self.rng, length_bytes=2000, symbols=2))
+        samples, _ = air.line_up(sent, 333)
+        # At this SNR some frames fail, so every soft bit matters.
+        return air.noisy(self.rng, samples + 0.2 * air.tone(len(samples), 8e6), 17)
+
+    def test_results_do_not_depend_on_how_the_input_arrives(self):
+        samples = self.mixed_scene()
+        expected = air.receive(samples)
+        assert {"decoded", "bad_fcs", "vht", "interrupted", "truncated"} <= set(expected.outcomes)
+        for max_items in (7, 100, 4099):
+            reception = air.receive(samples, max_items=max_items)
+            assert reception.counters == expected.counters
+            assert reception.payloads == expected.payloads
+            for fact in FACTS:
+                np.testing.assert_array_equal(reception.frames[fact], expected.frames[fact])
+
+    def test_the_five_blocks_wired_by_hand_equal_the_receiver(self):
+        samples = self.mixed_scene()
+        source, short, long = blocks.vector_source_c(samples), rffi.sync_short(), rffi.sync_long()
+        equalizer, sink = rffi.frame_equalizer(), blocks.vector_sink_b(rffi.frame_dtype.itemsize)
+        graph = gr.top_block()
+        for block in (short, long, equalizer):
+            graph.connect(source, block)
+        graph.connect(short, (long, 1))
+        graph.connect(long, (equalizer, 1))
+        graph.connect(equalizer, rffi.frame_decoder(), rffi.preamble_tap(), sink)
+        graph.run()
+        frames = np.array(sink.data(), np.uint8).view(rffi.frame_dtype)
+        np.testing.assert_array_equal(frames[FACTS], air.receive(samples).frames[FACTS])
+
+    def test_input_cut_at_any_point_keeps_the_whole_frames(self):
+        psdus, sent = air.traffic(self.rng, 24, 100, 2)
+        samples, starts = air.line_up(sent, 0)
+        for kept in range(0, len(sent[1]) - 20, 53):
+            reception = air.receive(samples[: starts[1] + kept])
+            assert reception.payloads == psdus[:1]
+            assert set(reception.outcomes[1:]) <= {"truncated"}
+            assert kept < 440 or reception.counters["truncated"] == 1
+            assert reception.counters["samples"] == starts[1] + kept
+
+    def test_a_frame_is_kept_only_with_its_whole_preamble(self):
+        psdus, (burst,) = air.traffic(self.rng, 24, 100, 1)
+        assert air.receive(burst[32:]).payloads == psdus
+        assert len(air.receive(burst[33:]).frames) == 0
+
+    def test_inputs_too_short_for_anything(self):
+        for count in (0, 1, 15, 16, 500):
+            reception = air.receive(None, source=blocks.vector_source_c([0j] * count))
+            assert (len(reception.frames), reception.counters["samples"]) == (0, count)
+
+    def test_time_is_counted_without_tags(self):
+        samples, starts = air.line_up(air.traffic(self.rng, 54, 100, 2)[1], 1000)
+        times_s = air.receive(samples, start_time_s=5).frames["time_s"]
+        np.testing.assert_allclose(times_s, 5 + starts / SAMPLE_RATE_HZ, rtol=0, atol=1e-12)
+
+    def test_a_jump_in_rx_time_drops_the_frame_across_it(self):
+        samples, starts = air.line_up(air.traffic(self.rng, 6, 100, 4)[1], 1000)
+        retune, jump, now_s = int(starts[0]) + 500, int(starts[1]) + 900, 1_800_000_000
+        tags = [
+            time_tag(0, now_s, 0.25),
+            time_tag(retune, now_s, 0.25 + retune / SAMPLE_RATE_HZ),
+            time_tag(jump, now_s, 0.25 + (jump + 2000) / SAMPLE_RATE_HZ),
+        ]
+        reception = air.receive(None, source=blocks.vector_source_c(samples, tags=tags))
+        assert reception.outcomes == ["decoded", "overflow", "decoded", "decoded"]
+        assert (reception.counters["overflows"], reception.counters["dropped_samples"]) == (1, 2000)
+        elapsed_s = (starts + np.array([0, 0, 2000, 2000])) / SAMPLE_RATE_HZ
+        np.testing.assert_allclose(reception.frames["time_s"] - now_s - 0.25, elapsed_s, atol=3e-7)
+
+    def two_transmitters_and_an_ack(self):
+        psdus = [
+            air.mpdu(self.rng, 50),
+            air.mpdu(self.rng, 50, OTHER_ADDRESS),
+            air.mpdu(self.rng, 14),
+        ]
+        return psdus, air.line_up([legacy_frame(psdu, 12) for psdu in psdus], 400)[0]
+
+    def test_the_address_filter_selects_and_hides_nothing(self):
+        _, samples = self.two_transmitters_and_an_ack()
+        assert air.receive(samples).frames["selected"].tolist() == [True, True, False]
+        frames = air.receive(samples, addresses=["24-D7-EB-00-00-02"]).frames
+        assert frames["selected"].tolist() == [False, True, False]
+        with pytest.raises(RffiError, match="not a MAC address"):
+            rffi.receiver(["24:d7"])
+
+    def test_pdus_alone(self):
+        psdus, samples = self.two_transmitters_and_an_ack()
+        graph, receiver, store = gr.top_block(), rffi.receiver(), blocks.message_debug()
+        graph.connect(blocks.vector_source_c(samples), receiver)
+        graph.msg_connect(receiver, "pdus", store, "store")
+        graph.run()
+        pdus = [pmt.to_python(store.get_message(i)) for i in range(store.num_messages())]
+        assert [payload.tobytes() for _, payload in pdus] == psdus
+        facts = pdus[1][0]
+        assert facts["transmitter_address"] == 0x24D7EB000002
+        np.testing.assert_array_equal(
+            facts["preamble"], samples[facts["sample_index"] + 32 :][:288]
+        )
+
+    def test_rftap_records_carry_preamble_and_frame(self):
+        psdus, samples = self.two_transmitters_and_an_ack()
+        graph, receiver = gr.top_block(), rffi.receiver([air.ADDRESS], 2437e6)
+        sink = blocks.vector_sink_b(rffi.rftap_dtype.itemsize)
+        graph.connect(
+            blocks.vector_source_c(samples), receiver, blocks.null_sink(rffi.frame_dtype.itemsize)
+        )
+        graph.connect((receiver, 1), sink)
+        graph.run()
+        (record,) = np.array(sink.data(), np.uint8).view(rffi.rftap_dtype)
+        packet = record["packet"][: record["size_bytes"]].tobytes()
+        header = packet[: 4 * int.from_bytes(packet[4:6], "little")]
+        assert header.startswith(b"RFta")
+        assert header.endswith(b"PRE1" + samples[432:720].tobytes())
+        assert packet.endswith(psdus[0])
+
+    def test_a_finished_receiver_frees_its_buffers(self):
+        def mapping_count():
+            air.receive(np.zeros(100))
+            gc.collect()
+            return Path("/proc/self/maps").read_text().count("(deleted)")
+
+        before = mapping_count()
+        assert mapping_count() <= before
