@@ -1,4 +1,4 @@
-"""The whole `rffi_classify benchmark`, with its report, on a simulated fleet of the paper's size."""
+"""`rffi_classify benchmark` with its report, on a simulated fleet of the paper's size."""
 
 import json
 from pathlib import Path
