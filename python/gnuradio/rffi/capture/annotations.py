@@ -63,7 +63,7 @@ class Annotator(FrameSink):
                     }
                 )
         annotations.sort(key=lambda annotation: annotation["core:sample_start"])
-        replace_json(self.path, metadata, draft=self.path.with_name(f".{self.path.name}.draft"))
+        replace_json(self.path, metadata)
 
     def _new_metadata(self) -> dict[str, Any]:
         """Describes a raw or WAV file where it lies, as a non-conforming dataset."""

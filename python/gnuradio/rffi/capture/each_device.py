@@ -1,6 +1,7 @@
 """Taking a roster one device at a time, with the user's command that makes it transmit."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from gnuradio.rffi.capture.device_file import DeviceFile
 
 GRACE_S = 2.0
 
-_RUN_WHILE_WE_LIVE = 'exec 3<&0 </dev/null; (read _ <&3; kill 0) & exec sh -c "$0" 3<&-'
+_RUN_WHILE_WE_LIVE = '{ (read _ <&9; kill 0) & } 9<&0; exec sh -c "$0" </dev/null'
 """Our end of its standard input closes even on kill -9, so no device is left transmitting."""
 
 
@@ -44,26 +45,24 @@ def _running(command: str, device: DeviceFile) -> Iterator["subprocess.Popen[byt
         "RFFI_NAME": device.name,
         "RFFI_DEVICE_NUMBER": str(device.number),
     }
+    # All that the command starts inherits one end of this pipe, so the other shows when all ended.
+    all_ended, inherited = os.pipe()
     with subprocess.Popen(
         ["sh", "-c", _RUN_WHILE_WE_LIVE, command],
         env={**os.environ, **facts},
         stdin=subprocess.PIPE,
         stdout=sys.__stderr__,
+        pass_fds=[inherited],
         start_new_session=True,
     ) as process:
+        os.close(inherited)
         try:
             yield process
         finally:
-            _end_group(process)
-
-
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
-    """Ask the command and all that it started to end, and insist if any of them stays."""
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGTERM)
-        deadline_s = time.monotonic() + GRACE_S
-        while time.monotonic() < deadline_s:
-            process.poll()
-            os.killpg(process.pid, 0)
-            time.sleep(0.02)
-        os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
+                select.select([all_ended], [], [], GRACE_S)
+                with suppress(subprocess.TimeoutExpired):  # ssh closes what it inherits.
+                    process.wait(GRACE_S)
+                os.killpg(process.pid, signal.SIGKILL)
+            os.close(all_ended)

@@ -44,13 +44,12 @@ class CaptureFlowgraph(gr.top_block):
 
         self.identifier = None
         if options.model:
-            from gnuradio.rffi.identifier import identifier
-
-            self.identifier = identifier(
+            self.identifier = rffi.identifier(
                 str(options.model),
                 options.frames_per_decision,
                 verdicts_path=str(options.output / VERDICTS_NAME),
                 alerts_path=str(options.output / ALERTS_NAME),
+                input_rate_hz=self.input.rate_hz,
             )
             self._attach(self.identifier)
 
@@ -62,6 +61,9 @@ class CaptureFlowgraph(gr.top_block):
         self.targets = [self.dataset.folder.device(address) for address in addresses]
         """The devices asked for by `--mac` or the roster."""
 
+    def open_logs(self) -> None:
+        """Apart from the rest, since it renames earlier logs and waits for a pipe's reader."""
+        options = self.options
         if options.frame_log:
             log = rffi.frame_log(options.frame_log, self.input.rate_hz)
             self._attach(log)

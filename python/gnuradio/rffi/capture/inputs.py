@@ -30,7 +30,7 @@ class Input(ABC):
         self.chain = [*chain, make_resampler(self.rate_hz)] if resampled else chain
         self.settings = {**settings, "resampled_to_hz": SAMPLE_RATE_HZ if resampled else None}
         for block in self.chain[:-1]:  # The receiver sizes the last buffer.
-            block.set_min_output_buffer(BUFFER_SAMPLES)
+            block.set_min_output_buffer(0, BUFFER_SAMPLES)
 
     @abstractmethod
     def end(self) -> None:

@@ -142,7 +142,7 @@ def _open_soapy(
     return radio, {
         "kind": "soapy",
         "arguments": arguments,
-        "device": {"hardware": radio.get_hardware_key(), **radio.get_hardware_info()},
+        "device": dict(radio.get_channel_info(0)),
         "sample_rate_hz": radio.get_sample_rate(0),
         "frequency_hz": radio.get_frequency(0),
         "bandwidth_hz": radio.get_bandwidth(0),

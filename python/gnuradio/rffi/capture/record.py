@@ -24,12 +24,12 @@ class CaptureRecord:
             "gnuradio_version": gr.version(),
             **entries,
         }
-        # The folder's lock allows one name, so the next run overwrites what a crash leaves.
-        replace_json(self.path, record, draft=self.path.with_name(".capture_record.draft"))
+        replace_json(self.path, record)
 
 
-def replace_json(path: Path, content: dict[str, Any], draft: Path) -> None:
+def replace_json(path: Path, content: dict[str, Any]) -> None:
     """A crash or a full disk leaves either the old file or the new one."""
+    draft = path.with_name(f".{path.name}.draft")
     with errors_naming(path):
         try:
             with draft.open("w") as file:

@@ -39,9 +39,8 @@ class _Columns:
 
 def read_roster(path: Path) -> list[RosterEntry]:
     """The devices in their order. An address that stands twice counts once."""
-    rows = read_rows(path)
+    rows = [row for row in read_rows(path) if not _is_comment(row)]
     columns, body = _find_columns(rows, path)
-    body = [row for row in body if not row.cells[0].startswith("#")]
     if not body:
         raise RffiError(f"{path}: lists no device")
     if len(body) > MOST_DEVICES:
@@ -53,6 +52,12 @@ def read_roster(path: Path) -> list[RosterEntry]:
         if entry.number not in (None, earlier.number):
             raise RffiError(f"{entry.place}: {entry.address} stands above with another number")
     return list(entries.values())
+
+
+def _is_comment(row: Row) -> bool:
+    """A lone `#` heads a column of numbers, and `# address,name` is NumPy's way with a header."""
+    headings = (_ADDRESS_HEADING.fullmatch(column_key(cell)) for cell in row.cells)
+    return row.cells[0].startswith("#") and not any(headings)
 
 
 def _find_columns(rows: list[Row], path: Path) -> tuple[_Columns, list[Row]]:

@@ -18,23 +18,31 @@ WATCH_INTERVAL_S = 0.1
 def run_capture(options: CaptureOptions) -> None:
     """Raises the run's first error, after everything received has been written and summed up."""
     graph = CaptureFlowgraph(options)
-    if graph.targets_are_full():
-        print(f"Every listed device has its {options.count:,} rows in {options.output} already.")
-        return
-    with _stop_signals() as signals:
-        error = _run(graph, signals)
-        with graph.dataset.guard():
-            status = "failed" if error else "interrupted" if signals else "finished"
-            graph.dataset.write_record(status, error)
-        error = error or graph.dataset.claim_error()
+    try:
+        if graph.targets_are_full():
+            print(f"Every listed device has its {options.count:,} rows in {options.output}.")
+            return
+        graph.open_logs()
+        with _stop_signals() as signals:
+            error = _run(graph, signals)
+            with graph.dataset.guard():
+                status = "failed" if error else "interrupted" if signals else "finished"
+                graph.dataset.write_record(status, error)
+    finally:
+        graph.dataset.folder.unlock()
+    last_error = graph.dataset.claim_error()
+    _print_summary(graph)
+    if error := error or last_error:
+        raise error
+
+
+def _print_summary(graph: CaptureFlowgraph) -> None:
     counters = graph.receiver.counters()
     print(*summary_lines(graph.dataset, counters, graph.input.settings, graph.targets), sep="\n")
     if graph.identifier:
         verdicts = ", ".join(f"{n:,} {name}" for name, n in graph.identifier.counters().items())
         print(f"Verdicts: {verdicts}")
     sys.stdout.flush()
-    if error:
-        raise error
 
 
 def _run(graph: CaptureFlowgraph, signals: list[int]) -> Exception | None:

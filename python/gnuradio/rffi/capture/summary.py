@@ -98,6 +98,8 @@ def _warnings(
             f"Overflows: {counters['overflows']:,}, in which the radio dropped {lost_s:,.3g} s. "
             "Use a USB 3 port of its own, a faster disk, and a computer with nothing else to do."
         )
+    elif source["kind"] == "soapy":
+        yield "Overflows cannot be counted through SoapySDR, which prints sO for each."
     if clipped := sink.tally.clipped_frames():
         now = f" from {source['gain_db']:g} dB" if source["gain_db"] is not None else ""
         yield (

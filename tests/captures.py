@@ -1,0 +1,92 @@
+"""Recordings for `rffi_capture`, ways to run it, and ways to look at what it wrote."""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from air import line_up, mpdu, noisy
+from rffi.cli.capture import main
+from rffi.simulate.transmitter import legacy_frame
+
+COMMAND = [sys.executable, "-c", "from rffi.cli.capture import main; main()"]
+A, B, C = "24:d7:eb:00:00:0a", "24:d7:eb:00:00:0b", "78:21:84:00:00:0c"
+
+
+def scene(addresses, *, seed=0, rate_mbps=12, length_bytes=40, gap_samples=300, level=0.125):
+    """One frame from each address in turn, at 30 dB: the samples, and where each frame starts."""
+    rng = np.random.default_rng(seed)
+    psdus = [np.frombuffer(mpdu(rng, length_bytes, address), np.uint8) for address in addresses]
+    samples, starts = line_up(list(legacy_frame(np.array(psdus), rate_mbps)), gap_samples)
+    return noisy(rng, samples, 30) * np.float32(level), starts
+
+
+def record_scene(path, addresses, **options):
+    samples, starts = scene(addresses, **options)
+    samples.tofile(path)
+    return samples, starts
+
+
+def integers(samples, dtype):
+    limits = np.iinfo(dtype)
+    half = (int(limits.max) - int(limits.min) + 1) / 2
+    values = np.rint(samples.view(np.float32) * half) + (half if limits.min == 0 else 0)
+    return values.clip(limits.min, limits.max).astype(dtype)
+
+
+def capture(arguments):
+    """Run the command in this process. A failure is a SystemExit that holds the message."""
+    main(arguments.split() if isinstance(arguments, str) else arguments)
+
+
+def start(arguments, command=COMMAND, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*command, *arguments.split()], **{**pipes, **options})
+
+
+def finish(process, data=None):
+    """The exit status, and all that the process printed."""
+    output, errors = process.communicate(data, timeout=120)
+    return process.returncode, (output + errors).decode()
+
+
+def wait_until(condition, timeout_s=30):
+    deadline_s = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline_s, "the condition never came true"
+        time.sleep(0.005)
+
+
+def table(path):
+    with Path(path).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def device_files(folder):
+    return {path.name: path.read_bytes() for path in sorted(Path(folder).glob("*_pre.csv"))}
+
+
+def rows(folder):
+    """Every device's rows, in the order of their samples."""
+    found = [row for path in Path(folder).glob("*_pre.csv") for row in table(path)]
+    return sorted(found, key=lambda row: int(row["sample_index"]))
+
+
+def row_count(folder):
+    return sum(max(0, data.count(b"\n") - 1) for data in device_files(folder).values())
+
+
+def column(found, name, kind=int):
+    return [kind(row[name]) for row in found]
+
+
+def preamble(row):
+    return np.array([complex(value) for value in row["preamble"][1:-1].split()], np.complex64)
+
+
+def records(folder):
+    return [json.loads(path.read_text()) for path in sorted(Path(folder).glob("capture_*.json"))]
