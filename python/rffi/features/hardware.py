@@ -27,8 +27,14 @@ RADIO_COLUMNS = (
 LEAK_ERROR_COLUMNS = ("leak_noise_re", "leak_noise_im")
 NOISE_COLUMNS = ("noise_db", "leak_noise_db", *LEAK_ERROR_COLUMNS)
 """How far one frame's fingerprint can be trusted. They describe the frame, not the radio."""
-CHANNEL_COLUMNS = tuple(f"channel_gain_{band}" for band in range(1, 14))
+_BAND_CENTRES = np.arange(-24, 25, 4)
+_BANDS = len(_BAND_CENTRES)
+CHANNEL_COLUMNS = (
+    *(f"channel_gain_{band}" for band in range(1, _BANDS + 1)),
+    *(f"channel_bend_{band}" for band in range(1, _BANDS)),
+)
 
+_UNKNOWNS = np.r_[model.FREQUENCIES, model.DROOP, model.IMAGE, model.CUBIC, model.LEAK]
 _UNITS = np.ones(len(RADIO_COLUMNS))
 _UNITS[model.FREQUENCIES] = SAMPLE_RATE_HZ / (2 * np.pi)
 _UNITS[model.DROOP] = -20 / np.log(10)
@@ -63,24 +69,23 @@ class PlacementFeatures(FeatureSet):
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         fits = model.fit_preambles(preambles)
-        power = abs(model.frequency_response(fits)) ** 2
-        bands = power.reshape(len(fits), len(CHANNEL_COLUMNS), 4).mean(axis=2)
-        gains = np.sqrt(bands / bands.mean(axis=1, keepdims=True))
-        channel = dict(zip(CHANNEL_COLUMNS, gains.T, strict=True))
+        shape = _channel_shape(model.frequency_response(fits, _BAND_CENTRES))
+        channel = dict(zip(CHANNEL_COLUMNS, shape.T, strict=True))
         return _radio_features(fits) | channel | {"level_db": fits["level_db"]}
 
 
 @cache
 def noise_covariance() -> pd.DataFrame:
     """The Cramér-Rao bound on the `RADIO_COLUMNS` in a flat channel, at a `noise_db` of 0."""
-    ideal = training_fields()[None, WINDOW_START:].astype(np.complex64)
-    fit = model.fit_preambles(ideal)[0]
-    covariance = fit["covariance"][: len(_UNITS), : len(_UNITS)] / fit["noise"]
+    ideal = training_fields()[WINDOW_START:]
+    typical_noise = 0.04 * (-1) ** np.arange(len(ideal))  # out of band, so that it misleads nothing
+    fit = model.fit_preambles(np.array([ideal + typical_noise], np.complex64))[0]
+    covariance = fit["covariance"][np.ix_(_UNKNOWNS, _UNKNOWNS)] / fit["noise"]
     return pd.DataFrame(covariance * np.outer(_UNITS, _UNITS), RADIO_COLUMNS, RADIO_COLUMNS)
 
 
 def _radio_features(fits: NDArray) -> dict[str, NDArray]:
-    values = fits["unknowns"][:, : len(_UNITS)] * _UNITS
+    values = fits["unknowns"][:, _UNKNOWNS] * _UNITS
     leak_error, leak_variance = _leak_error(fits)
     return dict(zip(RADIO_COLUMNS, values.T, strict=True)) | {
         "noise_db": 10 * np.log10(fits["noise"]),
@@ -88,6 +93,14 @@ def _radio_features(fits: NDArray) -> dict[str, NDArray]:
         "leak_noise_re": leak_error.real,
         "leak_noise_im": leak_error.imag,
     }
+
+
+def _channel_shape(response: NDArray) -> NDArray:
+    """Gains, then bends of the phase: all of a response but its level, phase and mean delay."""
+    response = response * (1 / np.sqrt(np.mean(abs(response) ** 2, axis=1, keepdims=True) + 1e-30))
+    turns = response[:, 1:] * response[:, :-1].conj()
+    turns *= np.exp(-1j * np.angle(turns.sum(axis=1, keepdims=True)))
+    return np.hstack([abs(response), turns.imag])
 
 
 def _leak_error(fits: NDArray) -> tuple[NDArray, NDArray]:

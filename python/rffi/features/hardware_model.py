@@ -4,7 +4,8 @@
 
 x is the ideal preamble. The phase is that of a settled frequency plus a turn-on transient, a cubic
 spline that ends at zero. The channel is a sum of modes, smoothest first, of which each frame uses
-as many as it needs. This module tabulates those terms; `rffi.kernels.preamble_fit` fits them.
+as many as it needs. The cubic term's skirts may alias into the band, by an amount that is fitted.
+This module tabulates those terms; `rffi.kernels.preamble_fit` fits them.
 """
 
 from functools import cache
@@ -17,7 +18,6 @@ from rffi.preamble import (
     FFT_SIZE,
     FIELD_SAMPLES,
     FIRST_LONG_SYMBOL,
-    LONG_SPECTRUM,
     WINDOW_SAMPLES,
     WINDOW_START,
     training_fields,
@@ -30,7 +30,7 @@ _SETTLED_SAMPLE = 200
 # Where each term stands among a fit's unknowns. Frequencies are in radians a sample.
 FREQUENCIES = slice(0, 6)
 DROOP = 6
-IMAGE, CUBIC, LEAK, RECEIVER_DC = (slice(first, first + 2) for first in (7, 9, 11, 13))
+IMAGE, CUBIC, ALIASED_CUBIC, LEAK, RECEIVER_DC = (slice(i, i + 2) for i in range(7, 17, 2))
 
 FIT_DTYPE = np.dtype(
     [
@@ -68,9 +68,9 @@ def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray:
     return fits
 
 
-def frequency_response(fits: NDArray) -> NDArray[np.complex128]:
-    """The fitted channel on the 52 used subcarriers, at about unit mean power."""
-    return fits["channel"] @ _channel_modes()[0][LONG_SPECTRUM != 0].T
+def frequency_response(fits: NDArray, subcarriers: NDArray) -> NDArray[np.complex128]:
+    """The fitted channel (frames, subcarriers), at about unit mean power."""
+    return fits["channel"] @ _channel_modes()[0][subcarriers + FFT_SIZE // 2].T
 
 
 def _fit(preambles: NDArray[np.complex64]) -> NDArray:
@@ -89,8 +89,11 @@ def _delay_short_field(preambles: NDArray[np.complex64], delay_samples: float) -
 
 @cache
 def _interpolator(delay_samples: float) -> NDArray[np.complex64]:
-    lags = _SAMPLES[:_LONG_FIELD_START] - delay_samples - _SAMPLES[:, None]
-    return (np.sinc(lags) * np.exp(-((lags / 8) ** 2)) * (abs(lags) < 24)).astype(np.complex64)
+    """Wiener's, for a signal on the used subcarriers: unlike a sinc it holds up to the edge."""
+    band, lags = 50 / FFT_SIZE, _SAMPLES - _SAMPLES[:, None]
+    covariance = np.sinc(band * lags) + 1e-3 * np.eye(WINDOW_SAMPLES)
+    wanted = np.sinc(band * (lags[:, :_LONG_FIELD_START] - delay_samples))
+    return np.linalg.solve(covariance, wanted).astype(np.complex64)
 
 
 def _spectra(symbols: NDArray) -> NDArray[np.complex128]:
@@ -103,12 +106,15 @@ def _ideal_symbols() -> NDArray[np.complex128]:
     return np.stack([window[:FFT_SIZE], window[_LONG_FIELD_START:][:FFT_SIZE]])
 
 
-def _cubic_spectra() -> NDArray[np.complex128]:
+def _cubic_spectra(oversampling: int) -> NDArray[np.complex128]:
     """What x |x|^2 adds within the band, less its part that is only a change of gain."""
     ideal = _spectra(_ideal_symbols())
-    padded = np.pad(ideal, [(0, 0), (FFT_SIZE, FFT_SIZE)])  # an amplifier does not alias
+    padding = FFT_SIZE * (oversampling - 1) // 2
+    padded = np.pad(ideal, [(0, 0), (padding, padding)])
     fine = np.fft.ifft(np.fft.ifftshift(padded, axes=-1), norm="forward")
-    cubic = _spectra(fine * abs(fine) ** 2)[:, FFT_SIZE:-FFT_SIZE] * (abs(_SUBCARRIERS) <= 26)
+    cubic = _spectra(fine * abs(fine) ** 2)[:, padding : padding + FFT_SIZE] * (
+        abs(_SUBCARRIERS) <= 26
+    )
     return cubic - ideal * np.vdot(ideal, cubic) / np.vdot(ideal, ideal)
 
 
@@ -171,6 +177,7 @@ def _tables() -> NDArray[np.uint8]:
     responses, delay_weighted = _channel_modes()
     phases, transients = _trajectories()
     symbols = _ideal_symbols()
+    cubic = _cubic_spectra(oversampling=3)
     carrier = np.tile(_SUBCARRIERS == 0, (2, 1))
     signals = [
         _USED,
@@ -180,7 +187,8 @@ def _tables() -> NDArray[np.uint8]:
         _filtered(_spectra(symbols), responses),
         _filtered(_spectra(symbols), delay_weighted),
         _filtered(_spectra(symbols.conj()), responses),
-        _filtered(_cubic_spectra(), responses),
+        _filtered(cubic, responses),
+        _filtered(_cubic_spectra(oversampling=1) - cubic, responses),
         _filtered(carrier, responses),
         np.array([np.roll(symbols[1], kernel.MIN_DELAY + i) for i in range(kernel.DELAY_COUNT)]),
     ]

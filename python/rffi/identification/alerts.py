@@ -17,6 +17,7 @@ _FOREIGN_SHARE = 0.1
 _FOREIGN_SCORE = 1e-4  # a frame that scores this for its owner speaks for neither
 _MOST_ODDS = 100  # one frame in a hundred may be a collision
 _ALERT_EVIDENCE = 11.5  # five foreign frames in a row
+_MOST_NOISE_DB = -8.0  # beyond this a fit fails too often to accuse anyone
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,12 @@ class SpoofMonitor:
         evidence = np.log1p(_FOREIGN_SHARE * (odds - 1)).tolist()
         times_s = table["time_s"].tolist()
 
+        is_evidence = ~np.isnan(scores)
+        if "noise_db" in features:
+            is_evidence &= features["noise_db"].to_numpy() < _MOST_NOISE_DB
+
         alerts = []
-        for row in np.flatnonzero(~np.isnan(scores)).tolist():
+        for row in np.flatnonzero(is_evidence).tolist():
             address = addresses[row]
             if abs(times_s[row] - self._alerted_at_s.get(address, np.inf)) < REPEAT_AFTER_S:
                 continue

@@ -4,12 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-_THEORY_FRAMES = 100  # what the chi-square law counts for beside the held-out frames
+_PRIOR_FRAMES = 100  # so that one stray among a few held-out frames does not set the threshold
 _FOREIGN_DISTANCE_PER_COLUMN = 6
 
 
 class Calibration:
-    """Follows the held-out frames where they are many, and theory where they are few."""
+    """Follows the held-out frames, but is never stricter than the chi-square law.
+
+    Frames enrolled at a very high SNR can fit better than their noise figure says, which would not
+    hold for later ones.
+    """
 
     def __init__(self, held_out_distances: NDArray, column_count: int) -> None:
         self._column_count = column_count
@@ -19,5 +23,6 @@ class Calibration:
 
     def score(self, distances: NDArray) -> NDArray[np.float64]:
         further = len(self._held_out) - np.searchsorted(self._held_out, distances)
-        expected = _THEORY_FRAMES * chdtrc(self._column_count, distances.astype(float))
-        return (further + expected) / (len(self._held_out) + _THEORY_FRAMES)
+        expected = chdtrc(self._column_count, distances)
+        seen = (further + _PRIOR_FRAMES * expected) / (len(self._held_out) + _PRIOR_FRAMES)
+        return np.maximum(seen, expected)

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from rffi.identification.enrolment import Enrolment
-from rffi.identification.traits import Floats, Traits
+from rffi.identification.traits import Floats, Part, Traits
 from rffi.identification.variation import Variation
 
-# A radio trims its carrier leak anew when it restarts, so the leak alone must not condemn a frame.
-_MOST_LEAK_DISTANCE = 9.0
+_MOST_LEAK_DISTANCE = 12.0
+_CHANNEL_TAIL = 25.0
 _OUTLIER_DISTANCE_PER_COLUMN = 3.0
 
 
@@ -35,7 +35,7 @@ class Matcher:
     def __init__(
         self, enrolment: Enrolment, traits: Traits, variation: Variation, frames: int
     ) -> None:
-        self._is_leak = traits.is_leak
+        self._parts = traits.parts
         lasting = variation.wander + 2 * variation.drift
         self._axes = _common_axes(traits, variation.jitter / frames + lasting)
         self._noise_gain = self._along_axes(traits.noise_covariance)
@@ -63,13 +63,12 @@ class Matcher:
         variances = (pooled_variances + self._wander + self._drift).T.astype(np.float32)
 
         shape = (len(values), len(self.addresses))
-        others, leak, log_volume = (np.zeros(shape, np.float32) for _ in range(3))
-        for axis, is_leak in enumerate(self._is_leak):
+        sums, log_volume = np.zeros((len(Part), *shape), np.float32), np.zeros(shape, np.float32)
+        for axis, part in enumerate(self._parts):
             variance = variances[axis, :, None] + self._device_variances[axis]
-            total = leak if is_leak else others
-            total += (means[axis, :, None] - self._device_means[axis]) ** 2 / variance
+            sums[part] += (means[axis, :, None] - self._device_means[axis]) ** 2 / variance
             log_volume += np.log(variance)
-        distances = others + np.minimum(leak, _MOST_LEAK_DISTANCE)
+        distances = _distance(sums)
         log_volume -= log_volume.min(axis=1, keepdims=True)
         return Comparison(distances, -(distances + log_volume) / 2)
 
@@ -77,8 +76,7 @@ class Matcher:
         """Of single frames from their own capture's mean, where there is no drift to allow for."""
         variances = noise * self._noise_gain + self._jitter + self._wander
         squares = (deviations @ self._axes) ** 2 / variances
-        leak = squares[:, self._is_leak].sum(axis=1)
-        return squares[:, ~self._is_leak].sum(axis=1) + np.minimum(leak, _MOST_LEAK_DISTANCE)
+        return _distance(np.equal.outer(list(Part), self._parts) @ squares.T)
 
     def _pool(self, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Each decision's mean and its variance. Noisy frames count for less, as do stray ones."""
@@ -98,12 +96,21 @@ class Matcher:
         return ((covariance @ self._axes) * self._axes).sum(axis=0).clip(min=0)
 
 
+def _distance(sums: NDArray) -> NDArray:
+    """From each part's sum of squares. Neither leak nor channel may condemn a frame on its own.
+
+    A radio can trim its leak anew between captures. A channel's changes have the long tails of
+    Student's t, since every place has its own way of changing.
+    """
+    leak = np.minimum(sums[Part.LEAK], _MOST_LEAK_DISTANCE)
+    return sums[Part.MAIN] + leak + _CHANNEL_TAIL * np.log1p(sums[Part.CHANNEL] / _CHANNEL_TAIL)
+
+
 def _common_axes(traits: Traits, variation: Floats) -> Floats:
-    """Each axis mixes only columns that share a noise figure, and stands in for one of them."""
+    """Each axis mixes only columns of one part, and stands in for one of them."""
     axes = np.zeros_like(variation)
     noise = traits.noise_covariance * traits.tolerable_noise
-    for columns in (traits.is_leak, ~traits.is_leak):
-        if columns.any():
-            block = np.ix_(columns, columns)
-            axes[block] = eigh(noise[block], (noise + variation)[block])[1]
+    for part in np.unique(traits.parts):
+        block = np.ix_(traits.parts == part, traits.parts == part)
+        axes[block] = eigh(noise[block], (noise + variation)[block])[1]
     return axes

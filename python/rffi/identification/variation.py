@@ -39,7 +39,7 @@ def estimate_variation(enrolment: Enrolment, traits: Traits, cfo_drift_hz: float
     scale = prior + traits.noise_covariance * traits.tolerable_noise
 
     def positive_part(matrix: Floats) -> Floats:
-        sizes, directions = eigh(matrix * traits.same_source, scale)
+        sizes, directions = eigh(matrix * np.equal.outer(traits.parts, traits.parts), scale)
         axes = scale @ directions
         return (axes * np.maximum(sizes, 0)) @ axes.T
 

@@ -10,7 +10,7 @@ namespace planar {
 using complex = std::complex<float>;
 
 template <int length>
-struct signal {
+struct alignas(32) signal {
     float re[length];
     float im[length];
 
@@ -50,6 +50,11 @@ complex correlate(const signal<a_length>& a, int a_start, const signal<b_length>
 template <int length>
 complex dot(const signal<length>& a, const signal<length>& b) {
     return correlate<length>(a, 0, b, 0);
+}
+
+template <int length>
+float energy(const signal<length>& a) {
+    return dot(a, a).real();
 }
 
 template <int length>

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
@@ -29,7 +31,7 @@ using window = planar::signal<window_samples>;
 using symbols = planar::signal<short_period + long_period>;
 
 constexpr int phase_terms = 6; // the settled frequency, and the transient at each knot
-enum term { droop = phase_terms, image, cubic, leak, receiver_dc, term_count };
+enum term { droop = phase_terms, image, cubic, aliased_cubic, leak, receiver_dc, term_count };
 //! Terms from `image` on have a complex coefficient, which counts as two unknowns.
 constexpr int unknown_count = image + 2 * (term_count - image);
 constexpr int first_unknown(int term) {
@@ -47,12 +49,14 @@ constexpr int short_blocks = 6;                 // of the short field, for the f
 constexpr int min_delay = -8, delay_count = 21; // where the paths are looked for
 constexpr int min_shift = -3, max_shift = 5;    // as far as the unused ends of the window allow
 constexpr int steps = 2;
-//! The prior on each part of the leak. It acts only where a frame says next to nothing about it.
-constexpr float leak_prior_sd = 0.03f;
+//! The inverse variance of the prior, for the terms of which a frame may say next to nothing.
+constexpr double prior_precision(int term) {
+    return term == leak ? 1 / (0.03 * 0.03) : term == aliased_cubic ? 1 / (0.012 * 0.012) : 0;
+}
 
 using unknowns = std::array<double, unknown_count>;
 using matrix = std::array<unknowns, unknown_count>;
-using modes = std::array<complex, max_modes>;
+using modes = planar::signal<32>; // a weight for each mode, padded for SIMD
 
 //! In the order in which `_tables` writes them.
 struct tables {
@@ -70,34 +74,36 @@ struct tables {
 struct fit {
     float unknowns[unknown_count];
     float covariance[unknown_count][unknown_count];
-    float noise; //!< Residual power over the frame's.
+    float noise; //!< Residual power over that of the fitted signal.
     float level_db;
-    modes channel;
+    complex channel[max_modes];
 };
 
-int symbol_offset(int n) {
-    return n < short_field_samples ? n % short_period : short_period + n % long_period;
-}
-
+//! Adds up the repeats of each symbol. The long field has two and a half.
 symbols fold(const window& samples) {
     symbols sum{};
-    for (int block = 0; block < window_samples; block += short_period) {
-        const int offset = symbol_offset(block);
-        for (int n = 0; n < short_period; ++n) {
-            sum.re[offset + n] += samples.re[block + n];
-            sum.im[offset + n] += samples.im[block + n];
-        }
-    }
+    const auto fold_part = [](const float* in, float* out) {
+        for (int n = 0; n < short_period; ++n)
+            for (int start = 0; start < short_field_samples; start += short_period)
+                out[n] += in[start + n];
+        in += short_field_samples;
+        out += short_period;
+        for (int n = 0; n < long_period; ++n)
+            out[n] = in[n] + in[n + long_period];
+        for (int n = 0; n < long_period / 2; ++n)
+            out[n] += in[n + 2 * long_period];
+    };
+    fold_part(samples.re, sum.re);
+    fold_part(samples.im, sum.im);
     return sum;
 }
 
 window repeat(const symbols& once) {
     window samples;
     for (int block = 0; block < window_samples; block += short_period) {
-        std::memcpy(samples.re + block, once.re + symbol_offset(block),
-                    short_period * sizeof(float));
-        std::memcpy(samples.im + block, once.im + symbol_offset(block),
-                    short_period * sizeof(float));
+        const int from = block < short_field_samples ? 0 : short_period + block % long_period;
+        std::memcpy(samples.re + block, once.re + from, short_period * sizeof(float));
+        std::memcpy(samples.im + block, once.im + from, short_period * sizeof(float));
     }
     return samples;
 }
@@ -109,11 +115,12 @@ void invert(matrix& a) {
         pivot_row[k] = 1;
         for (double& value : pivot_row)
             value *= 1 / a[k][k];
-        for (unknowns& row : a) {
-            const double factor = std::exchange(row[k], 0);
+        unknowns factors;
+        for (int i = 0; i < unknown_count; ++i)
+            factors[i] = std::exchange(a[i][k], 0);
+        for (int i = 0; i < unknown_count; ++i)
             for (int j = 0; j < unknown_count; ++j)
-                row[j] -= factor * pivot_row[j];
-        }
+                a[i][j] -= factors[i] * pivot_row[j];
         a[k] = pivot_row;
     }
 }
@@ -145,9 +152,11 @@ public:
             for (int j = 0; j < unknown_count; ++j)
                 result.covariance[i][j] = m_inverse[i][j] * m_noise / 2;
         }
-        result.noise = m_noise;
+        const double signal_power = energy(m_channel) / used_samples();
+        result.noise = m_noise / std::max(signal_power, m_noise / 100);
         result.level_db = 20 * std::log10(m_rms);
-        result.channel = m_channel;
+        for (int mode = 0; mode < max_modes; ++mode)
+            result.channel[mode] = m_channel[mode];
     }
 
 private:
@@ -156,10 +165,10 @@ private:
         for (int n = 0; n < window_samples; ++n)
             m_mean += preamble[n];
         m_mean /= window_samples;
-        double energy = 0;
+        double power = 0;
         for (int n = 0; n < window_samples; ++n)
-            energy += std::norm(std::complex<double>(preamble[n]) - m_mean);
-        m_rms = std::sqrt(energy / window_samples);
+            power += std::norm(std::complex<double>(preamble[n]) - m_mean);
+        m_rms = std::sqrt(power / window_samples);
         if (!std::isnormal(m_rms))
             return false;
         for (int n = 0; n < window_samples; ++n)
@@ -229,18 +238,16 @@ private:
         const symbols folded = fold(samples);
         modes weights{};
         for (int mode = 0; mode < mode_count; ++mode)
-            weights[mode] = dot(m_model.ideal[mode], folded);
+            weights.set(mode, dot(m_model.ideal[mode], folded));
         return weights;
     }
 
     //! Fits the channel to the samples less the impairments, with as many modes as stand out of
-    //! the noise, and returns what is left.
-    window fit_channel(window samples) {
+    //! the noise, and takes the result off them.
+    void fit_channel(window& samples) {
         constexpr float mode_price = 3; // in units of the noise power
         m_channel = project(samples, max_modes);
-        float unexplained = dot(samples, samples).real();
-        for (const complex weight : m_channel)
-            unexplained -= std::norm(weight);
+        const float unexplained = energy(samples) - energy(m_channel);
         m_noise = std::max(unexplained, 0.f) / (used_samples() - max_modes);
 
         m_mode_count = min_modes;
@@ -252,12 +259,12 @@ private:
                 profit = 0;
             }
         }
-        std::fill(m_channel.begin() + m_mode_count, m_channel.end(), 0);
+        for (int mode = m_mode_count; mode < max_modes; ++mode)
+            m_channel.set(mode, 0);
         add_scaled(samples, -1, through_channel(m_model.ideal));
-        return samples;
     }
 
-    float used_samples() const { return dot(m_model.used, m_model.used).real(); }
+    float used_samples() const { return energy(m_model.used); }
 
     //! The derotated samples without what the impairments add, as far as those are known yet.
     window without_impairments(const window& derotated) const {
@@ -287,7 +294,8 @@ private:
         m_slopes[receiver_dc] = derotation() * m_model.used;
         if (m_mode_count > 0)
             update_slopes();
-        const window residual = fit_channel(without_impairments(m_samples * m_slopes[receiver_dc]));
+        window residual = without_impairments(m_samples * m_slopes[receiver_dc]);
+        fit_channel(residual);
         update_slopes();
 
         // Only the part of a slope that no change of channel can imitate tells of its term.
@@ -297,9 +305,7 @@ private:
             imitation[a] = project(m_slopes[a], m_mode_count);
             pull[a] = dot(m_slopes[a], residual);
             for (int b = 0; b <= a; ++b) {
-                overlap[a][b] = dot(m_slopes[a], m_slopes[b]);
-                for (int mode = 0; mode < m_mode_count; ++mode)
-                    overlap[a][b] -= std::conj(imitation[a][mode]) * imitation[b][mode];
+                overlap[a][b] = dot(m_slopes[a], m_slopes[b]) - dot(imitation[a], imitation[b]);
                 overlap[b][a] = std::conj(overlap[a][b]);
             }
         }
@@ -307,8 +313,7 @@ private:
         unknowns gradient, change{};
         for (int i = 0; i < unknown_count; ++i) {
             constexpr double rounding = 2e-3; // keeps the matrix definite in single precision
-            const double prior =
-                term_of(i) == leak ? m_noise / (2 * leak_prior_sd * leak_prior_sd) : 0;
+            const double prior = prior_precision(term_of(i)) * m_noise / 2;
             for (int j = 0; j < unknown_count; ++j) {
                 const complex z = overlap[term_of(i)][term_of(j)];
                 m_inverse[i][j] = real_part(i, is_imaginary(j) ? complex(-z.imag(), z.real()) : z);
@@ -318,7 +323,7 @@ private:
         }
         invert(m_inverse);
 
-        double unexplained = dot(residual, residual).real();
+        double unexplained = energy(residual);
         for (int i = 0; i < unknown_count; ++i) {
             for (int j = 0; j < unknown_count; ++j)
                 change[i] += m_inverse[i][j] * gradient[j];
@@ -326,8 +331,7 @@ private:
             unexplained -= change[i] * gradient[i];
         }
         for (int term = 0; term < term_count; ++term)
-            for (int mode = 0; mode < m_mode_count; ++mode)
-                m_channel[mode] -= coefficient(change, term) * imitation[term][mode];
+            add_scaled(m_channel, -coefficient(change, term), imitation[term]);
         constexpr double least_noise = 1e-6;
         m_noise = std::max(unexplained / (used_samples() - m_mode_count - unknown_count / 2.),
                            least_noise);
@@ -360,12 +364,14 @@ size_t byte_count(const py::buffer_info& buffer) {
 void fit_buffers(const py::buffer& model, const py::buffer& preambles, const py::buffer& results) {
     const auto table_bytes = model.request(), in = preambles.request(), out = results.request(true);
     const size_t count = byte_count(out) / sizeof(fit);
-    if (byte_count(table_bytes) != sizeof(tables) || byte_count(out) != count * sizeof(fit) ||
+    constexpr size_t unpadded = offsetof(tables, first_guess) + sizeof(tables::first_guess);
+    if (byte_count(table_bytes) != unpadded || byte_count(out) != count * sizeof(fit) ||
         byte_count(in) != count * window_samples * sizeof(complex))
         throw py::value_error("the buffers do not have the kernel's layout");
     py::gil_scoped_release unlocked;
-    fit_frames(*static_cast<const tables*>(table_bytes.ptr), static_cast<const complex*>(in.ptr),
-               static_cast<fit*>(out.ptr), count);
+    const auto aligned = std::make_unique<tables>();
+    std::memcpy(aligned.get(), table_bytes.ptr, unpadded);
+    fit_frames(*aligned, static_cast<const complex*>(in.ptr), static_cast<fit*>(out.ptr), count);
 }
 
 } // namespace
