@@ -1,3 +1,5 @@
+add_subdirectory(phy)
+
 # In a checkout, ./run test runs the Python suite. Any other build is tested as it would be used:
 # installed (under the build folder), and running the demo.
 if(NOT RFFI_DEVELOP)

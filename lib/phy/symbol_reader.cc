@@ -158,7 +158,7 @@ void symbol_reader::train_ht(const sample_view& samples, int data_guard_samples)
     use_channel(channel, ht_edge, 1);
 }
 
-void symbol_reader::use_channel(spectrum channel, int edge_subcarrier, int symbols_averaged) {
+void symbol_reader::use_channel(spectrum& channel, int edge_subcarrier, int symbols_averaged) {
     const float power = mean_power(channel, edge_subcarrier);
     const float noise_power = d_noise_power + spread_distortion * power;
     smooth(channel, edge_subcarrier, noise_power / symbols_averaged);

@@ -45,7 +45,7 @@ private:
 
     const complex* transform(const sample_view& samples, int window_offset);
     tracked_symbol track(const sample_view& samples, int offset);
-    void use_channel(spectrum channel, int edge_subcarrier, int symbols_averaged);
+    void use_channel(spectrum& channel, int edge_subcarrier, int symbols_averaged);
 
     fft d_fft{fft_size};
     delay_profile d_profile;

@@ -50,7 +50,7 @@ class Formats(gr_unittest.TestCase):
         ]
         for outcome, build in builders:
             with self.subTest(outcome):
-                psdus, (ours,) = air.traffic(self.rng, 24, 100, 1)
+                _, (ours,) = air.traffic(self.rng, 24, 100, 1)
                 reception = self.receive([build(self.rng), ours] * 10, snr_db=15)
                 assert reception.outcomes == [outcome, "decoded"] * 10
                 assert reception.counters[outcome] == 10

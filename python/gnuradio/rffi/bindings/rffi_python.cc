@@ -3,6 +3,7 @@
 #include <gnuradio/rffi/frame_equalizer.h>
 #include <gnuradio/rffi/preamble_tap.h>
 #include <gnuradio/rffi/receiver.h>
+#include <gnuradio/rffi/simd.h>
 #include <gnuradio/rffi/sync_long.h>
 #include <gnuradio/rffi/sync_short.h>
 
@@ -88,6 +89,9 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("size_bytes", &rftap_record::size_bytes, "u4")
                                 .add("packet", &rftap_record::packet, "u1")
                                 .dtype();
+
+    m.def("limit_simd", &limit_simd, "name"_a = "",
+          "Use no instruction set better than the named one; returns the one in use.");
 
     block_class<sync_short>(m, "sync_short", "Finds short training fields and their coarse CFO.")
         .def(py::init(&sync_short::make))

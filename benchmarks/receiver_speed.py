@@ -1,0 +1,115 @@
+"""Samples per CPU-second of `receiver` and `rffi_capture`, as multiples of the stock detector.
+
+Arguments, if any, name the scenes to run.
+"""
+
+import contextlib
+import io
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from commands import measure
+from scenes import TUNED, UNTUNED, Scene
+
+from gnuradio import blocks, gr, rffi
+from rffi.cli.capture import main as capture_main
+
+FILE_SAMPLES = 60_000_000
+RUNS = 3
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start_s = time.process_time()
+    work()
+    return time.process_time() - start_s
+
+
+def stock_detector(recording: Path) -> float:
+    """The usual autocorrelation front end, of stock blocks with default buffers."""
+    graph, source = gr.top_block(), blocks.file_source(gr.sizeof_gr_complex, str(recording))
+    product, ratio = blocks.multiply_cc(), blocks.divide_ff()
+    graph.connect(source, blocks.delay(gr.sizeof_gr_complex, 16), blocks.conjugate_cc(), product)
+    graph.connect(source, (product, 1))
+    graph.connect(product, blocks.moving_average_cc(48, 1), blocks.complex_to_mag(), ratio)
+    graph.connect(
+        source, blocks.complex_to_mag_squared(), blocks.moving_average_ff(64, 1), (ratio, 1)
+    )
+    graph.connect(ratio, blocks.null_sink(gr.sizeof_float))
+    return cpu_seconds(graph.run)
+
+
+def receiver_alone(recording: Path, counters: dict[str, int]) -> float:
+    graph, receiver = gr.top_block(), rffi.receiver()
+    source = blocks.file_source(gr.sizeof_gr_complex, str(recording))
+    graph.connect(source, receiver, blocks.null_sink(rffi.frame_dtype.itemsize))
+    seconds = cpu_seconds(graph.run)
+    counters.update(receiver.counters())
+    return seconds
+
+
+def capture(recording: Path) -> float:
+    """The whole command, but in this process, so that imports are paid for only once."""
+    quiet = io.StringIO()
+    with (
+        TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(quiet),
+        contextlib.redirect_stderr(quiet),
+    ):
+        return cpu_seconds(lambda: capture_main(["--input", str(recording), "--output", folder]))
+
+
+def write_recording(scene: Scene, recording: Path) -> int:
+    samples = scene(np.random.default_rng(0)).astype(np.complex64)
+    repeats = FILE_SAMPLES // len(samples)
+    with recording.open("wb") as file:
+        for _ in range(repeats):
+            samples.tofile(file)
+    return repeats * len(samples)
+
+
+def row(name: str, scene: Scene, recording: Path) -> str:
+    megasamples = write_recording(scene, recording) / 1e6
+    counters: dict[str, int] = {}
+
+    def speed(timed: Callable[[], float]) -> float:
+        return megasamples / min(timed() for _ in range(RUNS))
+
+    stock = speed(lambda: stock_detector(recording))
+    speeds = [speed(lambda: receiver_alone(recording, counters)), speed(lambda: capture(recording))]
+    cells = [f"{value / stock:.1f}x ({value:.0f})" for value in speeds]
+    if "AVX3" in rffi.limit_simd():
+        rffi.limit_simd("AVX2")
+        cells.append(f"{speed(lambda: receiver_alone(recording, counters)) / stock:.1f}x")
+        rffi.limit_simd()
+    else:
+        cells.append("")
+    decoded = f"{counters['decoded']} of {counters['preambles']}"
+    return f"| {name} | {stock:.0f} | {' | '.join(cells)} | {decoded} |"
+
+
+def peak_memory_mb(recording: Path) -> float:
+    write_recording(TUNED["busy"], recording)
+    command = [sys.executable, "-c", "from rffi.cli.capture import main; main()"]
+    return measure(*command, "--input", recording, "--output", recording.parent / "data").peak_mb
+
+
+def main() -> None:
+    scenes = TUNED | UNTUNED
+    with TemporaryDirectory() as folder:
+        recording = Path(folder) / "air.cf32"
+        # First, because a child's peak memory starts from its parent's.
+        memory_mb = peak_memory_mb(recording)
+        print(f"Instruction set: {rffi.limit_simd()}. In brackets: MS per CPU-second.\n")
+        print("| Scene | Stock | `receiver` | `rffi_capture` | `receiver`, AVX2 only | Decoded |")
+        print("|---|--:|--:|--:|--:|--:|")
+        for name in sys.argv[1:] or scenes:
+            print(row(name, scenes[name], recording), flush=True)
+    print(f"\nPeak memory of `rffi_capture` on `busy`: at most {memory_mb:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main()

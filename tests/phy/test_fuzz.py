@@ -1,0 +1,107 @@
+"""Hostile air under the address and undefined-behaviour sanitizers.
+
+RFFI_FUZZ_SEEDS=1000 ./run pytest tests/phy makes a long run.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import air
+import bursts
+from rffi.simulate.mac import delimiter
+from rffi.simulate.transmitter import ht_frame
+
+PROGRAM = Path(__file__).parents[2] / "build-dev" / "tests" / "phy" / "sanitized_receiver"
+ODD_VALUES = [np.nan, np.inf, -np.inf, 3e38, 1e19, 1e-44, 0]
+
+
+def any_length(rng, limit):
+    return int(rng.choice([rng.integers(20), rng.integers(limit), limit - 1 - rng.integers(3)]))
+
+
+def honest(rng):
+    mode = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short"][rng.integers(6)]
+    return air.traffic(rng, mode, int(rng.integers(14, 400)), 1)[1][0]
+
+
+def random_signal(rng):
+    return bursts.with_signal(
+        rng,
+        rate_field=int(rng.integers(16)),
+        length_bytes=any_length(rng, 4096),
+        symbols=int(rng.integers(8)),
+    )
+
+
+def random_ht_signal(rng):
+    return bursts.with_ht_signal(
+        rng,
+        mcs=int(rng.integers(rng.choice([8, 8, 128]))),
+        length_bytes=any_length(rng, rng.choice([10_000, 49_200, 65_536])),
+        legacy_length=any_length(rng, 4096),
+        symbols=int(rng.integers(8)),
+        short_gi=rng.random() < 0.5,
+        aggregated=rng.random() < 0.5,
+        extension_streams=int(rng.integers(4)),
+    )
+
+
+def random_delimiters(rng):
+    parts = [
+        delimiter(any_length(rng, rng.choice([100, 4096]))) + rng.bytes(4 * rng.integers(30))
+        for _ in range(rng.integers(1, 30))
+    ]
+    psdu = b"".join(parts) + rng.bytes(rng.integers(4))
+    return ht_frame(psdu, int(rng.integers(3, 8)), aggregated=True)
+
+
+def mistreated(rng, burst):
+    burst = air.shifted(burst, rng.uniform(-6e5, 6e5))
+    place = rng.integers(len(burst))
+    match rng.integers(8):
+        case 0:
+            burst = burst[:place]
+        case 1:
+            burst = burst[place // 4 :]
+        case 2:
+            burst[place // rng.integers(1, 9) :][: rng.integers(1, 90)] = rng.choice(ODD_VALUES)
+        case 3:
+            burst += 10 ** rng.uniform(-2, 0) * air.tone(len(burst), rng.uniform(-1e7, 1e7))
+        case 4:
+            burst = np.convolve(burst, air.noise(rng, rng.integers(1, 40), 0))
+        case 5:
+            burst *= 10 ** rng.uniform(-25, 25)
+        case 6:
+            burst += air.noise(rng, len(burst), rng.uniform(-3, 10))
+    return burst
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RFFI_FUZZ_SEEDS", "4"))))
+def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    builders = [honest, random_signal, random_ht_signal, random_delimiters] * 3
+    builders += [bursts.dsss, *bursts.UNDECODED.values()]
+    hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
+    survivors = [honest(rng) for _ in range(3)]
+    parts = [
+        air.line_up(hostile[:-1], int(rng.integers(300)))[0],
+        air.line_up(survivors, 300)[0],
+        hostile[-1],
+    ]
+    with np.errstate(over="ignore"):
+        np.concatenate(parts).astype(np.complex64).tofile(tmp_path / "air.cf32")
+
+    run = subprocess.run(
+        [PROGRAM, tmp_path / "air.cf32"],
+        capture_output=True,
+        text=True,
+        # GNU Radio's registries are never freed.
+        env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"},
+        timeout=120,
+    )
+    assert run.returncode == 0, run.stderr
+    assert min(map(int, run.stdout.split())) >= len(survivors)

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Each SIMD kernel against its plain reference, on every instruction set that this processor has.
+#include "phy/kernels.h"
+#include "phy/viterbi.h"
+
+#define BOOST_TEST_MODULE kernels
+#include <boost/test/unit_test.hpp>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+using namespace gr::rffi::phy;
+
+namespace {
+
+using exact = std::complex<double>;
+constexpr double tolerance = 1e-4; // Absolute, on sums of up to 64 products of unit variance.
+
+std::mt19937 generator;
+
+template <typename Check>
+void on_every_target(Check check) {
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets())
+        BOOST_TEST_CONTEXT(hwy::TargetName(target)) {
+            hwy::SetSupportedTargetsForTest(target);
+            generator.seed(1);
+            check();
+        }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+float gaussian() {
+    return std::normal_distribution<float>()(generator);
+}
+
+template <typename Samples>
+Samples noise() {
+    Samples samples;
+    for (auto& sample : samples)
+        sample = {gaussian(), gaussian()};
+    return samples;
+}
+
+void check_close(complex actual, exact expected) {
+    BOOST_TEST(std::abs(exact(actual) - expected) < tolerance);
+}
+
+struct coded_block {
+    std::vector<uint8_t> bytes;
+    std::vector<soft_bit> soft;
+};
+
+//! Random bits at rate 1/2, or punctured to 5/6, with noise of the given share of their amplitude.
+coded_block encode(int bit_count, bool punctured, float noise_share) {
+    coded_block block{std::vector<uint8_t>((bit_count + 7) / 8),
+                      std::vector<soft_bit>(soft_bits_read(bit_count), max_soft_bit)};
+    unsigned shift_register = 0;
+    for (int n = 0; n < bit_count + tail_bits; ++n) {
+        const unsigned bit = n < bit_count ? generator() & 1 : 0;
+        if (bit)
+            block.bytes[n / 8] |= 1 << n % 8;
+        shift_register = shift_register << 1 | bit;
+        for (int i = 0; i < 2; ++i) {
+            const float sent = code_bits(shift_register) & (2 >> i) ? 1 : -1;
+            const bool is_sent = !punctured || "1110011001"[(2 * n + i) % 10] == '1';
+            block.soft[2 * n + i] =
+                is_sent * std::clamp<int>(std::lround(12 * (sent + noise_share * gaussian())),
+                                          -max_soft_bit, max_soft_bit);
+        }
+    }
+    return block;
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_CASE(period_sums_across_calls) {
+    on_every_target([] {
+        constexpr int period = short_symbol_samples, periods = 21, first_call = 7;
+        const auto samples = noise<std::array<complex, periods * period>>();
+        spectrum recent{};
+        period_sums sums[periods];
+        sum_periods(samples.data(), 0, first_call, recent, sums);
+        sum_periods(&samples[first_call * period], first_call, periods - first_call, recent,
+                    &sums[first_call]);
+
+        const auto centred = [&](int n) {
+            const auto first = samples.begin() + std::max(n, 0) / period * period;
+            const complex mean = std::accumulate(first, first + period, complex()) / float(period);
+            return n < 0 ? exact() : exact(samples[n] - mean);
+        };
+        const auto correlation = [&](int index, int lag) {
+            exact sum;
+            for (int n = index * period; n < (index + 1) * period; ++n)
+                sum += centred(n) * std::conj(centred(n - lag));
+            return sum;
+        };
+        for (int i = 0; i < periods; ++i) {
+            check_close(sums[i].energy, correlation(i, 0));
+            check_close(sums[i].short_correlation, correlation(i, period));
+            check_close(sums[i].long_correlation, correlation(i, fft_size));
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(correlation) {
+    on_every_target([] {
+        const auto samples = noise<std::array<complex, 1 + max_correlation_lags + fft_size>>();
+        const auto pattern = noise<spectrum>();
+        complex out[max_correlation_lags];
+        correlate(&samples[1], pattern.data(), max_correlation_lags, out);
+        for (int lag = 0; lag < max_correlation_lags; ++lag) {
+            exact sum;
+            for (int n = 0; n < fft_size; ++n)
+                sum += exact(samples[1 + lag + n]) * std::conj(exact(pattern[n]));
+            check_close(out[lag], sum);
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(derotation) {
+    on_every_target([] {
+        const auto samples = noise<spectrum>(), rotation = noise<spectrum>();
+        const complex dc(0.5, -2);
+        spectrum out;
+        derotate(samples.data(), dc, rotation.data(), out.data());
+        for (int n = 0; n < fft_size; ++n)
+            check_close(out[n], exact(samples[n] - dc) * exact(rotation[n]));
+    });
+}
+
+BOOST_AUTO_TEST_CASE(demapping_within_rounding) {
+    on_every_target([] {
+        auto received = noise<spectrum>();
+        received[5] = NAN;
+        const auto weights = noise<spectrum>(), ramp = noise<spectrum>();
+        const complex common(6, 8);
+        per_subcarrier<float> unit;
+        std::generate(unit.begin(), unit.end(), [] { return 6 * std::abs(gaussian()); });
+        for (int bits = 1; bits <= 3; ++bits) {
+            soft_symbol out;
+            demap(received.data(), weights, ramp, common, unit, bits, out);
+            for (int bin = 0; bin < fft_size; ++bin)
+                for (int axis = 0; axis < 2; ++axis) {
+                    const complex point = received[bin] * weights[bin] * ramp[bin] * common;
+                    const float x = axis ? point.imag() : point.real(), a = unit[bin];
+                    const float expected[] = {x, (bits == 2 ? 2 : 4) * a - std::abs(x),
+                                              2 * a - std::abs(std::abs(x) - 4 * a)};
+                    for (int bit = 0; bit < bits; ++bit) {
+                        const float wanted =
+                            bin == 5 ? 0 : std::clamp<float>(expected[bit], -31, 31);
+                        BOOST_TEST(std::abs(out[(axis * bits + bit) * fft_size + bin] - wanted) <
+                                   0.501);
+                    }
+                }
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(viterbi_corrects_errors_at_every_length) {
+    on_every_target([] {
+        viterbi decoder;
+        for (int bit_count = 1; bit_count < 40000; bit_count += 1 + bit_count / 100 * 7) {
+            const bool punctured = bit_count % 2;
+            const auto block = encode(bit_count, punctured, punctured ? 0.25 : 0.45);
+            std::vector<uint8_t> decoded(block.bytes.size());
+            decoder.decode(block.soft.data(), bit_count, decoded.data());
+            BOOST_TEST((decoded == block.bytes), bit_count << " bits");
+        }
+    });
+}
+
+// Saturating 8-bit costs and the cut into segments may cost 2% more bad blocks.
+BOOST_AUTO_TEST_CASE(viterbi_is_as_strong_as_the_reference_where_both_fail_often) {
+    on_every_target([] {
+        constexpr int blocks = 200, bit_count = 2000;
+        viterbi decoder;
+        for (const bool punctured : {false, true}) {
+            int failures = 0, reference_failures = 0;
+            for (int i = 0; i < blocks; ++i) {
+                const auto block = encode(bit_count, punctured, punctured ? 0.49 : 0.73);
+                std::vector<uint8_t> decoded(block.bytes.size());
+                decoder.decode(block.soft.data(), bit_count, decoded.data());
+                failures += decoded != block.bytes;
+                viterbi_reference(block.soft.data(), bit_count, decoded.data());
+                reference_failures += decoded != block.bytes;
+            }
+            BOOST_TEST(reference_failures > blocks / 10);
+            BOOST_TEST(reference_failures < blocks * 9 / 10);
+            BOOST_TEST(failures <= reference_failures + blocks / 50);
+        }
+    });
+}
