@@ -23,7 +23,7 @@ if(RFFI_GNURADIO)
 endif()
 find_package(pybind11 REQUIRED)
 
-add_compile_options(-Wall -Wextra -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
 # A newer compiler's warning should fail the tests, not a user's first demo.
 if(RFFI_DEVELOP AND BUILD_TESTING)
     add_compile_options(-Werror)

@@ -1,0 +1,69 @@
+"""Imports point one way: apps -> gnuradio.rffi -> rffi, and lib -> lib/phy."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+CAPTURE_LAUNCHER = ROOT / "python/rffi/cli/capture.py"
+
+
+def sources(*patterns):
+    found = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
+    assert found
+    return found
+
+
+def imports(path):
+    """Every dotted name that a file imports, inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def offences(paths, forbidden):
+    return [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in paths
+        for name in imports(path)
+        if re.match(rf"({forbidden})\b", name)
+    ]
+
+
+def test_only_the_capture_launcher_reaches_from_rffi_to_gnu_radio():
+    paths = set(sources("python/rffi/**/*.py")) - {CAPTURE_LAUNCHER}
+    assert offences(paths, "gnuradio|pmt") == []
+
+
+def test_no_library_code_imports_a_command():
+    paths = set(sources("python/**/*.py")) - set(sources("python/rffi/cli/**/*.py"))
+    assert offences(paths, r"rffi\.cli|apps") == []
+
+
+def test_only_the_commands_use_the_simulator():
+    users = sources("python/rffi/cli/**/*.py", "python/rffi/simulate/*.py")
+    assert offences(set(sources("python/**/*.py")) - set(users), r"rffi\.simulate") == []
+
+
+def test_the_physical_layer_and_the_kernels_know_no_scheduler():
+    paths = sources("lib/phy/*.h", "lib/phy/*.cc", "python/rffi/kernels/*.cc")
+    headers = {h for p in paths for h in re.findall(r'#include [<"](.+)[>"]', p.read_text())}
+    of_gnu_radio = {header for header in headers if header.startswith(("gnuradio", "pmt", ".."))}
+    assert of_gnu_radio <= {"gnuradio/rffi/frame.h"}
+
+
+@pytest.mark.parametrize("app", sources("apps/*.py"), ids=lambda path: path.name)
+def test_help_loads_no_heavy_library(app):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", app, "--help"], capture_output=True, text=True
+    )
+    assert run.returncode == 0 and "usage:" in run.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert not loaded & {"gnuradio.gr", "matplotlib", "pandas", "scipy", "sklearn"}
