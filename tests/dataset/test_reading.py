@@ -73,6 +73,7 @@ SAVED_FORMS = {
     "header repeated": lambda text: resave(text, lambda rows: [*rows[:3], rows[0], *rows[3:]]),
     "no last line break": lambda text: text.rstrip(),
     "address as column name": lambda text: text.replace("MAC_address", A),
+    "minus signs": lambda text: text.replace("-", "\N{MINUS SIGN}"),
     "matlab": lambda text: text.replace("j", "i"),
 }
 

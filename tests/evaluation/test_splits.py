@@ -62,6 +62,14 @@ def test_captures_are_held_out_by_default_where_there_are_several(places):
     assert split_trial(load_quietly(places), "time").notes == [notes.SHARED_CAPTURES]
 
 
+def test_a_resumed_run_is_no_second_capture(tmp_path):
+    for seed, address in enumerate([A, B]):
+        write_capture(tmp_path / "first", address, noise(40, seed))
+        write_capture(tmp_path / "resumed", address, noise(2, 9 + seed), "c2")
+    trial = split_trial(load_quietly(tmp_path))
+    assert (trial.split, trial.notes) == ("time", [notes.MOSTLY_ONE_CAPTURE])
+
+
 def test_repeats_and_passers_by_are_left_out(tmp_path):
     write_capture(tmp_path, A, np.tile(noise(6), (3, 1)))
     write_capture(tmp_path, B, noise(6, 1))

@@ -1,5 +1,6 @@
 """What the file formats have in common: a source of blocks of rows, and rows left out of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rffi.address import is_address
+from rffi.address import is_address, parse_address
 from rffi.dataset.table import column_key
 from rffi.words import counted
 
 ADDRESS_KEY = "macaddress"
 _ADDRESS_ALIASES = ("mac", "macaddr", "address")
 _DATASET_KEYS = {"preamble", "featureset", "shortfreq"}
+_ADDRESS_IN_NAME = re.compile(
+    r"(?<![0-9a-z])[0-9a-f]{2}([:_-])([0-9a-f]{2}\1){4}[0-9a-f]{2}(?![0-9a-z])"
+)
 _PLACES_SHOWN = 5
 
 
@@ -92,3 +96,8 @@ def header_keys(names: Sequence[str]) -> list[str]:
                 keys[index] = ADDRESS_KEY
                 break
     return keys
+
+
+def address_in_name(file: str) -> str | None:
+    found = _ADDRESS_IN_NAME.search(Path(file).name.lower())
+    return parse_address(found[0]) if found else None

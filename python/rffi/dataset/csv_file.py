@@ -17,9 +17,17 @@ from pyarrow import csv as arrow_csv
 
 from rffi.address import is_address, parse_address
 from rffi.dataset import limits
-from rffi.dataset.block import ADDRESS_KEY, Block, Source, header_keys, is_dataset_header
+from rffi.dataset.block import (
+    ADDRESS_KEY,
+    Block,
+    Source,
+    address_in_name,
+    header_keys,
+    is_dataset_header,
+)
 from rffi.dataset.table import OPENING_BYTES, decode, find_separator, split_rows
 from rffi.errors import RffiError
+from rffi.words import counted
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -72,8 +80,10 @@ def csv_source(file: str, path: Path, opener: Opener, named: bool) -> Source | N
         body_line=header.line + 1,
         blank_before_quotes=f'{separator} "' in text,
     )
-    address = next((parse_address(cell) for cell in first.cells if is_address(cell)), None)
-    return Source(file, path, header_keys(names), address, partial(_blocks, opener, layout))
+    keys = header_keys(names)
+    claimed = dict(zip(keys, first.cells, strict=False)).get(ADDRESS_KEY, "")
+    address = parse_address(claimed) if is_address(claimed) else address_in_name(file)
+    return Source(file, path, keys, address, partial(_blocks, opener, layout))
 
 
 def _check_names(names: list[str], place: str) -> None:
@@ -94,7 +104,8 @@ def _blocks(opener: Opener, layout: _Layout) -> Iterator[Block]:
             end = _last_row_end(chunk, start, layout, line) if ahead else len(chunk)
             body = memoryview(chunk)[start:end]
             if not chunk.isascii():
-                body = memoryview(str(body, "utf-8", "replace").encode())
+                text = str(body, "utf-8", "replace")
+                body = memoryview(text.replace("\N{MINUS SIGN}", "-").encode())
             line_count = _count(body, layout.line_end)
             if line_count * layout.width > _MAX_CHUNK_CELLS:
                 raise RffiError(f"{layout.file}, from line {line}: millions of nearly empty lines")
@@ -146,7 +157,7 @@ def _split(body: memoryview, layout: _Layout, first_line: int) -> Block:
         return first_line + np.cumsum(spans) - spans
 
     faults = {
-        row.number - 1: f"{row.actual_columns} cells, not {layout.width}"
+        row.number - 1: f"{counted(row.actual_columns, 'cell')}, not {layout.width}"
         for row in ragged
         if row.text.strip(f' \t\r\n"{layout.separator}')
     }

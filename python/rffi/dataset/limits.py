@@ -11,6 +11,8 @@ MAX_ZIP_BYTES = 64 << 30
 MAX_ZIP_RATIO = 300
 """Unpacked size over packed size, in a zip that unpacks to more than `SMALL_ZIP_BYTES`."""
 SMALL_ZIP_BYTES = 64 << 20
+MAX_PARQUET_CELL_BYTES = 64 << 10
+"""Parquet stores a repeated cell once, so a file's size does not bound its rows'."""
 MAX_ROW_GROUP_ROWS = 1 << 20
 MAX_ROW_GROUP_BYTES = 4 << 30
 """Unpacked size of one row group of a Parquet file."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -78,8 +79,10 @@ def _check(metadata: pq.FileMetaData, path: Path) -> None:
             f"{path}: format version {version.decode(errors='replace')} needs a later gr-rffi"
         )
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    fixed_bytes = sum(max(metadata.schema.column(i).length, 0) for i in range(metadata.num_columns))
     for what, size, limit in (
         ("columns", metadata.num_columns, limits.MAX_COLUMNS),
+        ("bytes of fixed size in a row", fixed_bytes, limits.MAX_PARQUET_CELL_BYTES),
         ("rows", metadata.num_rows, limits.MAX_ROWS),
         (
             "rows in a row group",
@@ -97,14 +100,30 @@ def _check(metadata: pq.FileMetaData, path: Path) -> None:
 
 
 def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[Block]:
-    with _plain_errors(path), pq.ParquetFile(path, metadata=metadata) as file:
+    # Text stays a dictionary, however often a cell repeats, until its length has been checked.
+    with (
+        _plain_errors(path),
+        pq.ParquetFile(
+            path, metadata=metadata, read_dictionary=range(metadata.num_columns)
+        ) as file,
+    ):
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         for batch in file.iter_batches(_BATCH_ROWS, [group], flat, use_threads=False):
             batch.validate(full=True)
+            if max(map(_longest_text, batch.columns), default=0) > limits.MAX_PARQUET_CELL_BYTES:
+                raise RffiError(
+                    f"{path}: a cell passes the limit of {limits.MAX_PARQUET_CELL_BYTES:,} bytes"
+                )
             columns = dict(zip(header_keys(batch.schema.names), batch.columns, strict=True))
             rows = partial(np.arange, first_row, first_row + batch.num_rows)
             yield Block(str(path), columns, rows, unit="row")
             first_row += batch.num_rows
+
+
+def _longest_text(column: pa.Array) -> int:
+    if not pa.types.is_dictionary(column.type):
+        return 0
+    return pc.max(pc.binary_length(column.dictionary)).as_py() or 0
 
 
 @contextmanager

@@ -1,17 +1,14 @@
 """From a block of cells to frames: addresses, preambles, and features computed or stored."""
 
-import re
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.address import parse_address
 from rffi.dataset import cells
-from rffi.dataset.block import ADDRESS_KEY, Block, Omission
+from rffi.dataset.block import ADDRESS_KEY, Block, Omission, address_in_name
 from rffi.dataset.copies import LANDMARK_COUNT, landmarks
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.table import column_key
@@ -21,7 +18,6 @@ from rffi.features import FEATURE_SETS, PUBLISHED_SETS, feature_set
 if TYPE_CHECKING:
     from rffi.features.base import FeatureSet
 
-_ADDRESS_IN_NAME = re.compile(r"(?:[0-9a-f]{2}[:_-]){5}[0-9a-f]{2}(?![0-9a-z])", re.IGNORECASE)
 _WHOLE_NUMBER_COLUMNS = ("device_number", "sample_index")
 _NUMBER_COLUMNS = (*_WHOLE_NUMBER_COLUMNS, "time_s", "snr_db", "rate_mbps")
 _LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
@@ -90,11 +86,11 @@ def read_block(block: Block, request: Request) -> tuple[Dataset | None, list[Omi
 def _addresses(block: Block) -> tuple[NDArray[np.object_], cells.Faults]:
     if ADDRESS_KEY in block.columns:
         return cells.read_addresses(block.columns[ADDRESS_KEY])
-    in_name = _ADDRESS_IN_NAME.search(PurePath(block.file).name)
+    in_name = address_in_name(block.file)
     if not in_name:
         raise RffiError(f"{block.file}: no `MAC_address` column, and no address in the file's name")
     rows = len(next(iter(block.columns.values())))
-    return np.full(rows, parse_address(re.sub("[_-]", ":", in_name[0])), object), {}
+    return np.full(rows, in_name, object), {}
 
 
 def _table(

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
-ONE_CAPTURE = (
-    "Each device has only one capture, so this data cannot separate the radio from its position: "
+_POSITION = (
+    "so this data cannot separate the radio from its position: "
     "the radio channel alone may be what tells the devices apart. To collect data that can, move "
     "every device and run rffi_capture again, into the same folder or into one for --test. Whole "
     "captures are then held out."
+)
+ONE_CAPTURE = f"Each device has only one capture, {_POSITION}"
+MOSTLY_ONE_CAPTURE = f"Half or more of the devices have only one capture to speak of, {_POSITION}"
+HELD_OUT_CAPTURES = (
+    "Held-out captures separate the radio from its position only if the devices moved between them."
 )
 SHARED_CAPTURES = (
     "Training and test frames come from the same captures, so a device's position helps to "

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 FOLDS = 5
+_SUBSTANTIAL_SHARE = 0.1  # of a device's largest capture
 
 DESCRIPTIONS = {
     "capture": "whole captures held out in turn",
@@ -33,7 +34,10 @@ def captures_per_device(table: pd.DataFrame) -> pd.Series:
 
 
 def default_split(table: pd.DataFrame) -> str:
-    return "capture" if (captures_per_device(table) > 1).mean() > 0.5 else "time"
+    """The few frames that a resumed run adds are no second capture: nothing could train on them."""
+    sizes = table.groupby(["mac_address", "capture_id"]).size()
+    substantial = sizes >= _SUBSTANTIAL_SHARE * sizes.groupby(level=0).transform("max")
+    return "capture" if (substantial.groupby(level=0).sum() > 1).mean() > 0.5 else "time"
 
 
 def is_in_last_fifth(table: pd.DataFrame) -> NDArray[np.bool_]:

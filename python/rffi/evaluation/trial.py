@@ -27,7 +27,8 @@ def split_trial(dataset: Dataset, split: str | None = None, seed: int = 0) -> Tr
     """Training and test frames from one dataset. `split` is `capture`, `time` or `random`."""
     dataset = _trainable(without_repeats(dataset)).in_time_order()
     captures = captures_per_device(dataset.table)
-    split = split or default_split(dataset.table)
+    best_split = default_split(dataset.table)
+    split = split or best_split
     if split not in ("capture", "time", "random"):
         raise RffiError(f"no split is called {split!r}; choose from capture, time, random")
     remarks = []
@@ -37,10 +38,13 @@ def split_trial(dataset: Dataset, split: str | None = None, seed: int = 0) -> Tr
                 "every device has only one capture, so none can be held out; "
                 "use --split time, or record the devices again"
             )
+        remarks.append(notes.HELD_OUT_CAPTURES)
         if untested := captures.index[captures == 1].tolist():
             remarks.append(notes.only_trained_on(untested))
+    elif best_split == "capture":
+        remarks.append(notes.SHARED_CAPTURES)
     else:
-        remarks.append(notes.ONE_CAPTURE if captures.max() == 1 else notes.SHARED_CAPTURES)
+        remarks.append(notes.ONE_CAPTURE if captures.max() == 1 else notes.MOSTLY_ONE_CAPTURE)
     return Trial(dataset, split, make_folds(dataset.table, split, seed), remarks)
 
 

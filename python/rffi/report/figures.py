@@ -148,7 +148,7 @@ def open_set_curves(results: Mapping[str, Result]) -> Figure:
         title="Open set", xlabel="Strangers accepted", ylabel="Enrolled devices recognised"
     )
     identification.set(xlim=(-0.01, 1), ylim=(0, 1.01))
-    identification.legend(loc="lower right")
+    identification.legend()
     verification.set(
         title="Checking a claimed address; dots mark equal error",
         xlabel="Impostors accepted",

@@ -78,7 +78,7 @@ def _device_sections(study: Study) -> Iterator[tuple[str, list[str]]]:
     mistakes = _table(pairs) if pairs.rows else _paragraph("No device was taken for another.")
     yield (
         "Confusion",
-        [_paragraph(about), mistakes, _svg(figures.confusion_matrix(result, devices))],
+        [_paragraph(about), _svg(figures.confusion_matrix(result, devices)), mistakes],
     )
     yield "Accuracy per device", [_paragraph(about), _svg(figures.accuracy_per_device(accuracies))]
 
