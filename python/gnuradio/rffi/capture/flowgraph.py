@@ -37,41 +37,44 @@ class CaptureFlowgraph(gr.top_block):
             self.input = RecordingInput(recording, options)
         else:
             self.input = RadioInput(options)
-        self.receiver = rffi.receiver(addresses, self.input.frequency_hz, self.input.start_time_s)
-        self.connect(*self.input.chain, self.receiver)
         if options.annotate:
-            self._attach(Annotator(recording, self.input.frequency_hz))
+            self.sinks.append(Annotator(recording, self.input.frequency_hz))
 
         self.identifier = None
         if options.model:
             self.identifier = rffi.identifier(
-                str(options.model),
+                options.model,
                 options.frames_per_decision,
-                verdicts_path=str(options.output / VERDICTS_NAME),
-                alerts_path=str(options.output / ALERTS_NAME),
+                verdicts_path=options.output / VERDICTS_NAME,
+                alerts_path=options.output / ALERTS_NAME,
                 input_rate_hz=self.input.rate_hz,
             )
-            self._attach(self.identifier)
+            self.sinks.append(self.identifier)
 
         self.dataset = rffi.feature_sink(
             options.output, options.count or 0, roster, self.input.rate_hz, self.describe
         )
         self.dataset.tally.has_full_scale = self.input.has_full_scale
-        self._attach(self.dataset)
+        self.sinks.insert(0, self.dataset)
         self.targets = [self.dataset.folder.device(address) for address in addresses]
         """The devices asked for by `--mac` or the roster."""
 
-    def open_logs(self) -> None:
-        """Apart from the rest, since it renames earlier logs and waits for a pipe's reader."""
+    def assemble(self) -> None:
+        """Call just before `start`: it renames earlier logs and waits for a pipe's reader."""
         options = self.options
-        if options.frame_log:
-            log = rffi.frame_log(options.frame_log, self.input.rate_hz)
-            self._attach(log)
-            self.output_files.append(log.file)
-        if options.pcap:
-            pcap = rffi.pcap_sink(options.pcap)
-            self._attach(pcap, port=1)
-            self.output_files.append(pcap.file)
+        log = rffi.frame_log(options.frame_log, self.input.rate_hz) if options.frame_log else None
+        pcap = rffi.pcap_sink(options.pcap) if options.pcap else None
+        logs = [sink for sink in (log, pcap) if sink is not None]
+        self.sinks += logs
+        self.output_files = [sink.file for sink in logs]
+        self.receiver = rffi.receiver(
+            [device.address for device in self.targets],
+            self.input.frequency_hz,
+            self.input.start_time_s(),
+        )
+        self.connect(*self.input.chain, self.receiver)
+        for sink in self.sinks:
+            self.connect((self.receiver, 1 if sink is pcap else 0), sink)
 
     def targets_are_full(self) -> bool:
         return bool(self.targets) and all(map(self.dataset.folder.is_full, self.targets))
@@ -91,10 +94,6 @@ class CaptureFlowgraph(gr.top_block):
             "fell_short": [d.address for d in fell_short(self.targets, options.count or 0)],
             "verdicts": self.identifier and self.identifier.counters(),
         }
-
-    def _attach(self, sink: GuardedBlock, port: int = 0) -> None:
-        self.connect((self.receiver, port), sink)
-        self.sinks.append(sink)
 
 
 def _addresses(options: CaptureOptions, roster: list[RosterEntry]) -> list[str]:

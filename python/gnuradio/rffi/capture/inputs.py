@@ -24,13 +24,16 @@ class Input(ABC):
     def __init__(self, chain: list[gr.basic_block], settings: dict[str, Any]) -> None:
         self.rate_hz: float = settings["sample_rate_hz"]
         self.frequency_hz: float = settings["frequency_hz"] or 0.0
-        self.start_time_s = 0.0
         self.has_full_scale = True
         resampled = resampling_ratio(self.rate_hz) != 1
         self.chain = [*chain, make_resampler(self.rate_hz)] if resampled else chain
         self.settings = {**settings, "resampled_to_hz": SAMPLE_RATE_HZ if resampled else None}
         for block in self.chain[:-1]:  # The receiver sizes the last buffer.
             block.set_min_output_buffer(0, BUFFER_SAMPLES)
+
+    @abstractmethod
+    def start_time_s(self) -> float:
+        """Of the first sample if the flowgraph starts now. `rx_time` tags overrule it."""
 
     @abstractmethod
     def end(self) -> None:
@@ -61,8 +64,10 @@ class RecordingInput(Input):
             "gain_db": options.gain_db,
         }
         super().__init__([self._source], settings)
-        self.start_time_s = recording.start_time_s
         self.has_full_scale = recording.form.is_integer
+
+    def start_time_s(self) -> float:
+        return self._source.recording.start_time_s
 
     def end(self) -> None:
         self._source.end()
@@ -77,9 +82,11 @@ class RadioInput(Input):
         self._duration_s = options.duration_s or float("inf")
         self._gate = blocks.head(gr.sizeof_gr_complex, 2**63)
         super().__init__([radio, self._gate], settings)
-        self.start_time_s = time.time()  # For drivers that send no `rx_time`.
         self._ended = self._stalled = False
         self._samples, self._changed_s = -1, 0.0
+
+    def start_time_s(self) -> float:
+        return time.time()
 
     def end(self) -> None:
         self._ended = True

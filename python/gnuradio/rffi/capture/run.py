@@ -22,7 +22,7 @@ def run_capture(options: CaptureOptions) -> None:
         if graph.targets_are_full():
             print(f"Every listed device has its {options.count:,} rows in {options.output}.")
             return
-        graph.open_logs()
+        graph.assemble()
         with _stop_signals() as signals:
             error = _run(graph, signals)
             with graph.dataset.guard():
