@@ -40,7 +40,7 @@ documentation: |-
 
   Outputs, one vector for each frame
   preamble: the magnitude of the newest preamble's 288 samples.
-  cfo_khz: each device's newest carrier frequency offset, in the order in which the devices were first heard. NaN where there is no device yet.
+  cfo_khz: each device's newest carrier frequency offset, in the order in which the devices were first heard. 0 where there is no device yet.
 
   Parameters
   Devices: the length of cfo_khz. Further devices are not shown.

@@ -102,4 +102,4 @@ def test_frame_plots_show_the_newest_preamble_and_each_devices_cfo():
     graph.connect((plots, 1), offsets)
     graph.run()
     np.testing.assert_allclose(magnitudes.data()[-288:], np.abs(parts[1][332:620]), atol=1e-6)
-    np.testing.assert_allclose(offsets.data()[-3:], [20, -50, np.nan], atol=2)
+    np.testing.assert_allclose(offsets.data()[-3:], [20, -50, 0], atol=2)

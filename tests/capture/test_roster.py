@@ -27,6 +27,7 @@ def numbers(folder="data"):
         f"\ufeffMAC addresses;;\r\n\r\nDevice Number;Name;MAC_address\r\n7;left;{A}\r\n3;right;{B}",
         "No.\tMAC\tDevice\n7.0\t24-D7-EB-00-00-0A\tleft\n\t\t\n3.0\t24d7.eb00.000b\t right \n",
         f"# bench 2\n7,{A},left\n# 8,{C},broken\n3,{B},right\n",
+        f"Station (WLAN),Name,No\n{A},left,7E+00\n{B},right,3\n",
         f"id,mac address,label,count\n7,{A},left,1000\n3,{B},right,0\n",
     ],
 )
@@ -50,9 +51,11 @@ def test_smorffis_counts_are_not_device_numbers(text):
         (f"24:d7:eb:00:00:0g\n{B}\n", "line 1: '24:d7:eb:00:00:0g' is not a MAC address"),
         (f"address,number\n{A},one\n", "line 2: the device number 'one'"),
         (f"address,number\n{A},1\n{A},2\n", f"line 3: {A} stands above with another number"),
+        (f"number,address\n#REF!,{A}\n", "line 2: the device number '#REF!'"),
+        (f"number;address\n1.000;{A}\n", "line 2: the device number '1.000'"),
         (f"{A}\n" * 100_001, "more than the limit of 100,000"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_roster_is_explained(text, message):
     with pytest.raises(RffiError, match=f"roster.csv.*{re.escape(message)}"):

@@ -25,7 +25,7 @@ class frame_plots(GuardedBlock):
             [(np.float32, (WINDOW_SAMPLES,)), (np.float32, (device_count,))],
         )
         self._magnitude = np.zeros(WINDOW_SAMPLES, np.float32)
-        self._cfo_khz = np.full(device_count, np.nan, np.float32)
+        self._cfo_khz = np.zeros(device_count, np.float32)  # A NaN would stick in the plot.
         self._positions: dict[int, int] = {}
 
     def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:

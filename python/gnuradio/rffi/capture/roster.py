@@ -17,7 +17,9 @@ _ADDRESS_HEADING = re.compile(
 _NUMBER_HEADING = re.compile(r"(device)?(number|num|no|nr)")
 _LOOSE_NUMBER_HEADING = re.compile(r"(device)?(id|index)?")
 _NAME_HEADING = re.compile(r"(device|host)?(name|label)")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,9})([.,]0*)?")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|\d+$)")
+"""But not a spreadsheet's #REF!, nor a device's #7."""
+_MAYBE_THOUSANDS = re.compile(r"[.,]\d{3}$")
 _MISTYPED_ADDRESS = re.compile(r"\w{1,3}([:_-]\w{1,3}){3,}")
 
 
@@ -57,7 +59,7 @@ def read_roster(path: Path) -> list[RosterEntry]:
 def _is_comment(row: Row) -> bool:
     """A lone `#` heads a column of numbers, and `# address,name` is NumPy's way with a header."""
     headings = (_ADDRESS_HEADING.fullmatch(column_key(cell)) for cell in row.cells)
-    return row.cells[0].startswith("#") and not any(headings)
+    return bool(_COMMENT.match(row.cells[0])) and not any(headings)
 
 
 def _find_columns(rows: list[Row], path: Path) -> tuple[_Columns, list[Row]]:
@@ -66,6 +68,9 @@ def _find_columns(rows: list[Row], path: Path) -> tuple[_Columns, list[Row]]:
         keys = [column_key(cell) for cell in row.cells]
         address = next((n for n, cell in enumerate(row.cells) if _resembles_address(cell)), None)
         if address is not None:
+            above = [column_key(cell) for cell in rows[at - 1].cells] if at else []
+            if any(_NAME_HEADING.fullmatch(key) or _NUMBER_HEADING.fullmatch(key) for key in above):
+                return _columns_of_header(address, rows[at - 1], rows[at:]), rows[at:]
             return _columns_without_header(address, rows[at:]), rows[at:]
         if (address := _find(_ADDRESS_HEADING, keys)) is not None and _is_header(rows, at):
             return _columns_of_header(address, row, rows[at + 1 :]), rows[at + 1 :]
@@ -105,12 +110,12 @@ def _read_entry(row: Row, columns: _Columns, place: str) -> RosterEntry:
     except RffiError as error:
         raise RffiError(f"{place}: {error}") from None
     number_text = _cell(row, columns.number)
-    number = _WHOLE_NUMBER.fullmatch(number_text)
-    if number_text and not number:
+    number = _whole_number(number_text)
+    if number_text and number is None:
         raise RffiError(f"{place}: the device number {number_text[:40]!r} is not a whole number")
     name = " ".join(_cell(row, columns.name).split())
     name = "".join(filter(str.isprintable, name[:LONGEST_NAME]))
-    return RosterEntry(address, int(number[1]) if number else None, name, place)
+    return RosterEntry(address, number, name, place)
 
 
 def _resembles_address(cell: str) -> bool:
@@ -119,7 +124,16 @@ def _resembles_address(cell: str) -> bool:
 
 
 def _holds_numbers(column: int, body: list[Row]) -> bool:
-    return all(_WHOLE_NUMBER.fullmatch(cell) for row in body if (cell := _cell(row, column)))
+    return any(_whole_number(_cell(row, column)) is not None for row in body)
+
+
+def _whole_number(text: str) -> int | None:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    fits = 0 <= value < 1e9 and value.is_integer() and not _MAYBE_THOUSANDS.search(text)
+    return int(value) if fits else None
 
 
 def _find(heading: re.Pattern[str], keys: list[str]) -> int | None:
