@@ -81,6 +81,13 @@ class identifier(BatchingSink):
         if self._alerts_path and not self._alert_file:
             self._alert_file = OutputFile(Path(self._alerts_path), "alert file", b"")
 
+    def take(self, frames: NDArray) -> None:
+        super().take(frames)
+        # GNU Radio ends the listeners before it stops this block, so nothing may wait until then.
+        if self._is_heard("verdicts") or self._is_heard("alerts"):
+            with self.lock:
+                self._flush()
+
     def take_batch(self, rows: NDArray) -> None:
         frames: dict[str, Any] = {
             "mac_address": [format_address(key) for key in rows["transmitter_address"].tolist()],
@@ -102,12 +109,14 @@ class identifier(BatchingSink):
             print(alert.to_json(), flush=True)
         self._publish("alerts", map(asdict, alerts))
 
+    def _is_heard(self, port_name: str) -> bool:
+        return not pmt.is_null(self.message_subscribers(pmt.intern(port_name)))
+
     def _publish(self, port_name: str, records: Iterable[dict[str, Any]]) -> None:
-        port = pmt.intern(port_name)
-        if pmt.is_null(self.message_subscribers(port)):
+        if not self._is_heard(port_name):
             return
         for record in records:
             message = pmt.make_dict()
             for key, value in record.items():  # pmt.to_pmt takes ten times as long
                 message = pmt.dict_add(message, pmt.intern(key), _TO_PMT[type(value)](value))
-            self.message_port_pub(port, message)
+            self.message_port_pub(pmt.intern(port_name), message)

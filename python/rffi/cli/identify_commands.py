@@ -1,6 +1,5 @@
 """What `train` and `predict` do once their options are read."""
 
-import os
 from argparse import Namespace
 from dataclasses import fields, replace
 from pathlib import Path
@@ -8,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from rffi import identification
-from rffi.cli.classify_input import read
+from rffi.cli.classify_input import read, require_writable
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.features import DEFAULT_FEATURE_SET
 from rffi.identification.model import PREDICTION_COLUMNS, VERDICTS
 from rffi.identification.model_file import MODEL_OPENING
 from rffi.model_settings import Settings
+from rffi.words import counted
 
 _FEW_FRAMES = 8
 _ADDRESSES_SHOWN = 10
@@ -37,7 +37,7 @@ def train(options: Namespace) -> None:
     identification.save_model(model, options.output)
 
     counts = dataset.table["mac_address"].value_counts()
-    print(f"Enrolled {_count(len(counts), 'device')} from {_count(len(dataset), 'frame')}.")
+    print(f"Enrolled {counted(len(counts), 'device')} from {counted(len(dataset), 'frame')}.")
     few = sorted(counts.index[counts < _FEW_FRAMES])
     if few:
         more = ", ..." * (len(few) > _ADDRESSES_SHOWN)
@@ -46,7 +46,7 @@ def train(options: Namespace) -> None:
             f"{', '.join(few[:_ADDRESSES_SHOWN])}{more}"
         )
     print(
-        f"Wrote {options.output}: {_count(len(model.addresses), 'device')}, {name} features, "
+        f"Wrote {options.output}: {counted(len(model.addresses), 'device')}, {name} features, "
         f"a false-rejection rate of {100 * settings.false_rejection:g}%."
     )
 
@@ -67,10 +67,10 @@ def predict(options: Namespace) -> None:
 
     verdicts = predictions["verdict"].value_counts()
     shares = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in VERDICTS)
-    decisions = _count(len(predictions), "decision")
-    print(f"{decisions} of {_count(options.frames, 'frame')} each: {shares}.")
+    decisions = counted(len(predictions), "decision")
+    print(f"{decisions} of {counted(options.frames, 'frame')} each: {shares}.")
     if left_over := len(dataset) - len(predictions) * options.frames:
-        print(f"Left out: {_count(left_over, 'frame')} at the ends, too few for a decision.")
+        print(f"Left out: {counted(left_over, 'frame')} at the ends, too few for a decision.")
     _print_suspects(predictions[predictions["mac_address"].isin(model.addresses)])
     print(f"Wrote {options.output}")
 
@@ -98,10 +98,4 @@ def _prepare_output(path: Path, opening: bytes, kind: str) -> None:
         with path.open("rb") as file:
             if file.read(len(opening)) not in (b"", opening):
                 raise RffiError(f"{path}: exists and is not {kind}, so it is not replaced")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise RffiError(f"{path}: cannot be written as a file")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    require_writable(path)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.identification.groups import group_frames
 from rffi.identification.model import Model
 
 REPEAT_AFTER_S = 60.0
@@ -62,8 +63,7 @@ class SpoofMonitor:
     def watch(self, table: pd.DataFrame, features: pd.DataFrame) -> list[Alert]:
         """The next frames, in order; `table` has `mac_address`, `time_s` and `sample_index`."""
         addresses, values = table["mac_address"].to_numpy(), features.to_numpy()
-        each_alone = np.arange(len(table))[:, None]
-        scores = self._model.decide(features, each_alone, addresses).claimed_score
+        scores = self._model.decide(features, group_frames(table, 1), addresses).claimed_score
         odds = _FOREIGN_SCORE / np.maximum(scores, _FOREIGN_SCORE / _MOST_ODDS)
         evidence = np.log1p(_FOREIGN_SHARE * (odds - 1)).tolist()
         times_s = table["time_s"].tolist()

@@ -73,7 +73,4 @@ class GaussianClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _as_table(X: ArrayLike) -> pd.DataFrame:
-    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).rename(columns=str)
-    if not np.isfinite(table.to_numpy(float)).all():
-        raise ValueError("the features hold NaN or infinity; leave out those frames")
-    return table
+    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).rename(columns=str)

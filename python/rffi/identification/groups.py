@@ -10,6 +10,8 @@ def group_frames(table: pd.DataFrame, frames: int) -> NDArray[np.intp]:
 
     Decisions are in the order of their last rows. Frames that fill no decision are left out.
     """
+    if frames == 1:
+        return np.arange(len(table))[:, None]
     captures = table.groupby(["mac_address", "capture_id"], sort=False, dropna=False, observed=True)
     capture = captures.ngroup().to_numpy()
     whole = np.bincount(capture) // frames * frames

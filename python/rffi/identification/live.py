@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from rffi.errors import RffiError
 from rffi.identification.alerts import Alert, SpoofMonitor
 from rffi.identification.groups import group_frames
-from rffi.identification.model import LIVE_COLUMNS, Model
+from rffi.identification.model import Model
 
 MAX_WAITING_FRAMES = 50_000
 """Of all addresses, that do not yet fill a decision. Past this the oldest are forgotten."""
@@ -24,7 +24,7 @@ class LiveIdentifier:
         self._model = model
         self._frames_per_decision = frames_per_decision
         self._monitor = SpoofMonitor(model)
-        self._waiting = pd.DataFrame()
+        self._waiting: tuple[pd.DataFrame, pd.DataFrame] | None = None
 
     def process(
         self, facts: Mapping[str, ArrayLike], preambles: NDArray[np.complex64]
@@ -34,15 +34,20 @@ class LiveIdentifier:
         `facts` has each frame's `mac_address`, `time_s` and `sample_index`.
         """
         features = self._model.feature_set.transform(preambles)
+        table = pd.DataFrame({**facts, "capture_id": 0})
         usable = np.isfinite(features.to_numpy()).all(axis=1)
-        table, features = pd.DataFrame(facts)[usable], features[usable]
+        if not usable.all():
+            table, features = table[usable], features[usable]
         alerts = self._monitor.watch(table, features)
 
-        frames = pd.concat([table, features], axis=1).assign(capture_id=0)
-        if len(self._waiting):
-            frames = pd.concat([self._waiting, frames])
-        groups = group_frames(frames, self._frames_per_decision)
-        undecided = np.delete(np.arange(len(frames)), groups.ravel())
-        self._waiting = frames.iloc[undecided[-MAX_WAITING_FRAMES:]]
-        predictions = self._model.predict_groups(frames, frames[features.columns], groups)
-        return predictions[list(LIVE_COLUMNS)], alerts
+        if self._waiting:
+            table = pd.concat([self._waiting[0], table])
+            features = pd.concat([self._waiting[1], features])
+        groups = group_frames(table, self._frames_per_decision)
+        undecided = np.delete(np.arange(len(table)), groups.ravel())[-MAX_WAITING_FRAMES:]
+        self._waiting = (
+            (table.take(undecided), features.take(undecided)) if len(undecided) else None
+        )
+        predictions = self._model.predict_groups(table, features, groups)
+        del predictions["capture_id"]
+        return predictions, alerts

@@ -80,10 +80,12 @@ class Matcher:
 
     def _pool(self, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Each decision's mean and its variance. Noisy frames count for less, as do stray ones."""
-        precisions = 1 / (noise * self._noise_gain + self._jitter)
-        if values.shape[1] > 2:
+        frame_variances = noise * self._noise_gain + self._jitter
+        precisions, frames = 1 / frame_variances, values.shape[1]
+        if frames > 2:
             deviations = values - np.median(values, axis=1, keepdims=True)
-            strays = (deviations**2 * precisions).mean(axis=2, keepdims=True)
+            median_variance = np.median(frame_variances, axis=1, keepdims=True) * 2 / frames
+            strays = (deviations**2 / (frame_variances + median_variance)).mean(2, keepdims=True)
             # Against the median, so that frames of two radios in equal parts stay a mixture.
             usual = _OUTLIER_DISTANCE_PER_COLUMN * np.maximum(
                 np.median(strays, 1, keepdims=True), 1

@@ -65,12 +65,14 @@ class Model:
         self, table: pd.DataFrame, features: pd.DataFrame, groups: NDArray
     ) -> pd.DataFrame:
         """The same for given groups of rows. Time and index are those of a group's first frame."""
-        first = table.iloc[groups[:, 0]].reset_index(drop=True)
-        decided = self.decide(features, groups, first["mac_address"].to_numpy())
-        results = first.assign(
-            best_match=decided.best_match, score=decided.score, verdict=decided.verdict
+        first = groups[:, 0]
+        decided = vars(self.decide(features, groups, table["mac_address"].array[first]))
+        return pd.DataFrame(
+            {
+                name: decided[name] if name in decided else table[name].array[first]
+                for name in PREDICTION_COLUMNS
+            }
         )
-        return results[list(PREDICTION_COLUMNS)]
 
     def decide(self, features: pd.DataFrame, groups: NDArray, claimed: NDArray) -> Decisions:
         """The best match comes from the features alone; only then is it held against the claim."""

@@ -135,7 +135,7 @@ def _enrolment(content: dict[str, Any], columns: int) -> Enrolment:
         capture_ids,
         _numbers(content, "frame_counts", (captures,), least=1, most=2**53).astype(np.int64),
         _numbers(content, "means", (captures, columns), least=-1e9, most=1e9),
-        _numbers(content, "mean_noise", (captures, columns), least=0, most=1e3),
+        _numbers(content, "mean_noise", (captures, columns), least=0, most=1e9),
         moments,
         held_out,
     )

@@ -67,14 +67,18 @@ class Traits:
 
     def split(self, features: pd.DataFrame) -> tuple[Floats, Floats]:
         """Each frame's values, and the noise power that each of them has."""
-        values = features[self.columns].to_numpy(float, copy=True)
+        table, position = features.to_numpy(float), features.columns.get_loc
+        if not np.isfinite(table).all():
+            raise ValueError("the features hold NaN or infinity; leave out those frames")
+        values = table[:, [position(name) for name in self.columns]]
         if not self._knows_noise:
             return values, np.zeros_like(values)
-        noise, leak_noise, *leak_error = features[list(hardware.NOISE_COLUMNS)].to_numpy(float).T
+        noise, leak_noise, *leak_error = (table[:, position(n)] for n in hardware.NOISE_COLUMNS)
         for name, error in zip(hardware.LEAK_COLUMNS, leak_error, strict=True):
             if name in self.columns:
                 values[:, self.columns.index(name)] -= error
         powers = 10 ** (np.column_stack([noise, leak_noise]) / 10)
+        powers *= (1 + powers[:, :1]) ** 2  # towards 0 dB the fit falls short of its bound
         return values, powers[:, self._is_leak.astype(int)]
 
     def drift_covariance(self, typical: Floats, cfo_drift_hz: float) -> Floats:

@@ -30,12 +30,12 @@ def estimate_variation(enrolment: Enrolment, traits: Traits, cfo_drift_hz: float
     products, lagged, weight = enrolment.moments
     products, lagged = (moment / (weight + _PRIOR_FRAMES) for moment in (products, lagged))
 
-    # A column of which nothing is known has its own variance for a prior.
+    # A column of which nothing is known has a generous multiple of its own variance for a prior.
     seen = np.maximum(np.diag(products), 1e-12 * (enrolment.means**2).mean(axis=0) + 1e-30)
-    unknown_variance = seen * (traits.jitter_variance == 0)
+    unknown_variance = 4 * seen * (traits.jitter_variance == 0)
     prior = np.diag(traits.jitter_variance + unknown_variance)
     allowance = traits.drift_covariance(np.median(enrolment.means, axis=0), cfo_drift_hz) / 2
-    allowance += np.diag(unknown_variance) / 100
+    allowance += np.diag(unknown_variance) / 400
     scale = prior + traits.noise_covariance * traits.tolerable_noise
 
     def positive_part(matrix: Floats) -> Floats:

@@ -1,0 +1,191 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_score
+
+import rffi
+from fleets import accuracy, capture_of, dataset_of, share
+from rffi.errors import RffiError
+from rffi.identification import (
+    CLASSIFIER_NAMES,
+    GaussianClassifier,
+    fit_classifier,
+    group_frames,
+    make_classifier,
+    open_set_figures,
+    score_groups,
+)
+from rffi.model_settings import Settings
+from rffi.simulate import Conditions, Fleet
+
+
+def test_a_fleet_of_123_is_known_after_a_move_and_strangers_are_not():
+    fleet = Fleet(123, 77)
+    enrolled = rffi.train(capture_of(fleet, 300, devices=range(93)))
+    everyone = enrolled.extended(capture_of(fleet, 300, devices=range(93, 123)))
+    moved = capture_of(fleet, 40, place=1)
+    assert accuracy(everyone.predict(moved)) > 0.92
+    assert accuracy(everyone.predict(moved, 4)) > 0.98
+
+    predictions = enrolled.predict(moved, 4)
+    known = predictions["mac_address"].isin(enrolled.addresses)
+    assert share(predictions[known], "match") > 0.9
+    assert share(predictions[~known], "unknown") > 0.85
+
+
+def test_placement_tells_apart_radios_that_only_stand_apart():
+    fleet = Fleet(1, 3)
+    places = [fleet.preambles(0, 100, place=place) for place in range(8)]
+    addresses = np.array([f"02:00:00:00:00:0{place}" for place in range(8)])
+    early = dataset_of(np.concatenate([rows[:80] for rows in places]), addresses.repeat(80))
+    later = dataset_of(np.concatenate([rows[80:] for rows in places]), addresses.repeat(20))
+    assert accuracy(rffi.train(early, "placement").predict(later)) > 0.97
+    assert accuracy(rffi.train(early, "hardware").predict(later)) < 0.35
+
+
+@pytest.mark.parametrize("frames", [1, 4])
+def test_the_claimed_address_decides_the_verdict_and_never_the_best_match(model, fleet, frames):
+    preambles = fleet.preambles(3, 40, place=1)
+    own, other, nobody = (
+        model.predict(dataset_of(preambles, [fleet.address(device)] * 40), frames)
+        for device in (3, 5, 15)
+    )
+    for claimed in (other, nobody):
+        pd.testing.assert_frame_equal(
+            claimed[["best_match", "score"]], own[["best_match", "score"]]
+        )
+        assert share(claimed, "mismatch") > 0.85
+    assert share(own, "match") > 0.85
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05, 0.3])
+def test_the_false_rejection_rate_is_kept(fleet, rate):
+    model = rffi.train(capture_of(fleet, 300), settings=Settings(rate))
+    assert rate / 10 < share(model.predict(capture_of(fleet, 200, place=1)), "unknown") < rate
+
+
+def test_held_out_frames_with_long_tails_widen_the_threshold(fleet):
+    def shaky(place):
+        dataset = capture_of(fleet, 300, place)
+        kicks_rad = 2e-3 * np.random.default_rng(place).standard_t(2, (len(dataset), 1))
+        kicked = dataset.preambles * np.exp(1j * kicks_rad * np.minimum(np.arange(288), 64))
+        return replace(dataset, preambles=kicked)
+
+    assert share(rffi.train(shaky(0)).predict(shaky(1)), "unknown") < 0.06
+
+
+def test_a_noisy_frame_counts_for_less(model, fleet):
+    clean = capture_of(fleet, 30, place=1, devices=range(12))
+    noisy = capture_of(replace(fleet, conditions=Conditions(snr_db=6)), 90, 1, range(12))
+    groups = np.hstack([clean.preambles[:, None], noisy.preambles.reshape(-1, 3, 288)])
+    mixed = dataset_of(groups.reshape(-1, 288), noisy.table["mac_address"][::3].repeat(4))
+    assert accuracy(model.predict(noisy)) < 0.8
+    assert accuracy(model.predict(mixed, 4)) > accuracy(model.predict(clean)) - 0.01
+    assert share(model.predict(noisy), "unknown") < 0.15
+
+
+def test_stray_frames_of_another_radio_spoil_neither_enrolment_nor_a_decision(fleet):
+    preambles = fleet.preambles(0, 200)
+    preambles[::10] = fleet.preambles(2, 20)
+    mixed = dataset_of(preambles, [fleet.address(0)] * 200)
+    model = rffi.train(mixed)
+    assert share(model.predict(mixed, 5), "match") > 0.9
+    assert share(model.predict(capture_of(fleet, 50, 1, [2])), "unknown") > 0.95
+
+
+def test_adding_devices_gives_the_model_of_all_of_them(model, fleet):
+    added = rffi.train(capture_of(fleet, 150, devices=[0]))
+    for device in range(1, 12):
+        added = added.extended(capture_of(fleet, 150, devices=[device]))
+    moved = capture_of(fleet, 20, place=1)
+    pd.testing.assert_frame_equal(added.predict(moved), model.predict(moved), atol=1e-3)
+
+
+def test_a_capture_that_is_added_again_takes_its_own_place(model, fleet):
+    again = model.extended(capture_of(fleet, 150, devices=[2]))
+    further = model.extended(capture_of(fleet, 150, place=1, devices=[2]))
+    assert (len(again.enrolment.addresses), len(further.enrolment.addresses)) == (12, 13)
+    assert list(further.addresses) == list(model.addresses)
+
+
+def test_drift_beyond_the_allowance_is_learnt_from_captures_or_set(fleet):
+    warm = replace(fleet, spreads=replace(fleet.spreads, cfo_shift_hz=4000))
+    first, later = capture_of(warm, 60), capture_of(warm, 40, place=9)
+    learnt = rffi.train(first).extended(capture_of(warm, 60, 1)).extended(capture_of(warm, 60, 2))
+    told = rffi.train(first, settings=Settings(cfo_drift_hz=6000))
+    assert share(rffi.train(first).predict(later, 4), "match") < 0.7
+    assert share(learnt.predict(later, 4), "match") > 0.9
+    assert share(told.predict(later, 4), "match") > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("features", rffi.FEATURE_SETS)
+@pytest.mark.parametrize(("devices", "count"), [(1, 1), (1, 8), (2, 2), (3, 8)])
+def test_tiny_enrolments_work(fleet, tmp_path, features, devices, count):
+    enrolled = capture_of(fleet, count, devices=range(devices))
+    rffi.save_model(rffi.train(enrolled, features), tmp_path / "model")
+    model = rffi.load_model(tmp_path / "model")
+    assert share(model.predict(enrolled), "match") >= (0.75 if "smorffi" in features else 0.85)
+    assert share(model.predict(capture_of(fleet, 20, 1, range(8, 16)), 4), "unknown") > 0.8
+
+
+def test_unusable_and_filtered_frames(model, fleet):
+    dataset = capture_of(fleet, 5, devices=[0])
+    dataset.preambles[1] = 0
+    assert list(model.predict(dataset)["sample_index"] // 20_000) == [0, 2, 3, 4]
+    with pytest.raises(RffiError, match="no usable frame"):
+        rffi.train(dataset.select([1]))
+    dataset.table["kalman"] = "published"
+    with pytest.raises(RffiError, match="Kalman"):
+        model.predict(dataset)
+
+
+def test_groups_keep_to_one_address_and_capture():
+    table = pd.DataFrame({"mac_address": list("abaabbaab"), "capture_id": list("111111222")})
+    assert group_frames(table, 2).tolist() == [[0, 2], [1, 4], [6, 7]]
+    assert group_frames(table, 4).shape == (0, 4)
+
+
+@pytest.mark.parametrize("name", CLASSIFIER_NAMES)
+def test_every_classifier_gains_from_pooling_and_none_learns_from_noise(fleet, name):
+    enrolled, moved = capture_of(fleet, 40), capture_of(fleet, 24, place=1)
+    transform = rffi.feature_set("hardware").transform
+    classifier = fit_classifier(
+        make_classifier(name), transform(enrolled.preambles), enrolled.table
+    )
+    features, right = transform(moved.preambles), []
+    for frames in (1, 8):
+        groups = group_frames(moved.table, frames)
+        best = classifier.classes_[score_groups(classifier, features, groups).argmax(axis=1)]
+        right.append(np.mean(best == moved.table["mac_address"][::frames]))
+    assert 0.7 < right[0] <= right[1]
+    if name != "gaussian":
+        assert (
+            classifier.predict(features.assign(noise_db=0)) == classifier.predict(features)
+        ).all()
+
+
+def test_the_default_classifier_works_as_scikit_learn_expects():
+    rng = np.random.default_rng(0)
+    labels = np.repeat([7, 8, 9], 40)
+    features = rng.normal(labels[:, None] * [5, 1e-9, 0], [1, 1e-9, 0])
+    assert cross_val_score(GaussianClassifier(), features, labels).min() > 0.9
+    assert GaussianClassifier().fit(features, labels).predict_proba(features).sum(
+        1
+    ) == pytest.approx(1)
+
+
+def test_open_set_figures_of_a_small_table():
+    scores = np.array([[9, 1, 0], [8, 0, 1], [7, 6, 0], [6.5, 7, 0], [0, 0, 9], [2, 0, 3.0]])
+    figures = open_set_figures(scores, list("abc"), list("aabbcd"))
+    assert (figures.worst_impostor, figures.worst_victim) == ("b", "a")
+    assert figures.worst_pair_acceptance == 1
+    assert figures.equal_error_rate == pytest.approx(1 / 13)
+    assert figures.false_rejection == pytest.approx([0, 0.2, 0.4, 0.6])
+    assert figures.false_acceptance == pytest.approx([2 / 13, 1 / 13, 0, 0])
+    assert figures.recognised == pytest.approx([0.8, 0.8, 0.6, 0.4])
+    assert figures.strangers_accepted == pytest.approx([2 / 6, 1 / 6, 0, 0])
+    with pytest.raises(RffiError, match="second device"):
+        open_set_figures(scores[:, :1], ["a"], ["a"] * 6)

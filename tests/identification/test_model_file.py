@@ -1,0 +1,109 @@
+import json
+import pickle
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rffi
+from fleets import accuracy, capture_of, share
+from rffi.errors import RffiError
+from rffi.identification import model_file
+from rffi.simulate import Fleet
+
+STORED = Path(__file__).parent / "stored" / "fleet-1.model"
+CONTENT = json.loads(STORED.read_text())
+FRAMES = capture_of(Fleet(3, 1), 4, place=1)
+
+JSON_VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=20)
+    | st.sampled_from([0, -1, 1e-300, 1e9, -1e24, 1e24, 10**400]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=4,
+)
+
+
+def test_a_saved_model_decides_as_before(model, model_path, fleet):
+    moved = capture_of(fleet, 20, place=1)
+    loaded = rffi.load_model(model_path)
+    pd.testing.assert_frame_equal(loaded.predict(moved), model.predict(moved), atol=3e-3)
+
+
+def test_a_model_of_format_1_still_knows_its_radios():
+    predictions = rffi.load_model(STORED).predict(rffi.load_dataset(STORED.with_name("moved.csv")))
+    assert accuracy(predictions) == 1
+    assert share(predictions, "match") == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"feature_version": 0}, "trained on version 0 of the hardware features"),
+        ({"format_version": 2}, "format has version 2"),
+        ({"feature_set": "placement"}, '"columns"'),
+        ({"false_rejection": 5}, "above 0 and below 1"),
+        ({"addresses": ["=1+1"] * 3}, "=1"),
+        ({"addresses": ["02:00:00:00:00:01"] * 30_001}, "at most 30,000 captures"),
+        ({"capture_ids": ["x" * 2000] * 3}, '"capture_ids"'),
+        ({"means": [[0] * 13] * 2}, r"shape \(3, 13\)"),
+        ({"frame_counts": [0, 1, 1]}, '"frame_counts" must be from 1'),
+        ({"held_out": np.zeros((2, 5001, 13)).tolist()}, "at most 5000 frames"),
+    ],
+)
+def test_what_is_wrong_with_a_model_is_named(tmp_path, change, message):
+    (tmp_path / "bad").write_text(json.dumps(CONTENT | change))
+    with pytest.raises(RffiError, match=f"bad: .*{message}"):
+        rffi.load_model(tmp_path / "bad")
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("the file ran code",)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"[]", b"a,b\n1,2\n", pickle.dumps(Trap()), b"[" * 100_000, STORED.read_bytes()[:900]],
+    ids=["empty", "list", "csv", "pickle", "deep", "cut"],
+)
+def test_other_files_are_refused(tmp_path, data):
+    (tmp_path / "other").write_bytes(data)
+    with pytest.raises(RffiError, match="other: not a model"):
+        rffi.load_model(tmp_path / "other")
+
+
+def test_an_endless_file_is_refused():
+    with pytest.raises(RffiError, match="limit of 32 MiB"):
+        rffi.load_model("/dev/zero")
+
+
+def test_a_model_that_could_not_be_loaded_does_not_replace_one(model, model_path, monkeypatch):
+    before = model_path.read_bytes()
+    monkeypatch.setattr(model_file, "MAX_CAPTURES", 3)
+    with pytest.raises(RffiError, match="at most 3 captures"):
+        rffi.save_model(model, model_path)
+    assert model_path.read_bytes() == before
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("key", CONTENT)
+@given(value=JSON_VALUES, way=st.lists(st.integers(0, 200), max_size=3))
+def test_any_damage_is_refused_or_harmless(tmp_path_factory, key, value, way):
+    content = json.loads(STORED.read_text())
+    holder, place = content, key
+    for step in way:
+        if isinstance(holder[place], list):
+            holder, place = holder[place], step % len(holder[place])
+    holder[place] = value
+    path = tmp_path_factory.getbasetemp() / "damaged.model"
+    path.write_text(json.dumps(content))
+    with suppress(RffiError):
+        assert rffi.load_model(path).predict(FRAMES, 4)["score"].between(0, 1).all()
