@@ -20,7 +20,7 @@ from rffi.identification.enrolment import enrol
 from rffi.model_settings import Settings
 from rffi.simulate import Conditions, Fleet
 
-SEEDS = range(1001, 1006)
+SEEDS = range(2001, 2006)
 DEVICES, STRANGERS = 123, 30
 ENROLMENT_FRAMES, TEST_FRAMES = 300, 96
 REAL_PHASE_NOISE_RAD = 0.0035
@@ -108,7 +108,7 @@ def print_table(header: Sequence[str], rows: dict[object, Sequence[Sequence[floa
     """Each row has a list of figures for each seed, of which the mean is printed."""
     print("\n| " + " | ".join(header) + " |\n|---|" + "--:|" * (len(header) - 1))
     for label, by_seed in rows.items():
-        print(f"| {label} | " + " | ".join(f"{x:.1%}" for x in np.mean(by_seed, axis=0)) + " |")
+        print(f"| {label} | " + " | ".join(f"{x:.2%}" for x in np.mean(by_seed, axis=0)) + " |")
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 _PRIOR_FRAMES = 100  # so that one stray among a few held-out frames does not set the threshold
-_FOREIGN_DISTANCE_PER_COLUMN = 6
+_FOREIGN_DISTANCE_RATIO = 6
 
 
 class Calibration:
@@ -15,14 +15,14 @@ class Calibration:
     hold for later ones.
     """
 
-    def __init__(self, held_out_distances: NDArray, column_count: int) -> None:
-        self._column_count = column_count
+    def __init__(self, held_out_distances: NDArray, degrees_of_freedom: float) -> None:
+        self._degrees_of_freedom = degrees_of_freedom
         # Frames this far out are collisions or another radio's, and must not open the gate.
-        plausible = held_out_distances < _FOREIGN_DISTANCE_PER_COLUMN * column_count
+        plausible = held_out_distances < _FOREIGN_DISTANCE_RATIO * degrees_of_freedom
         self._held_out = np.sort(held_out_distances[plausible])
 
     def score(self, distances: NDArray) -> NDArray[np.float64]:
         further = len(self._held_out) - np.searchsorted(self._held_out, distances)
-        expected = chdtrc(self._column_count, distances)
+        expected = chdtrc(self._degrees_of_freedom, distances)
         seen = (further + _PRIOR_FRAMES * expected) / (len(self._held_out) + _PRIOR_FRAMES)
         return np.maximum(seen, expected)

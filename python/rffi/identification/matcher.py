@@ -11,7 +11,7 @@ from rffi.identification.traits import Floats, Part, Traits
 from rffi.identification.variation import Variation
 
 _MOST_LEAK_DISTANCE = 12.0
-_CHANNEL_TAIL = 25.0
+_CHANNEL_TAIL = 12.0  # about the degrees of freedom of an indoor channel in 20 MHz
 _OUTLIER_DISTANCE_PER_COLUMN = 3.0
 
 
@@ -96,6 +96,11 @@ class Matcher:
 
     def _along_axes(self, covariance: Floats) -> Floats:
         return ((covariance @ self._axes) * self._axes).sum(axis=0).clip(min=0)
+
+
+def degrees_of_freedom(traits: Traits) -> float:
+    """The typical distance of a radio from itself."""
+    return float(_distance(np.bincount(traits.parts, minlength=len(Part))))
 
 
 def _distance(sums: NDArray) -> NDArray:

@@ -13,6 +13,7 @@ from rffi.identification.calibration import Calibration
 from rffi.identification.enrolment import Enrolment, enrol
 from rffi.identification.gaussian import GaussianClassifier
 from rffi.identification.groups import group_frames
+from rffi.identification.matcher import degrees_of_freedom
 from rffi.model_settings import Settings
 
 VERDICTS = ("match", "mismatch", "unknown")
@@ -44,7 +45,7 @@ class Model:
         self.addresses = self._classifier.classes_
         self._devices = pd.Index(self.addresses)
         self._calibration = Calibration(
-            self._classifier.held_out_distances(), enrolment.means.shape[1]
+            self._classifier.held_out_distances(), degrees_of_freedom(self._classifier.traits_)
         )
 
     def __repr__(self) -> str:
