@@ -117,7 +117,9 @@ def _common_axes(traits: Traits, variation: Floats) -> Floats:
     """Each axis mixes only columns of one part, and stands in for one of them."""
     axes = np.zeros_like(variation)
     noise = traits.noise_covariance * traits.tolerable_noise
+    total = noise + variation
+    total += np.diag(np.diag(total)) * 1e-9  # definite, however unequal its directions
     for part in np.unique(traits.parts):
         block = np.ix_(traits.parts == part, traits.parts == part)
-        axes[block] = eigh(noise[block], (noise + variation)[block])[1]
+        axes[block] = eigh(noise[block], total[block])[1]
     return axes

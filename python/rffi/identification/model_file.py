@@ -25,6 +25,7 @@ MAX_CAPTURES = 30_000
 """Each capture of each device counts as one."""
 _MAX_CAPTURE_ID_CHARACTERS = 1000
 _LARGEST_NUMBER = 1e24
+_MAX_LISTS = 3 * (MAX_CAPTURES + MAX_HELD_OUT_FRAMES)
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -88,6 +89,8 @@ def _content(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise RffiError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a model")
     advice = "not a model from `rffi_classify train`"
+    if data.count(b"[") + data.count(b"{") > _MAX_LISTS:  # each takes 30 times its text's memory
+        raise RffiError(f"{advice}, or one of more than {MAX_CAPTURES:,} captures")
     try:
         content = json.loads(data)
     except (ValueError, RecursionError) as error:
