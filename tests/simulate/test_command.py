@@ -59,7 +59,7 @@ def test_recording_has_a_burst_wherever_its_truth_says_across_blocks(monkeypatch
         match = np.correlate(samples[start + 182 : start + 266], training_fields()[192:256])
         assert abs(np.abs(match).argmax() - 10) <= 3
         before, during = samples[start - 180 : start - 20], samples[start + 8 : start + 312]
-        assert 20 * np.log10(during.std() / before.std()) == pytest.approx(snr_db, abs=3)
+        assert 20 * np.log10(during.std() / before.std()) == pytest.approx(snr_db, abs=1.5)
 
 
 @pytest.mark.parametrize(

@@ -114,8 +114,10 @@ def test_the_leak_goes_through_the_channel_like_the_signal():
 def test_reported_snr_is_the_rows_own():
     link = Link(Radio(), Place(level_db=-3), Conditions(snr_db=20), 250, np.random.default_rng(1))
     rows, snr_db = next(link.preamble_batches())
-    assert snr_db.mean() == pytest.approx(17, abs=0.4)
-    assert statistics(rows)["snr_db"] == pytest.approx(17 - 0.3, abs=0.6)
+    noise_power = 10 ** ((-17 - 20) / 10)
+    measured_db = 10 * np.log10(np.mean(np.abs(rows) ** 2, axis=1) / noise_power - 1)
+    np.testing.assert_allclose(snr_db, measured_db, atol=0.5)
+    assert snr_db.mean() == pytest.approx(20 - 3, abs=0.5)
 
 
 def test_cfo_drifts_slowly_by_its_stated_amount():

@@ -1,12 +1,12 @@
 """One radio heard from one place for the length of a capture, and what varies meanwhile."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.preamble import WINDOW_SAMPLES, WINDOW_START
+from rffi.preamble import FIELD_SAMPLES, WINDOW_SAMPLES, WINDOW_START
 from rffi.simulate.modes import RATE_FIELDS
 from rffi.simulate.place import Place
 from rffi.simulate.radio import LATE_WINDOW_START, Radio, phasors
@@ -45,10 +45,14 @@ class Conditions:
     @classmethod
     def steady(cls, snr_db: float = np.inf) -> "Conditions":
         """Frames that differ only in their carrier phase and noise."""
-        return replace(cls(*[0.0] * len(fields(cls))), snr_db=snr_db)
+        return cls(**{field.name: 0.0 for field in fields(cls)} | {"snr_db": snr_db})
+
+    @property
+    def noise_dbfs(self) -> float:
+        return AVERAGE_LEVEL_DBFS - self.snr_db
 
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
-        return complex_normal(shape, 10 ** ((AVERAGE_LEVEL_DBFS - self.snr_db) / 20), rng)
+        return complex_normal(shape, 10 ** (self.noise_dbfs / 20), rng)
 
 
 class Link:
@@ -90,7 +94,9 @@ class Link:
         fading += wander @ self._path_drift
         timing = conditions.timing_reach_samples * rng.uniform(-1, 1, count)
         received = self.place.propagate(emitted, gain[:, None] * (1 + fading), timing)
-        return received, conditions.snr_db + level_db
+        training = received[:, self.place.lead_samples :][:, : 2 * FIELD_SAMPLES]
+        power_dbfs = 10 * np.log10(np.mean(np.abs(training) ** 2, axis=1, dtype=float))
+        return received, power_dbfs - conditions.noise_dbfs
 
     def preamble_batches(
         self, *, late_window: bool = False
@@ -114,6 +120,6 @@ def _wander(progress: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def complex_normal(shape: tuple[int, ...], rms: float, rng: np.random.Generator) -> Samples:
-    """Circular Gaussian values, in polar form: several times faster than `standard_normal`."""
+    """Circular Gaussian values, in polar form, which is faster than `standard_normal`."""
     magnitude = np.sqrt(-np.log1p(-rng.random(shape, np.float32))) * np.float32(rms)
     return magnitude * phasors(rng.random(shape, np.float32))

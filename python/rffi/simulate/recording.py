@@ -46,7 +46,7 @@ def write_recording(
     name = sample_format or FORMAT_OF_SUFFIX.get(path.suffix.lower())
     if name not in SAMPLE_FORMATS:
         raise RffiError(f"{path}: name a format, or end the name in .{', .'.join(SAMPLE_FORMATS)}")
-    air = Air(campaign, traffic or Traffic())
+    air = _Air(campaign, traffic or Traffic())
     paths = [path, Path(truth_path)] if truth_path else [path]
     stored_as = SAMPLE_FORMATS[name]
     sample_count = 0
@@ -65,20 +65,16 @@ def write_recording(
     return sample_count
 
 
-class Air:
+class _Air:
     """The devices send in rounds, each once a round and in a new order every time."""
 
     def __init__(self, campaign: Campaign, traffic: Traffic) -> None:
         self._campaign, self._traffic = campaign, traffic
         self._senders = [campaign.sender(device) for device in campaign.claims]
-        self._addresses = np.array(
-            [campaign.fleet.address(s.claimed_device) for s in self._senders]
-        )
+        self._addresses = np.array(list(map(campaign.fleet.address, campaign.claims.values())))
         self._rng = np.random.default_rng([campaign.fleet.seed, campaign.place, campaign.take])
         gap_samples = round(traffic.gap_us * 1e-6 * SAMPLE_RATE_HZ)
-        self._slot_samples = (
-            np.array([traffic.burst_samples(r) for r in traffic.rates]) + gap_samples
-        )
+        self._slot_samples = np.array(list(map(traffic.burst_samples, traffic.rates))) + gap_samples
 
     @property
     def expected_samples(self) -> int:
@@ -132,9 +128,8 @@ class Air:
                     self._rng,
                 )
                 received, snr_db[own] = link.carry(ideal)
-                for start, burst in zip(
-                    starts[own] - link.place.lead_samples, received, strict=True
-                ):
+                early_starts = starts[own] - link.place.lead_samples
+                for start, burst in zip(early_starts, received, strict=True):
                     samples[start : start + len(burst)] += burst
 
         device_numbers = np.array([self._senders[sender].device + 1 for sender in senders])
