@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "channel.h"
 
+#include "kernels.h"
+
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -58,7 +60,7 @@ struct split_vector {
 //! exp(j k step_rad) on subcarrier k.
 spectrum phase_ramp(double step_rad) {
     spectrum ramp;
-    fill_rotation(ramp.data(), fft_size / 2 + 1, 0, step_rad);
+    fill_rotation(ramp.data(), fft_size / 2 + 1, step_rad);
     for (int k = 1; k <= fft_size / 2; ++k)
         ramp(-k) = std::conj(ramp(k));
     return ramp;
@@ -67,10 +69,7 @@ spectrum phase_ramp(double step_rad) {
 } // namespace
 
 float mean_power(const spectrum& channel, int edge_subcarrier) {
-    float sum = 0;
-    for (const complex gain : channel)
-        sum += std::norm(gain);
-    return sum / (2 * edge_subcarrier);
+    return energy(channel.data(), fft_size) / (2 * edge_subcarrier);
 }
 
 void advance_window(spectrum& channel, double samples) {

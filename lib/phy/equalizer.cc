@@ -38,18 +38,17 @@ void equalizer::read_data(const sample_view& samples, int symbol_count, soft_bur
         d_reader.train_ht(samples, h.guard_samples);
 
     const int bits_per_symbol = h.scheme->data_bits_per_symbol();
-    std::copy_n(h.first_soft_bits.begin(), 2 * bits_per_symbol * h.symbols_read, out.soft_bits());
+    soft_bit* next = std::fill_n(out.soft_bits(), lead_soft_bits, -max_soft_bit);
+    next = std::copy_n(h.first_soft_bits.begin(), 2 * bits_per_symbol * h.symbols_read, next);
     for (int symbol = h.symbols_read; symbol < symbol_count; ++symbol) {
         const int offset = h.data_offset + symbol * h.samples_per_symbol() + h.guard_samples;
         const auto pilots = is_ht ? ht_pilots(symbol) : legacy_pilots(symbol + 1);
-        h.scheme->to_code_order(d_reader.read(samples, offset, pilots, *h.scheme).data(),
-                                out.soft_bits() + 2 * bits_per_symbol * symbol);
+        h.scheme->to_code_order(d_reader.read(samples, offset, pilots, *h.scheme).data(), next);
+        next += 2 * bits_per_symbol;
     }
     const int bit_count = symbol_count * bits_per_symbol;
     out.psdu_bytes = std::min(h.length_bytes, (bit_count - service_bits - tail_bits) / 8);
-    out.soft_bit_count = soft_bits_read(service_bits + 8 * out.psdu_bytes);
-    std::fill(out.soft_bits() + std::min(2 * bit_count, out.soft_bit_count),
-              out.soft_bits() + out.soft_bit_count, 0);
+    out.soft_bit_count = soft_bits_for(service_bits / 8 + out.psdu_bytes);
 }
 
 void equalizer::finish(const sample_view& samples, const cut& limit, soft_burst& out) {

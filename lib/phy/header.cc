@@ -8,10 +8,11 @@ namespace gr::rffi::phy {
 namespace {
 
 constexpr int coded_bits = 48;
+using coded_symbol = std::array<soft_bit, coded_bits>;
 
 //! A symbol coded like SIGNAL, read along both axes.
 struct signal_symbol {
-    std::array<soft_bit, coded_bits> in_phase, quadrature;
+    coded_symbol in_phase, quadrature;
 
     signal_symbol(symbol_reader& reader, const sample_view& samples, int index) {
         const int offset = signal_field + index * symbol_samples + long_guard_samples;
@@ -35,13 +36,20 @@ struct signal_symbol {
     }
 };
 
-uint64_t decode_bits(viterbi& decoder, const soft_bit* soft, int bit_count) {
-    uint8_t bytes[8] = {};
-    decoder.decode(soft, bit_count, bytes);
+//! The bits before the tail of a field of one or two symbols.
+uint64_t decode_bits(viterbi& decoder, std::initializer_list<coded_symbol> symbols) {
+    // Six more zeros in front make whole bytes of them.
+    constexpr int padding_bits = 6;
+    std::array<soft_bit, soft_bits_for(6)> soft;
+    auto next = std::fill_n(soft.begin(), lead_soft_bits + 2 * padding_bits, -max_soft_bit);
+    for (const coded_symbol& symbol : symbols)
+        next = std::copy(symbol.begin(), symbol.end(), next);
+    uint8_t bytes[6] = {};
+    decoder.decode(soft.data(), 3 * symbols.size(), bytes);
     uint64_t bits = 0;
-    for (int i = 0; i < 8; ++i)
+    for (int i = 0; i < 6; ++i)
         bits |= uint64_t{bytes[i]} << 8 * i;
-    return bits;
+    return bits >> padding_bits;
 }
 
 constexpr unsigned field(uint64_t bits, int first, int count) {
@@ -51,10 +59,7 @@ constexpr unsigned field(uint64_t bits, int first, int count) {
 //! The bits of HT-SIG (19.3.9.4.3), if its CRC is good.
 std::optional<uint64_t> decode_ht_signal(viterbi& decoder, const signal_symbol& first,
                                          const signal_symbol& second) {
-    std::array<soft_bit, 2 * coded_bits> soft;
-    std::copy_n(first.quadrature.begin(), coded_bits, soft.begin());
-    std::copy_n(second.quadrature.begin(), coded_bits, soft.begin() + coded_bits);
-    const uint64_t bits = decode_bits(decoder, soft.data(), 42);
+    const uint64_t bits = decode_bits(decoder, {first.quadrature, second.quadrature});
     return crc8(bits, 34) == field(bits, 34, 8) ? std::optional(bits) : std::nullopt;
 }
 
@@ -118,7 +123,7 @@ header read_header(symbol_reader& reader, viterbi& decoder, const sample_view& s
                              legacy_data_field + symbol_samples)
                    : corrupt;
 
-    const uint64_t bits = decode_bits(decoder, signal.in_phase.data(), 18);
+    const uint64_t bits = decode_bits(decoder, {signal.in_phase});
     const modulation* scheme = modulation::legacy(field(bits, 0, 4));
     if (!scheme || __builtin_parityll(bits))
         return corrupt;

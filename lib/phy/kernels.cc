@@ -88,6 +88,18 @@ void sum_periods(const complex* samples, int64_t first_period, int period_count,
     }
 }
 
+complex dot(const complex* a, const complex* b, int count, complex dc) {
+    complexes sum = broadcast(0);
+    int n = 0;
+    for (; n + lanes <= count; n += lanes)
+        sum = add_correlation(sum, minus(load(a + n), broadcast(dc)),
+                              minus(load(b + n), broadcast(dc)));
+    complex result(total(sum.re), total(sum.im));
+    for (; n < count; ++n)
+        result += (a[n] - dc) * std::conj(b[n] - dc);
+    return result;
+}
+
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {
     HWY_ALIGN float re[max_correlation_lags + fft_size], im[max_correlation_lags + fft_size];
     for (int n = 0; n < lag_count + fft_size; n += lanes) {
@@ -110,6 +122,9 @@ void correlate(const complex* samples, const complex* pattern, int lag_count, co
 }
 
 void derotate(const complex* samples, complex dc, const complex* rotation, complex* out) {
+    // The samples were last touched by another core, and the symbol after next is sure to be read.
+    for (int n = 0; n < symbol_samples; n += 8)
+        __builtin_prefetch(samples + 2 * symbol_samples + n);
     for (int n = 0; n < fft_size; n += lanes)
         store(times(minus(load(samples + n), broadcast(dc)), load(rotation + n)), out + n);
 }
@@ -144,6 +159,7 @@ HWY_AFTER_NAMESPACE();
 namespace gr::rffi::phy {
 
 HWY_EXPORT(sum_periods);
+HWY_EXPORT(dot);
 HWY_EXPORT(correlate);
 HWY_EXPORT(derotate);
 HWY_EXPORT(demap);
@@ -151,6 +167,10 @@ HWY_EXPORT(demap);
 void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
                  period_sums* sums) {
     HWY_DYNAMIC_DISPATCH(sum_periods)(samples, first_period, period_count, recent, sums);
+}
+
+complex dot(const complex* a, const complex* b, int count, complex dc) {
+    return HWY_DYNAMIC_DISPATCH(dot)(a, b, count, dc);
 }
 
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {

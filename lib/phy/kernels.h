@@ -21,6 +21,13 @@ struct period_sums {
 void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
                  period_sums* sums);
 
+//! The sum of (a[n] - dc) conj(b[n] - dc).
+complex dot(const complex* a, const complex* b, int count, complex dc = 0);
+
+inline float energy(const complex* samples, int count, complex dc = 0) {
+    return dot(samples, samples, count, dc).real();
+}
+
 //! out[lag] = sum over n < 64 of samples[lag + n] conj(pattern[n]), for a multiple of 16 lags.
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out);
 constexpr int max_correlation_lags = 192;

@@ -23,22 +23,15 @@ constexpr float min_first_path_power = 0.16f;
 
 using span = std::array<complex, span_samples>;
 
-float energy(const complex* samples, int count) {
-    return std::accumulate(samples, samples + count, 0.0f,
-                           [](float sum, complex sample) { return sum + std::norm(sample); });
-}
-
 //! Without DC, and at unit power in the middle, where the long symbols should be.
 span normalised(const complex* samples) {
     constexpr int middle = lag_count / 2, count = 2 * fft_size;
     const complex mean =
-        std::accumulate(samples + middle, samples + middle + count, complex()) / float(count);
+        std::reduce(samples + middle, samples + middle + count, complex()) / float(count);
+    const float scale = std::sqrt(count / energy(samples + middle, count, mean));
     span out;
     std::transform(samples, samples + span_samples, out.begin(),
-                   [&](complex sample) { return sample - mean; });
-    const float scale = std::sqrt(count / energy(&out[middle], count));
-    for (auto& sample : out)
-        sample *= scale;
+                   [&](complex sample) { return (sample - mean) * scale; });
     return out;
 }
 
@@ -76,7 +69,7 @@ std::optional<detection> long_training_detector::confirm(const sample_view& samp
     const span received = normalised(samples.at(first_lag_index));
 
     std::array<complex, fft_size> pattern;
-    fill_rotation(pattern.data(), fft_size, 0, rough.cfo_rad_per_sample);
+    fill_rotation(pattern.data(), fft_size, rough.cfo_rad_per_sample);
     for (int n = 0; n < fft_size; ++n)
         pattern[n] *= d_long_symbol[n];
     std::array<complex, max_correlation_lags> match;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "ofdm.h"
 
+#include <algorithm>
+
 namespace gr::rffi::phy {
 namespace {
 
@@ -37,11 +39,13 @@ pilot_values ht_pilots(int symbol) {
     return pilots(symbol + 3, symbol);
 }
 
-void fill_rotation(complex* out, int count, double first_rad, double step_rad) {
-    const auto step = std::polar(1.0, step_rad);
-    auto value = std::polar(1.0, first_rad);
-    for (int n = 0; n < count; ++n, value *= step)
-        out[n] = value;
+void fill_rotation(complex* out, int count, double step_rad) {
+    // Doubling the filled part keeps the products independent, and their errors from piling up.
+    out[0] = 1;
+    auto turn = std::polar(1.0, step_rad);
+    for (int filled = 1; filled < count; filled *= 2, turn *= turn)
+        std::transform(out, out + std::min(filled, count - filled), out + filled,
+                       [by = complex(turn)](complex value) { return value * by; });
 }
 
 } // namespace gr::rffi::phy

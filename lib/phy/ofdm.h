@@ -61,7 +61,7 @@ constexpr uint8_t scrambler_byte_after(unsigned seven_bits) {
     return seven_bits >> 7;
 }
 
-//! Fills `out` with exp(j (first_rad + n step_rad)), without trigonometry in the loop.
-void fill_rotation(complex* out, int count, double first_rad, double step_rad);
+//! Fills `out` with exp(j n step_rad), without trigonometry in the loop.
+void fill_rotation(complex* out, int count, double step_rad);
 
 } // namespace gr::rffi::phy

@@ -24,29 +24,22 @@ constexpr int dc_samples = short_training_end - preamble_offset;
 //! The short symbols have nothing near DC, whatever the CFO; a Hann window keeps the rest out.
 complex estimate_dc(const complex* short_symbols) {
     static const auto window = [] {
-        std::array<float, dc_samples> weights;
+        std::array<complex, dc_samples> weights;
         for (int n = 0; n < dc_samples; ++n)
             weights[n] = (1 - std::cos(two_pi * (n + 0.5) / dc_samples)) / dc_samples;
         return weights;
     }();
-    complex dc;
-    for (int n = 0; n < dc_samples; ++n)
-        dc += short_symbols[n] * window[n];
-    return dc;
+    return dot(short_symbols, window.data(), dc_samples);
 }
 
 //! The variance of `estimate_dc`, from all that does not repeat as short symbols do.
 float dc_variance(const complex* short_symbols, complex dc) {
     constexpr int count = dc_samples - short_symbol_samples;
-    complex repeat;
-    float energy = 0;
-    for (int n = 0; n < count; ++n) {
-        const complex a = short_symbols[n] - dc, b = short_symbols[n + short_symbol_samples] - dc;
-        repeat += b * std::conj(a);
-        energy += (std::norm(a) + std::norm(b)) / 2;
-    }
+    const complex* later = short_symbols + short_symbol_samples;
+    const float total = (energy(short_symbols, count, dc) + energy(later, count, dc)) / 2;
+    const float repeated = std::abs(dot(later, short_symbols, count, dc));
     constexpr float hann_noise_gain = 1.5f / dc_samples;
-    return hann_noise_gain * (energy - std::abs(repeat)) / count;
+    return hann_noise_gain * (total - repeated) / count;
 }
 
 //! Undoes a delay of at most half a sample.
@@ -99,17 +92,12 @@ void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_r
 
     constexpr int window_offset = first_long_symbol - training_window_advance;
     const complex* long_symbols = samples.at(start + window_offset);
-    complex repeat;
-    float power = 0;
-    for (int n = 0; n < fft_size; ++n) {
-        const complex first = long_symbols[n] - d_dc, second = long_symbols[n + fft_size] - d_dc;
-        repeat += second * std::conj(first);
-        power += (std::norm(first) + std::norm(second)) / (2 * fft_size);
-    }
+    const complex repeat = dot(long_symbols + fft_size, long_symbols, fft_size, d_dc);
+    const float power = energy(long_symbols, 2 * fft_size, d_dc) / (2 * fft_size);
     const double cfo =
         cfo_rad_per_sample +
         std::arg(repeat * std::polar(1.0f, -cfo_rad_per_sample * fft_size)) / fft_size;
-    fill_rotation(d_rotation.data(), fft_size, 0, -cfo);
+    fill_rotation(d_rotation.data(), fft_size, -cfo);
     const float scale = 1 / std::sqrt(power * fft_size);
     for (auto& value : d_rotation)
         value *= scale;

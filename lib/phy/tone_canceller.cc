@@ -66,7 +66,7 @@ bool tone_canceller::cancel_strongest(complex* samples, int count, float cfo_rad
     const double rad_per_sample =
         two_pi * (peak + (above - below) / (2 * (2 * top - above - below))) / size;
     d_tone.resize(count);
-    fill_rotation(d_tone.data(), count, 0, rad_per_sample);
+    fill_rotation(d_tone.data(), count, rad_per_sample);
     // A linear term in the amplitude takes up what is left of the frequency's error.
     const auto time = [count](int n) { return float(2 * n + 1 - count) / count; };
     complex amplitude, slope;

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // A frame is cut into four overlapping segments that are decoded side by side, each in its own
 // 128-bit block of a vector. That needs no shuffle across blocks, and gives the same bits at every
-// vector width. A block's four vectors hold the costs of states 0-15, 16-31, 32-47 and 48-63.
+// vector width. A block's four vectors hold states 0-15, 16-31, 32-47 and 48-63.
+//
+// Beside its cost, each state carries one byte of its path's history, which is stored every eight
+// steps. Tracing back then takes one look-up a byte, not one a bit.
 #include "viterbi.h"
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phy/viterbi.cc"
@@ -17,8 +21,8 @@ namespace gr::rffi::phy::HWY_NAMESPACE {
 
 #if HWY_TARGET == HWY_SCALAR
 
-void decode(const soft_bit* soft, int bit_count, std::vector<uint16_t>&, uint8_t* bytes) {
-    viterbi_reference(soft, bit_count, bytes);
+void decode(const soft_bit* soft, int byte_count, std::vector<uint8_t>&, uint8_t* bytes) {
+    viterbi_reference(soft, byte_count, bytes);
 }
 
 #else
@@ -28,14 +32,15 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int segments = 4;
 constexpr int block_bytes = 16;
 // Enough overlap for the rate-5/6 code to forget an unknown first and last state.
-constexpr int lead_in_steps = 96;
-constexpr int lead_out_steps = 160;
-// A step's decisions: [state's lowest bit][state's highest bit][segment], 16 states in each word.
-constexpr int words_per_step = 4 * segments;
+constexpr int lead_in_bytes = 12;
+constexpr int lead_out_bytes = 20;
+// Stored histories are indexed [byte][state / 16][segment][state % 16].
+constexpr int histories_per_byte = 64 * segments;
 
 constexpr hn::CappedTag<uint8_t, segments * block_bytes> d;
 constexpr int segments_per_vector = hn::MaxLanes(d) / block_bytes;
 using costs = hn::Vec<decltype(d)>;
+using per_state = std::array<costs, 4>;
 
 template <typename Function>
 HWY_INLINE costs in_every_block(Function value_of_lane) {
@@ -69,13 +74,32 @@ HWY_INLINE costs branch_slots(int first_state, int input_bit) {
     });
 }
 
-HWY_INLINE costs survivors(costs from_zero, costs from_one, uint16_t* decisions) {
-    const costs best = hn::Min(from_zero, from_one);
-    hn::StoreMaskBits(d, hn::Eq(best, from_one), reinterpret_cast<uint8_t*>(decisions));
-    return best;
+struct trellis {
+    per_state cost, history;
+};
+
+HWY_INLINE void step(trellis& t, costs branch_table, const costs (&slots)[2][2]) {
+    trellis next;
+    for (int half = 0; half < 2; ++half) {
+        // Both generators tap the oldest bit, so it swaps the costs of the two branches.
+        const costs branch[] = {hn::TableLookupBytes(branch_table, slots[half][0]),
+                                hn::TableLookupBytes(branch_table, slots[half][1])};
+        costs cost[2], history[2];
+        for (int input = 0; input < 2; ++input) {
+            const costs from_one = hn::SaturatedAdd(t.cost[half + 2], branch[1 - input]);
+            cost[input] = hn::Min(hn::SaturatedAdd(t.cost[half], branch[input]), from_one);
+            history[input] =
+                hn::IfThenElse(cost[input] == from_one, t.history[half + 2], t.history[half]);
+        }
+        next.cost[2 * half] = hn::InterleaveLower(d, cost[0], cost[1]);
+        next.cost[2 * half + 1] = hn::InterleaveUpper(d, cost[0], cost[1]);
+        next.history[2 * half] = hn::InterleaveLower(d, history[0], history[1]);
+        next.history[2 * half + 1] = hn::InterleaveUpper(d, history[0], history[1]);
+    }
+    t = next;
 }
 
-HWY_INLINE void subtract_least(std::array<costs, 4>& cost) {
+HWY_INLINE void subtract_least(per_state& cost) {
     costs least = hn::Min(hn::Min(cost[0], cost[1]), hn::Min(cost[2], cost[3]));
     least = hn::Min(least, hn::CombineShiftRightBytes<8>(d, least, least));
     least = hn::Min(least, hn::CombineShiftRightBytes<4>(d, least, least));
@@ -85,74 +109,80 @@ HWY_INLINE void subtract_least(std::array<costs, 4>& cost) {
         part = part - least;
 }
 
-void add_compare_select(const soft_bit* soft, int first_segment, int stride_steps, int step_count,
-                        uint16_t* decisions) {
+void search(const soft_bit* soft, int first_segment, int stride_bytes, int byte_count,
+            uint8_t* histories) {
     const costs slots[2][2] = {{branch_slots(0, 0), branch_slots(0, 1)},
                                {branch_slots(16, 0), branch_slots(16, 1)}};
+    const costs own_state_times_4 = in_every_block([](int lane) { return 4 * lane; });
+    const costs two_newest_bits = in_every_block([](int lane) { return lane & 3; });
     // Only the first segment knows that it starts in state 0.
     const auto known_start = hn::FirstN(d, first_segment == 0 ? block_bytes : 0);
     const costs ruled_out = hn::IfThenElseZero(known_start, hn::Set(d, 255));
-    std::array<costs, 4> cost = {hn::IfThenZeroElse(hn::FirstN(d, 1), ruled_out), ruled_out,
-                                 ruled_out, ruled_out};
-    decisions += first_segment;
+    trellis t;
+    t.cost = {hn::IfThenZeroElse(hn::FirstN(d, 1), ruled_out), ruled_out, ruled_out, ruled_out};
 
-    for (int step = 0; step < step_count; step += 8) {
-        HWY_ALIGN soft_bit gathered[segments_per_vector * block_bytes];
+    // Gathered a round ahead: a load straight after several narrower stores would stall.
+    HWY_ALIGN soft_bit gathered[segments_per_vector * block_bytes];
+    const auto gather = [&](int byte) {
         for (int i = 0; i < segments_per_vector; ++i)
             std::memcpy(gathered + i * block_bytes,
-                        soft + 2 * ((first_segment + i) * stride_steps + step), block_bytes);
-        for (costs table : branch_costs(gathered))
-            for (int i = 0; i < 4; ++i, decisions += words_per_step) {
-                std::array<costs, 4> next;
-                for (int half = 0; half < 2; ++half) {
-                    // Both generators tap the oldest bit, so it swaps the two branches' costs.
-                    const costs straight = hn::TableLookupBytes(table, slots[half][0]);
-                    const costs crossed = hn::TableLookupBytes(table, slots[half][1]);
-                    const costs low = cost[half], high = cost[half + 2];
-                    const costs even =
-                        survivors(hn::SaturatedAdd(low, straight), hn::SaturatedAdd(high, crossed),
-                                  decisions + half * segments);
-                    const costs odd =
-                        survivors(hn::SaturatedAdd(low, crossed), hn::SaturatedAdd(high, straight),
-                                  decisions + (2 + half) * segments);
-                    next[2 * half] = hn::InterleaveLower(d, even, odd);
-                    next[2 * half + 1] = hn::InterleaveUpper(d, even, odd);
-                }
-                cost = next;
-                table = hn::ShiftRightBytes<4>(d, table);
-            }
-        subtract_least(cost);
-    }
-}
-
-void trace_back(const uint16_t* decisions, int stride_steps, int bit_count, uint8_t* bytes) {
-    // The last 8 bits traced, earliest lowest, and the state that they make, earliest highest.
-    unsigned traced[segments] = {}, state[segments] = {};
-    for (int bit = bit_count - 1; bit >= 0; --bit) {
-        const uint16_t* step = decisions + (bit + tail_bits) * words_per_step;
-        for (int i = 0; i < segments; ++i) {
-            const unsigned word = step[((state[i] & 1) * 2 + (state[i] >> 5)) * segments + i];
-            const unsigned value = word >> (state[i] >> 1 & 15) & 1;
-            state[i] = state[i] >> 1 | value << 5;
-            traced[i] = traced[i] << 1 | value;
+                        soft + ((first_segment + i) * stride_bytes + byte) * block_bytes,
+                        block_bytes);
+    };
+    gather(0);
+    for (int byte = 0; byte <= byte_count; ++byte, histories += histories_per_byte) {
+        auto tables = branch_costs(gathered);
+        gather(std::min(byte + 1, byte_count));
+        // The history is the six bits that make the state now, then the next two input bits.
+        for (int i = 0; i < 4; ++i)
+            t.history[i] = own_state_times_4 + hn::Set(d, 4 * block_bytes * i);
+#pragma GCC unroll 8
+        for (int n = 0; n < 8; ++n) {
+            step(t, tables[n / 4], slots);
+            tables[n / 4] = hn::ShiftRightBytes<4>(d, tables[n / 4]);
+            if (n == 1)
+                for (auto& history : t.history)
+                    history = hn::Or(history, two_newest_bits);
         }
-        // A segment's lead-out is overwritten when the next segment's trace gets there.
-        if (bit % 8 == 0)
-            for (int i = segments - 1; i >= 0; --i)
-                if (i == 0 || bit >= lead_in_steps)
-                    bytes[(i * stride_steps + bit) / 8] = traced[i];
+        for (int i = 0; i < 4; ++i)
+            hn::StoreU(t.history[i], d, histories + (i * segments + first_segment) * block_bytes);
+        subtract_least(t.cost);
     }
 }
 
-void decode(const soft_bit* soft, int bit_count, std::vector<uint16_t>& decisions, uint8_t* bytes) {
-    const int stride_steps =
-        std::max(0, bit_count - lead_in_steps - lead_out_steps) / segments / 8 * 8;
-    const int segment_bits = bit_count - (segments - 1) * stride_steps;
-    const int step_count = soft_bits_read(segment_bits) / 2;
-    decisions.resize(std::max<size_t>(decisions.size(), (step_count + 1) * words_per_step));
-    for (int first = 0; first < segments; first += segments_per_vector)
-        add_compare_select(soft, first, stride_steps, step_count, decisions.data());
-    trace_back(decisions.data(), stride_steps, segment_bits, bytes);
+void trace_back(const uint8_t* histories, int stride_bytes, int byte_count, uint8_t* bytes) {
+    static constexpr auto reversed = [] {
+        std::array<uint8_t, 256> table{};
+        for (int value = 1; value < 256; ++value)
+            table[value] = table[value >> 1] >> 1 | (value & 1) << 7;
+        return table;
+    }();
+    unsigned state[segments] = {};
+    for (int byte = byte_count - 1; byte >= 0; --byte)
+        // A segment's lead-out is overwritten when the next segment's trace gets there.
+        for (int i = segments - 1; i >= 0; --i) {
+            const int block = state[i] / block_bytes * segments + i;
+            const uint8_t history = histories[(byte + 1) * histories_per_byte +
+                                              block * block_bytes + state[i] % block_bytes];
+            state[i] = history >> 2;
+            if (i == 0 || byte >= lead_in_bytes)
+                bytes[i * stride_bytes + byte] = reversed[history];
+        }
+}
+
+void decode(const soft_bit* soft, int byte_count, std::vector<uint8_t>& histories, uint8_t* bytes) {
+    const int stride_bytes = std::max(0, byte_count - lead_in_bytes - lead_out_bytes) / segments;
+    const int segment_bytes = byte_count - (segments - 1) * stride_bytes;
+    constexpr size_t alignment = 64;
+    size_t room = (segment_bytes + 1) * histories_per_byte + alignment;
+    histories.resize(std::max(histories.size(), room));
+    void* start = histories.data();
+    auto* aligned = static_cast<uint8_t*>(std::align(alignment, room - alignment, start, room));
+
+    const int distinct_segments = stride_bytes > 0 ? segments : 1;
+    for (int first = 0; first < distinct_segments; first += segments_per_vector)
+        search(soft, first, stride_bytes, segment_bytes, aligned);
+    trace_back(aligned, stride_bytes, segment_bytes, bytes);
 }
 
 #endif
@@ -165,8 +195,8 @@ namespace gr::rffi::phy {
 
 HWY_EXPORT(decode);
 
-void viterbi::decode(const soft_bit* soft, int bit_count, uint8_t* bytes) {
-    HWY_DYNAMIC_DISPATCH(decode)(soft, bit_count, d_decisions, bytes);
+void viterbi::decode(const soft_bit* soft, int byte_count, uint8_t* bytes) {
+    HWY_DYNAMIC_DISPATCH(decode)(soft, byte_count, d_histories, bytes);
 }
 
 } // namespace gr::rffi::phy

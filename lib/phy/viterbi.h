@@ -16,24 +16,27 @@ constexpr unsigned code_bits(unsigned shift_register) {
     return __builtin_parity(shift_register & 0155) << 1 | __builtin_parity(shift_register & 0117);
 }
 
-//! How many soft bits `viterbi::decode` reads. Those after the tail's may hold anything.
-constexpr int soft_bits_read(int bit_count) {
-    return 2 * ((bit_count + tail_bits + 7) / 8 * 8);
+//! With these two zeros before a message and the tail after it, the trellis is whole bytes long.
+constexpr int lead_bits = 2;
+constexpr int lead_soft_bits = 2 * lead_bits;
+
+constexpr int soft_bits_for(int byte_count) {
+    return 2 * (lead_bits + 8 * byte_count + tail_bits);
 }
 
 class viterbi {
 public:
     /*!
-     * Decodes `bit_count` bits that a zero tail follows, from soft bits A, B, A, B, ... within
-     * +-max_soft_bit. They are packed into `bytes`, earliest in the lowest bit.
+     * Decodes bytes, earliest bit lowest, from `soft_bits_for(byte_count)` soft bits A, B, A, B,
+     * ... within +-max_soft_bit: those of the lead, of the bytes and of the tail.
      */
-    void decode(const soft_bit* soft, int bit_count, uint8_t* bytes);
+    void decode(const soft_bit* soft, int byte_count, uint8_t* bytes);
 
 private:
-    std::vector<uint16_t> d_decisions;
+    std::vector<uint8_t> d_histories;
 };
 
 //! The textbook decoder: what `viterbi` is tested against, and what it runs where there is no SIMD.
-void viterbi_reference(const soft_bit* soft, int bit_count, uint8_t* bytes);
+void viterbi_reference(const soft_bit* soft, int byte_count, uint8_t* bytes);
 
 } // namespace gr::rffi::phy

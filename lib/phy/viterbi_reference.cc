@@ -5,7 +5,9 @@
 
 namespace gr::rffi::phy {
 
-void viterbi_reference(const soft_bit* soft, int bit_count, uint8_t* bytes) {
+void viterbi_reference(const soft_bit* soft, int byte_count, uint8_t* bytes) {
+    const int bit_count = 8 * byte_count;
+    soft += lead_soft_bits;
     constexpr unsigned states = 64;
     std::array<int, states> cost, next_cost;
     cost.fill(1000);
@@ -25,7 +27,7 @@ void viterbi_reference(const soft_bit* soft, int bit_count, uint8_t* bytes) {
         cost = next_cost;
     }
 
-    std::fill_n(bytes, (bit_count + 7) / 8, 0);
+    std::fill_n(bytes, byte_count, 0);
     unsigned state = 0;
     for (int bit = bit_count - 1; bit >= 0; --bit) {
         const unsigned value = oldest_bit_was_one[bit + tail_bits] >> state & 1;

@@ -53,19 +53,18 @@ struct coded_block {
 };
 
 //! Random bits at rate 1/2, or punctured to 5/6, with noise of the given share of their amplitude.
-coded_block encode(int bit_count, bool punctured, float noise_share) {
-    coded_block block{std::vector<uint8_t>((bit_count + 7) / 8),
-                      std::vector<soft_bit>(soft_bits_read(bit_count), max_soft_bit)};
+coded_block encode(int byte_count, bool punctured, float noise_share) {
+    coded_block block{std::vector<uint8_t>(byte_count),
+                      std::vector<soft_bit>(soft_bits_for(byte_count), -max_soft_bit)};
+    std::generate(block.bytes.begin(), block.bytes.end(), std::ref(generator));
     unsigned shift_register = 0;
-    for (int n = 0; n < bit_count + tail_bits; ++n) {
-        const unsigned bit = n < bit_count ? generator() & 1 : 0;
-        if (bit)
-            block.bytes[n / 8] |= 1 << n % 8;
+    for (int n = 0; n < 8 * byte_count + tail_bits; ++n) {
+        const unsigned bit = n < 8 * byte_count ? block.bytes[n / 8] >> n % 8 & 1 : 0;
         shift_register = shift_register << 1 | bit;
         for (int i = 0; i < 2; ++i) {
             const float sent = code_bits(shift_register) & (2 >> i) ? 1 : -1;
             const bool is_sent = !punctured || "1110011001"[(2 * n + i) % 10] == '1';
-            block.soft[2 * n + i] =
+            block.soft[lead_soft_bits + 2 * n + i] =
                 is_sent * std::clamp<int>(std::lround(12 * (sent + noise_share * gaussian())),
                                           -max_soft_bit, max_soft_bit);
         }
@@ -100,6 +99,18 @@ BOOST_AUTO_TEST_CASE(period_sums_across_calls) {
             check_close(sums[i].energy, correlation(i, 0));
             check_close(sums[i].short_correlation, correlation(i, period));
             check_close(sums[i].long_correlation, correlation(i, fft_size));
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(dot_product) {
+    on_every_target([] {
+        const auto a = noise<spectrum>(), b = noise<spectrum>();
+        const complex dc(0.5, -1);
+        exact sum;
+        for (int count = 0; count < fft_size; ++count) {
+            check_close(dot(a.data(), b.data(), count, dc), sum);
+            sum += exact(a[count] - dc) * std::conj(exact(b[count] - dc));
         }
     });
 }
@@ -161,12 +172,12 @@ BOOST_AUTO_TEST_CASE(demapping_within_rounding) {
 BOOST_AUTO_TEST_CASE(viterbi_corrects_errors_at_every_length) {
     on_every_target([] {
         viterbi decoder;
-        for (int bit_count = 1; bit_count < 40000; bit_count += 1 + bit_count / 100 * 7) {
-            const bool punctured = bit_count % 2;
-            const auto block = encode(bit_count, punctured, punctured ? 0.25 : 0.45);
+        for (int byte_count = 1; byte_count < 8000; byte_count += 1 + byte_count / 100 * 17) {
+            const bool punctured = byte_count % 2;
+            const auto block = encode(byte_count, punctured, punctured ? 0.25 : 0.45);
             std::vector<uint8_t> decoded(block.bytes.size());
-            decoder.decode(block.soft.data(), bit_count, decoded.data());
-            BOOST_TEST((decoded == block.bytes), bit_count << " bits");
+            decoder.decode(block.soft.data(), byte_count, decoded.data());
+            BOOST_TEST((decoded == block.bytes), byte_count << " bytes");
         }
     });
 }
@@ -174,16 +185,16 @@ BOOST_AUTO_TEST_CASE(viterbi_corrects_errors_at_every_length) {
 // Saturating 8-bit costs and the cut into segments may cost 2% more bad blocks.
 BOOST_AUTO_TEST_CASE(viterbi_is_as_strong_as_the_reference_where_both_fail_often) {
     on_every_target([] {
-        constexpr int blocks = 200, bit_count = 2000;
+        constexpr int blocks = 200, byte_count = 250;
         viterbi decoder;
         for (const bool punctured : {false, true}) {
             int failures = 0, reference_failures = 0;
             for (int i = 0; i < blocks; ++i) {
-                const auto block = encode(bit_count, punctured, punctured ? 0.49 : 0.73);
+                const auto block = encode(byte_count, punctured, punctured ? 0.49 : 0.73);
                 std::vector<uint8_t> decoded(block.bytes.size());
-                decoder.decode(block.soft.data(), bit_count, decoded.data());
+                decoder.decode(block.soft.data(), byte_count, decoded.data());
                 failures += decoded != block.bytes;
-                viterbi_reference(block.soft.data(), bit_count, decoded.data());
+                viterbi_reference(block.soft.data(), byte_count, decoded.data());
                 reference_failures += decoded != block.bytes;
             }
             BOOST_TEST(reference_failures > blocks / 10);
