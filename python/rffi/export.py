@@ -112,8 +112,10 @@ def _is_feature_file(path: Path) -> bool:
 
 def _each_device(dataset: Dataset) -> Iterator[tuple[str, Dataset]]:
     dataset = dataset.in_time_order()
-    for address, rows in dataset.table.groupby("mac_address").indices.items():
-        yield str(address), dataset if len(rows) == len(dataset) else dataset.select(rows)
+    device, addresses = pd.factorize(dataset.table["mac_address"])
+    ends = np.bincount(device).cumsum()
+    for address, rows in zip(addresses, np.split(np.arange(len(device)), ends[:-1]), strict=True):
+        yield address, dataset if len(addresses) == 1 else dataset.select(rows)
 
 
 def _columns(
@@ -127,10 +129,10 @@ def _columns(
     if frames.preambles.size:
         columns["preamble"] = frames.preambles
     features = frames.features[wanted.name]
-    columns |= {name: values.to_numpy() for name, values in features.items()}
+    columns |= zip(features.columns, features.to_numpy().T, strict=True)
     if kalman_mode:
         filtered = _filter(features[wanted.fingerprint_columns()], table, kalman_mode)
-        columns |= {name: values.to_numpy() for name, values in filtered.items()}
+        columns |= zip(filtered.columns, filtered.to_numpy().T, strict=True)
     if vectors:
         columns |= _vector_columns(frames, wanted)
     columns |= {name: _plain(table[name]) for name in (*FRAME_COLUMNS, "kalman")}

@@ -23,7 +23,8 @@ def run_each(
     Unlike joblib's own generator, this one stays only a few results ahead of its consumer, and
     leaves no thread at work when it fails or is abandoned.
     """
-    ahead = _RESULTS_AHEAD_PER_THREAD * effective_n_jobs(jobs)
+    threads = min(effective_n_jobs(jobs), len(items)) or 1
+    ahead = _RESULTS_AHEAD_PER_THREAD * threads
     changed = threading.Condition()
     taken, running, stopped = 0, 0, False
 
@@ -43,7 +44,7 @@ def run_each(
 
     with _progress_bar(hidden=label is None) as bar, threadpool_limits(1, "blas"):
         task = bar.add_task(label or "", total=len(items))
-        parallel = Parallel(jobs, backend="threading", batch_size=1, return_as="generator")
+        parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator")
         results = parallel(delayed(run)(index) for index in range(len(items)))
         try:
             for (result,) in results:

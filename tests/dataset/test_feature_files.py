@@ -144,6 +144,21 @@ def test_parquet_limits_and_later_versions(raw, tmp_path, monkeypatch):
         rffi.load_dataset(path)
 
 
+def test_damaged_parquet_gives_rows_or_a_plain_error(tmp_path):
+    whole, rng = np.fromfile(STORED / "features-1.parquet", np.uint8), np.random.default_rng(0)
+    refused = 0
+    for _ in range(200):
+        damaged = whole.copy()
+        damaged[rng.integers(len(whole), size=2)] = rng.integers(256, size=2)
+        damaged.tofile(tmp_path / "damaged.parquet")
+        try:
+            load_quietly(tmp_path / "damaged.parquet", "paper")
+        except RffiError as error:
+            assert "damaged.parquet" in str(error)
+            refused += 1
+    assert 0 < refused < 200
+
+
 @pytest.mark.parametrize("name", ["capture-1.csv", "features-1.csv", "features-1.parquet"])
 def test_files_of_every_format_version_still_open(name):
     dataset = rffi.load_dataset(STORED / name, "paper", stored_features=True)

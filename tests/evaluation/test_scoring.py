@@ -35,12 +35,12 @@ def test_only_the_published_filter_beats_chance_on_pure_noise(tmp_path):
     assert accuracy("published") > 0.2
 
 
-def test_hardware_survives_a_move_and_placement_does_not(places):
-    sets = ["hardware", "placement"]
+def test_hardware_survives_a_move_and_the_published_features_do_not(places):
+    sets = ["hardware", "smorffi-v2"]
     before, after = (rffi.load_dataset(places / place, sets) for place in "01")
-    hardware, placement = (rffi.evaluate(before, name, test=after) for name in sets)
+    hardware, published = (rffi.evaluate(before, name, test=after) for name in sets)
     assert hardware.accuracy > 0.95
-    assert placement.accuracy < hardware.accuracy
+    assert published.accuracy < 0.9
 
 
 def test_frames_are_pooled_into_decisions(places):

@@ -114,10 +114,11 @@ def _present(study: "Study", options: Namespace) -> None:
 
     if options.json:
         options.json.write_text(to_json(study), "utf-8")
-    print_study(study)
     if options.report:
         from rffi.report.page import to_html
 
         page = to_html(study, first_frames(options.paths), options.jobs)
         options.report.write_text(page, "utf-8", errors="replace")
-        print(f"\nWrote {options.report}")
+    print_study(study)  # last, so that a closed pipe costs no file
+    if written := [str(path) for path in (options.json, options.report) if path]:
+        print(f"\nWrote {' and '.join(written)}")

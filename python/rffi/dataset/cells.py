@@ -16,6 +16,8 @@ _PACKED_BYTES = WINDOW_SAMPLES * np.dtype(np.complex64).itemsize
 
 def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
     """From text such as `[a+bj ...]`, or from complex64 bytes."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
     if "binary" in str(column.type):
         return _unpack_preambles(column)
     column = column.cast(pa.string()).fill_null("")

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from rffi.address import is_address, parse_address
 from rffi.dataset import limits
 from rffi.dataset.block import ADDRESS_KEY, Block, Source, header_keys, is_dataset_header
 from rffi.errors import RffiError
@@ -58,17 +59,17 @@ def parquet_sources(path: Path, named: bool) -> list[Source]:
         return []
     _check(metadata, path)
 
-    keys = header_keys(metadata.schema.names)
+    keys = header_keys(names)
+    address_column = [name for name, key in zip(names, keys, strict=True) if key == ADDRESS_KEY]
     sources, first_row = [], 1
-    for index in range(metadata.num_row_groups):
-        group = metadata.row_group(index)
-        statistics = (
-            group.column(keys.index(ADDRESS_KEY)).statistics if ADDRESS_KEY in keys else None
-        )
-        address = str(statistics.min) if statistics else None
-        blocks = partial(_blocks, path, metadata, index, first_row)
-        sources.append(Source(str(path), path, keys, address, blocks))
-        first_row += group.num_rows
+    with _open(path, metadata) as file:
+        for group in range(metadata.num_row_groups):
+            first = next(file.iter_batches(1, [group], address_column, use_threads=False), None)
+            claimed = str(first[0][0]) if first and address_column else ""
+            address = parse_address(claimed) if is_address(claimed) else None
+            blocks = partial(_blocks, path, metadata, group, first_row)
+            sources.append(Source(str(path), path, keys, address, blocks))
+            first_row += metadata.row_group(group).num_rows
     return sources
 
 
@@ -100,13 +101,7 @@ def _check(metadata: pq.FileMetaData, path: Path) -> None:
 
 
 def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[Block]:
-    # Text stays a dictionary, however often a cell repeats, until its length has been checked.
-    with (
-        _plain_errors(path),
-        pq.ParquetFile(
-            path, metadata=metadata, read_dictionary=range(metadata.num_columns)
-        ) as file,
-    ):
+    with _open(path, metadata) as file:
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         for batch in file.iter_batches(_BATCH_ROWS, [group], flat, use_threads=False):
             batch.validate(full=True)
@@ -124,6 +119,17 @@ def _longest_text(column: pa.Array) -> int:
     if not pa.types.is_dictionary(column.type):
         return 0
     return pc.max(pc.binary_length(column.dictionary)).as_py() or 0
+
+
+@contextmanager
+def _open(path: Path, metadata: pq.FileMetaData) -> Iterator[pq.ParquetFile]:
+    """Text stays a dictionary, however often a cell repeats, so its length can be checked first."""
+    columns = range(metadata.num_columns)
+    with (
+        _plain_errors(path),
+        pq.ParquetFile(path, metadata=metadata, read_dictionary=columns) as file,
+    ):
+        yield file
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ def read_rows(path: Path) -> list[Row]:
     return list(split_rows(text, find_separator(text), str(path)))
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """What is left of a column's name without case, blanks and punctuation: `macaddress`."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -124,14 +124,15 @@ def correlations(matrix: pd.DataFrame) -> Figure:
 def embeddings(points: Mapping[str, NDArray], addresses: NDArray) -> Figure:
     figure = _figure(4.6, min(_WIDTH_IN, 2 + 5 * len(points)))
     panels = figure.subplots(1, len(points), squeeze=False)[0]
+    size = 7 if len(addresses) > 300 else 20
     for axes, (title, xy) in zip(panels, points.items(), strict=True):
         for address in np.unique(addresses):
             axes.scatter(
-                *xy[addresses == address].T, s=7, linewidths=0, label=address, rasterized=True
+                *xy[addresses == address].T, s=size, linewidths=0, label=address, rasterized=True
             )
         axes.set(title=title, xticks=[], yticks=[])
-        axes.spines[:].set(visible=True, color="0.8")
-    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=3, prop=_ADDRESS_FONT)
+        axes.spines[:].set_visible(True)
+    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=2, prop=_ADDRESS_FONT)
     return figure
 
 
