@@ -20,7 +20,7 @@ from rffi.identification.enrolment import enrol
 from rffi.model_settings import Settings
 from rffi.simulate import Conditions, Fleet
 
-SEEDS = range(2001, 2006)
+SEEDS = range(3001, 3006)
 DEVICES, STRANGERS = 123, 30
 ENROLMENT_FRAMES, TEST_FRAMES = 300, 96
 REAL_PHASE_NOISE_RAD = 0.0035

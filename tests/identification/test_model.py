@@ -142,6 +142,20 @@ def test_unusable_and_filtered_frames(model, fleet):
         model.predict(dataset)
 
 
+def test_noise_matches_no_radio_even_if_there_is_only_one(fleet):
+    noise = np.random.default_rng(0).normal(size=(200, 576)).view(complex)
+    model = rffi.train(capture_of(fleet, 50, devices=[0]))
+    assert share(model.predict(dataset_of(noise, [fleet.address(0)] * 200)), "unknown") == 1
+
+
+def test_placement_follows_a_wandering_channel(tmp_path):
+    dataset = capture_of(Fleet(123, 6), 200)
+    early = dataset.table.index % 200 < 150
+    rffi.save_model(rffi.train(dataset.select(early), "placement"), tmp_path / "model")
+    assert accuracy(rffi.load_model(tmp_path / "model").predict(dataset.select(~early))) > 0.999
+    assert (tmp_path / "model").stat().st_size < 5e6
+
+
 def test_groups_keep_to_one_address_and_capture():
     table = pd.DataFrame({"mac_address": list("abaabbaab"), "capture_id": list("111111222")})
     assert group_frames(table, 2).tolist() == [[0, 2], [1, 4], [6, 7]]

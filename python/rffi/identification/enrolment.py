@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rffi.identification.traits import Floats, Traits
+from rffi.identification.channel_habits import principal_changes
+from rffi.identification.traits import Floats, Part, Traits
 
 MAX_HELD_OUT_FRAMES = 5000
 _HELD_OUT_PART = 5
@@ -17,13 +18,15 @@ _MAD_TO_SD = 1.4826
 
 @dataclass(frozen=True, eq=False)
 class Enrolment:
-    """The first five fields have a row for each capture of each device."""
+    """The first six fields have a row for each capture of each device."""
 
     addresses: NDArray[np.str_]
     capture_ids: NDArray[np.str_]
     frame_counts: NDArray[np.int64]
     means: Floats
     mean_noise: Floats
+    channel_changes: Floats
+    """(captures, HABIT_COUNT, channel columns): the principal ways in which its channel varied."""
     moments: Floats
     """(3, columns, columns): weighted sums over frames, about their capture's mean, of products
     less their noise, of products with the next frame, and of the weights."""
@@ -41,6 +44,7 @@ class Enrolment:
             np.concatenate([self.frame_counts[kept], new.frame_counts]),
             np.concatenate([self.means[kept], new.means]),
             np.concatenate([self.mean_noise[kept], new.mean_noise]),
+            np.concatenate([self.channel_changes[kept], new.channel_changes]),
             self.moments + new.moments,
             _thinned(np.concatenate([self.held_out, new.held_out], axis=1), MAX_HELD_OUT_FRAMES),
         )
@@ -53,12 +57,15 @@ def enrol(features: pd.DataFrame, addresses: ArrayLike, capture_ids: ArrayLike) 
     labels = pd.DataFrame({"address": np.asarray(addresses), "capture": np.asarray(capture_ids)})
     captures = labels.groupby(["address", "capture"], dropna=False).indices
 
-    counts, means, held_out = [], [], []
+    counts, means, channel_changes, held_out = [], [], [], []
     moments = np.zeros((3, len(traits.columns), len(traits.columns)))
     for rows in captures.values():
         usual = rows[_is_usual(values[rows], noise[rows], traits)]
         counts.append(len(usual))
-        means.append(_weighted_mean(values[usual], noise[usual], traits))
+        mean, mean_noise = _weighted_mean(values[usual], noise[usual], traits)
+        means.append((mean, mean_noise))
+        channel = (values[usual] - mean)[:, traits.parts == Part.CHANNEL]
+        channel_changes.append(principal_changes(channel / np.sqrt(len(usual))))
 
         late = rows[len(rows) - len(rows) // _HELD_OUT_PART :]
         early = np.setdiff1d(usual, late, assume_unique=True)
@@ -73,6 +80,7 @@ def enrol(features: pd.DataFrame, addresses: ArrayLike, capture_ids: ArrayLike) 
         np.array(counts, np.int64),
         np.array([mean for mean, _ in means]),
         np.array([mean_noise for _, mean_noise in means]),
+        np.array(channel_changes),
         moments,
         _thinned(np.concatenate(held_out, axis=1), MAX_HELD_OUT_FRAMES),
     )

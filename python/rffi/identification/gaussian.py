@@ -14,7 +14,7 @@ from rffi.identification.traits import Floats, Traits
 from rffi.identification.variation import estimate_variation
 from rffi.model_settings import Settings
 
-_PAIRS_AT_ONCE = 2**16  # of a decision and a device; the arrays then stay in the cache
+_PAIRS_AT_ONCE = 2**13  # of a decision and a device; the arrays then stay in the cache
 
 
 class GaussianClassifier(ClassifierMixin, BaseEstimator):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from rffi.identification.channel_habits import ChannelHabits
 from rffi.identification.enrolment import Enrolment
 from rffi.identification.traits import Floats, Part, Traits
 from rffi.identification.variation import Variation
@@ -35,7 +36,7 @@ class Matcher:
     def __init__(
         self, enrolment: Enrolment, traits: Traits, variation: Variation, frames: int
     ) -> None:
-        self._parts = traits.parts
+        self._in_part = np.equal.outer(list(Part), traits.parts)
         lasting = variation.wander + 2 * variation.drift
         self._axes = _common_axes(traits, variation.jitter / frames + lasting)
         self._noise_gain = self._along_axes(traits.noise_covariance)
@@ -56,18 +57,28 @@ class Matcher:
         self._device_means = np.ascontiguousarray((sums[1] / sums[0]).T, np.float32)
         self._device_variances = np.ascontiguousarray(1 / sums[0].T, np.float32)
 
+        self._habits = None
+        if (channel := self._in_part[Part.CHANNEL]).any():
+            shared = self._along_axes(variation.jitter / frames + lasting)
+            shared += self._noise_gain * traits.tolerable_noise / frames
+            whitening = (self._axes / np.sqrt(shared))[np.ix_(channel, channel)]
+            changes = enrolment.channel_changes @ whitening
+            self._habits = ChannelHabits(changes, device, enrolment.frame_counts)
+
     def compare(self, values: Floats, noise: Floats) -> Comparison:
         """Both arguments have the shape (decisions, frames, columns)."""
         pooled, pooled_variances = self._pool((values - self._origin) @ self._axes, noise)
-        means = pooled.T.astype(np.float32)
-        variances = (pooled_variances + self._wander + self._drift).T.astype(np.float32)
+        # From here on the shape is (axes, decisions, devices).
+        means = np.ascontiguousarray(pooled.T, np.float32)[:, :, None]
+        own = np.ascontiguousarray((pooled_variances + self._wander + self._drift).T, np.float32)
+        variances = own[:, :, None] + self._device_variances[:, None]
+        deviations = (means - self._device_means[:, None]) / np.sqrt(variances)
 
-        shape = (len(values), len(self.addresses))
-        sums, log_volume = np.zeros((len(Part), *shape), np.float32), np.zeros(shape, np.float32)
-        for axis, part in enumerate(self._parts):
-            variance = variances[axis, :, None] + self._device_variances[axis]
-            sums[part] += (means[axis, :, None] - self._device_means[axis]) ** 2 / variance
-            log_volume += np.log(variance)
+        sums = np.tensordot(self._in_part.astype(np.float32), deviations**2, 1)
+        if self._habits:
+            habitual = self._habits.explained(deviations[self._in_part[Part.CHANNEL]])
+            sums[Part.CHANNEL] = np.maximum(sums[Part.CHANNEL] - habitual, 0)
+        log_volume = np.log(variances).sum(axis=0)
         distances = _distance(sums)
         log_volume -= log_volume.min(axis=1, keepdims=True)
         return Comparison(distances, -(distances + log_volume) / 2)
@@ -76,7 +87,7 @@ class Matcher:
         """Of single frames from their own capture's mean, where there is no drift to allow for."""
         variances = noise * self._noise_gain + self._jitter + self._wander
         squares = (deviations @ self._axes) ** 2 / variances
-        return _distance(np.equal.outer(list(Part), self._parts) @ squares.T)
+        return _distance(self._in_part @ squares.T)
 
     def _pool(self, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Each decision's mean and its variance. Noisy frames count for less, as do stray ones."""

@@ -19,6 +19,7 @@ from rffi.model_settings import Settings
 VERDICTS = ("match", "mismatch", "unknown")
 LIVE_COLUMNS = ("mac_address", "best_match", "score", "verdict", "time_s", "sample_index")
 PREDICTION_COLUMNS = (*LIVE_COLUMNS, "capture_id")
+_MOST_NOISE_DB = -3.0  # a noisier frame would fit any radio
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,9 @@ class Model:
             start += len(rows)
 
         score, claimed_score = self._calibration.score(distances)
+        if "noise_db" in features:
+            clearest_db = features["noise_db"].to_numpy()[groups].min(axis=1)
+            score[clearest_db > _MOST_NOISE_DB] = 0
         verdict = np.where(best == claimed_device, "match", "mismatch")
         return Decisions(
             self.addresses[best],

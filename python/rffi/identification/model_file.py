@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from rffi.address import parse_address
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
+from rffi.features.hardware import CHANNEL_COLUMNS
+from rffi.identification.channel_habits import HABIT_COUNT
 from rffi.identification.enrolment import MAX_HELD_OUT_FRAMES, Enrolment
 from rffi.identification.model import Model
 from rffi.identification.traits import Traits
@@ -43,6 +45,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "frame_counts": enrolment.frame_counts.tolist(),
         "means": _rounded(enrolment.means, 8),
         "mean_noise": _rounded(enrolment.mean_noise, 4),
+        "channel_changes": _rounded(enrolment.channel_changes.ravel(), 3),
         "moments": enrolment.moments.tolist(),
         "held_out": _rounded(enrolment.held_out, 6),
     }
@@ -78,7 +81,7 @@ def _parse(data: bytes, path: Path) -> Model:
         name = _feature_set_name(content)
         settings = {field.name: float(_numbers(content, field.name)) for field in fields(Settings)}
         with np.errstate(over="raise", divide="raise", invalid="raise"):
-            return Model(name, _enrolment(content, len(content["columns"])), Settings(**settings))
+            return Model(name, _enrolment(content), Settings(**settings))
     except (FloatingPointError, np.linalg.LinAlgError):
         raise RffiError(f"{path}: the model is damaged: its statistics are impossible") from None
     except RffiError as error:
@@ -120,7 +123,8 @@ def _feature_set_name(content: dict[str, Any]) -> str:
     return name
 
 
-def _enrolment(content: dict[str, Any], columns: int) -> Enrolment:
+def _enrolment(content: dict[str, Any]) -> Enrolment:
+    columns = len(content["columns"])
     addresses = np.array([parse_address(text) for text in _texts(content, "addresses")])
     capture_ids = np.array(_texts(content, "capture_ids"))
     captures = len(addresses)
@@ -133,12 +137,17 @@ def _enrolment(content: dict[str, Any], columns: int) -> Enrolment:
     moments = _numbers(content, "moments", (3, columns, columns))
     if (moments[2] < 0).any():
         raise _damaged("moments", "sums with weights from 0 up")
+    channel_columns = len(set(content["columns"]) & set(CHANNEL_COLUMNS))
+    changes = _numbers(
+        content, "channel_changes", (captures * HABIT_COUNT * channel_columns,), -9, 9
+    )
     return Enrolment(
         addresses,
         capture_ids,
         _numbers(content, "frame_counts", (captures,), least=1, most=2**53).astype(np.int64),
         _numbers(content, "means", (captures, columns), least=-1e9, most=1e9),
         _numbers(content, "mean_noise", (captures, columns), least=0, most=1e9),
+        changes.reshape(captures, HABIT_COUNT, channel_columns),
         moments,
         held_out,
     )
