@@ -108,7 +108,7 @@ def test_any_damage_is_refused_or_harmless(tmp_path_factory, key, value, way):
     content = json.loads(STORED.read_text())
     holder, place = content, key
     for step in way:
-        if isinstance(holder[place], list):
+        if isinstance(holder[place], list) and holder[place]:
             holder, place = holder[place], step % len(holder[place])
     holder[place] = value
     path = tmp_path_factory.getbasetemp() / "damaged.model"

@@ -26,7 +26,7 @@ class ChannelHabits:
         shares = frame_counts / np.bincount(device, frame_counts)[device]
         weighted = changes * np.sqrt(_OWN_WEIGHT * shares)[:, None, None]
         by_device = np.split(weighted[np.argsort(device)], np.bincount(device).cumsum()[:-1])
-        habits = np.array([principal_changes(np.vstack(rows)) for rows in by_device])
+        habits = np.array([principal_changes(np.concatenate(rows)) for rows in by_device])
         widening = 1 + (habits**2).sum(axis=2, keepdims=True)
         self._filters = (habits / np.sqrt(widening)).astype(np.float32)
 
