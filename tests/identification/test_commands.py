@@ -33,9 +33,9 @@ def test_train_predict_and_add_a_device(fleet, capsys):
     assert share(verdicts(fleet, 1), "mismatch") == share(verdicts(fleet, 3), "unknown") == 1
     printed = capsys.readouterr().out
     assert "Left out: 6 frames" in printed
+    assert printed.count("ALERT") == 1
     assert (
-        f"{fleet.address(1)}: 100% of its decisions are no match; most fit {fleet.address(2)}"
-        in printed
+        f"{fleet.address(1)} is being used by the radio enrolled as {fleet.address(2)}" in printed
     )
 
     write_dataset("new", Campaign(fleet, 40, devices=[3]), jobs=1)

@@ -11,6 +11,7 @@ from rffi.cli.classify_input import read, require_writable
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.features import DEFAULT_FEATURE_SET
+from rffi.identification.alerts import alerts_in
 from rffi.identification.model import PREDICTION_COLUMNS, VERDICTS
 from rffi.identification.model_file import MODEL_OPENING
 from rffi.model_settings import Settings
@@ -71,25 +72,13 @@ def predict(options: Namespace) -> None:
     print(f"{decisions} of {counted(options.frames, 'frame')} each: {shares}.")
     if left_over := len(dataset) - len(predictions) * options.frames:
         print(f"Left out: {counted(left_over, 'frame')} at the ends, too few for a decision.")
-    _print_suspects(predictions[predictions["mac_address"].isin(model.addresses)])
+    for sentence in dict.fromkeys(map(str, alerts_in(model, dataset))):
+        print(sentence)
     print(f"Wrote {options.output}")
 
 
 def _gaps_left_empty(values: pd.Series) -> pd.Series:
     return values.astype(object).where(values.notna(), None) if values.hasnans else values
-
-
-def _print_suspects(predictions: pd.DataFrame) -> None:
-    """The enrolled addresses of which most decisions are not a match."""
-    failed = (predictions["verdict"] != "match").groupby(predictions["mac_address"])
-    suspects = failed.mean().loc[lambda share: share > 0.5].sort_values(ascending=False)
-    for address, share in suspects.head(_ADDRESSES_SHOWN).items():
-        own = predictions[predictions["mac_address"] == address]
-        senders = own["best_match"].where(own["verdict"] != "unknown", "no enrolled radio")
-        likeliest = senders[own["verdict"] != "match"].mode()[0]
-        print(f"  {address}: {share:.0%} of its decisions are no match; most fit {likeliest}")
-    if len(suspects) > _ADDRESSES_SHOWN:
-        print(f"  and {len(suspects) - _ADDRESSES_SHOWN:,} more such addresses")
 
 
 def _prepare_output(path: Path, opening: bytes, kind: str) -> None:

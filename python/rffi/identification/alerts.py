@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.dataset.dataset import Dataset
 from rffi.identification.groups import group_frames
-from rffi.identification.model import Model
+from rffi.identification.model import Model, usable_frames
 
 REPEAT_AFTER_S = 60.0
 
@@ -110,3 +111,9 @@ class SpoofMonitor:
             float(frame["time_s"]),
             int(frame["sample_index"]),
         )
+
+
+def alerts_in(model: Model, dataset: Dataset) -> list[Alert]:
+    """Those that the frames would have raised live, address by address."""
+    table, features = usable_frames(dataset, model.feature_set.name)
+    return SpoofMonitor(model).watch(table.fillna({"time_s": 0, "sample_index": 0}), features)

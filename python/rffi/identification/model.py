@@ -60,7 +60,7 @@ class Model:
 
     def predict(self, dataset: Dataset, frames: int = 1) -> pd.DataFrame:
         """`PREDICTION_COLUMNS` for each `frames` consecutive frames of one address and capture."""
-        table, features = _usable_frames(dataset, self.feature_set.name)
+        table, features = usable_frames(dataset, self.feature_set.name)
         return self.predict_groups(table, features, group_frames(table, frames))
 
     def predict_groups(
@@ -110,11 +110,11 @@ def train(
 
 
 def _enrol(dataset: Dataset, feature_set_name: str) -> Enrolment:
-    table, features = _usable_frames(dataset, feature_set_name)
+    table, features = usable_frames(dataset, feature_set_name)
     return enrol(features, table["mac_address"].to_numpy(str), table["capture_id"])
 
 
-def _usable_frames(dataset: Dataset, feature_set_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def usable_frames(dataset: Dataset, feature_set_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table and the features, in the order of time."""
     dataset = dataset.in_time_order()
     table = dataset.table
