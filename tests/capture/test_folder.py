@@ -120,10 +120,9 @@ def test_kills_at_random_moments():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_drains_and_closes_everything(whole, number):
     process = start("--input - --output data")
-    process.stdin.write(Path("air.cf32").read_bytes())
-    process.stdin.flush()
     wait_until(lambda: records("data"))
-    wait_until(lambda: row_count("data"))
+    process.stdin.write(Path("air.cf32").read_bytes() + b"cut")
+    process.stdin.flush()
     process.send_signal(number)
     assert process.wait(30) == 0
     assert "Rows added: 40" in finish(process)[1]

@@ -30,7 +30,7 @@ from captures import (
     wait_until,
 )
 from gnuradio import soapy, uhd
-from gnuradio.rffi.capture import inputs
+from gnuradio.rffi.capture import inputs, output_file
 from gnuradio.rffi.capture.radios import soapy_arguments, uhd_arguments
 from stand_in_radios import PacedSource
 
@@ -138,6 +138,17 @@ def test_a_radio_that_falls_silent_is_an_error_and_its_rows_are_kept(plug_in, mo
     with pytest.raises(SystemExit, match="no samples came from the radio for 1 s"):
         capture("--uhd type=b200 --output data")
     assert row_count("data") == 2
+
+
+def test_a_stuck_wireshark_does_not_stop_a_live_capture(plug_in, monkeypatch, capsys):
+    monkeypatch.setattr(output_file, "PATIENCE_S", 0.1)
+    plug_in(scene([A] * 50)[0])
+    os.mkfifo("pipe")
+    stuck = os.open("pipe", os.O_RDWR)
+    capture(f"--uhd type=b200 --output data --pcap pipe --mac {A} --count 3000")
+    os.close(stuck)
+    assert row_count("data") == 3000
+    assert "The reader of pipe has stopped reading" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("source", ["--uhd type=b200,serial=ABSENT", "--soapy driver=absent"])

@@ -28,6 +28,12 @@ class Annotator(FrameSink):
         self.path = recording.metadata_path or Path(f"{recording.path}.sigmf-meta")
         self._recording = recording
         self._frequency_hz = frequency_hz
+        try:
+            exists = self.path.exists()
+            self._metadata = json.loads(self.path.read_bytes()) if exists else self._new_metadata()
+            self._offset = self._metadata["global"].get("core:offset", 0)
+        except (ValueError, LookupError, TypeError):
+            raise RffiError(f"{self.path}: exists and is not SigMF metadata") from None
         self._bursts: dict[int, tuple[int, str, str]] = {}
 
     def take(self, frames: NDArray) -> None:
@@ -39,23 +45,21 @@ class Annotator(FrameSink):
             *(frames[name].tolist() for name in ("format", "rate_mbps", "outcome")),
             strict=True,
         ):
+            if FRAME_OUTCOMES[outcome] == "truncated":  # A later run may see all of it.
+                continue
             if address or start not in self._bursts:  # Any MPDU of an A-MPDU may name it.
                 about = f"{FRAME_FORMATS[form]}, {rate_mbps:.3g} Mb/s"
                 comment = f"802.11 {about}, {FRAME_OUTCOMES[outcome]}"
                 self._bursts[start] = (count, address or "802.11", comment)
 
     def close(self) -> None:
-        metadata = (
-            json.loads(self.path.read_bytes()) if self.path.exists() else self._new_metadata()
-        )
-        annotations = metadata.setdefault("annotations", [])
+        annotations = self._metadata.setdefault("annotations", [])
         ours = {a["core:sample_start"] for a in annotations if a.get("core:generator") == GENERATOR}
-        offset = metadata["global"].get("core:offset", 0)
         for start, (count, label, comment) in self._bursts.items():
-            if start >= 0 and start + offset not in ours:
+            if start + self._offset not in ours:
                 annotations.append(
                     {
-                        "core:sample_start": start + offset,
+                        "core:sample_start": start + self._offset,
                         "core:sample_count": count,
                         "core:label": label,
                         "core:comment": comment,
@@ -63,7 +67,7 @@ class Annotator(FrameSink):
                     }
                 )
         annotations.sort(key=lambda annotation: annotation["core:sample_start"])
-        replace_json(self.path, metadata)
+        replace_json(self.path, self._metadata)
 
     def _new_metadata(self) -> dict[str, Any]:
         """Describes a raw or WAV file where it lies, as a non-conforming dataset."""

@@ -29,7 +29,7 @@ class CaptureFlowgraph(gr.top_block):
         roster = read_roster(options.roster_path) if options.roster_path else []
         addresses = _addresses(options, roster)
         self.sinks: list[GuardedBlock] = []
-        self.output_files: list[OutputFile] = []
+        self._output_files: list[OutputFile] = []
 
         self.input: Input
         if options.input:
@@ -66,7 +66,9 @@ class CaptureFlowgraph(gr.top_block):
         pcap = rffi.pcap_sink(options.pcap) if options.pcap else None
         logs = [sink for sink in (log, pcap) if sink is not None]
         self.sinks += logs
-        self.output_files = [sink.file for sink in logs]
+        self._output_files = [sink.file for sink in logs]
+        if isinstance(self.input, RadioInput):
+            self.stop_waiting_for_readers()
         self.receiver = rffi.receiver(
             [device.address for device in self.targets],
             self.input.frequency_hz,
@@ -75,6 +77,10 @@ class CaptureFlowgraph(gr.top_block):
         self.connect(*self.input.chain, self.receiver)
         for sink in self.sinks:
             self.connect((self.receiver, 1 if sink is pcap else 0), sink)
+
+    def stop_waiting_for_readers(self) -> None:
+        for file in self._output_files:
+            file.impatient = True
 
     def targets_are_full(self) -> bool:
         return bool(self.targets) and all(map(self.dataset.folder.is_full, self.targets))

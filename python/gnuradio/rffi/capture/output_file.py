@@ -24,16 +24,18 @@ def errors_naming(path: Path) -> Iterator[None]:
 
 
 class OutputFile:
-    """Never destroys data: an earlier file with the same `header` is renamed; any other is refused.
+    """Destroys nothing: an earlier file with the same `header` is renamed, and any other refused.
 
     Writes are not buffered, so a crash loses nothing and a pipe's reader is never behind.
     """
 
     def __init__(self, path: Path, kind: str, header: bytes) -> None:
         self.path = path
-        self.ending = False
-        """Set when the run is to end: a pipe that nobody empties is then given up."""
+        self.impatient = False
+        """Give up a pipe that nobody empties, where the run cannot wait."""
         self._unwritten_header = header
+        if path == Path("-"):
+            raise RffiError(f"-: the {kind} needs a file or a named pipe (see mkfifo)")
         if path.name.endswith("_pre.csv"):
             raise RffiError(f"{path}: such names are for devices; give the {kind} another")
         with errors_naming(path):
@@ -57,7 +59,7 @@ class OutputFile:
                 try:
                     if written := self._file.write(rest):
                         rest = rest[written:]
-                    elif not select.select([], [self._file], [], PATIENCE_S)[1] and self.ending:
+                    elif not select.select([], [self._file], [], PATIENCE_S)[1] and self.impatient:
                         self._give_up("has stopped reading")
                 except BrokenPipeError:
                     self._give_up("has gone")

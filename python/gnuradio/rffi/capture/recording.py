@@ -162,7 +162,7 @@ def _read_sigmf(path: Path) -> Recording:
     if not datatype["is_complex"] or meta.get_global_field("core:num_channels") != 1:
         raise RffiError(f"{path}: is not one channel of complex samples")
     first_capture = (meta.get_captures() or [{}])[0]
-    start = first_capture.get("core:datetime")
+    start = first_capture.get("core:datetime", "").replace("+00:00", "Z")
     return Recording(
         data_path,
         "sigmf" if metadata_path else "sigmf_archive",

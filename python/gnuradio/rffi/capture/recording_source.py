@@ -39,11 +39,13 @@ class RecordingSource(GuardedBlock):
         self._piece = np.empty(_PIECE_SAMPLES * recording.form.sample_bytes, np.uint8)
         self._partial_sample = np.empty(0, np.uint8)
         self._leading_zeros = self._trailing_zeros = margin_samples(recording.rate_hz)
-        self._ended = self._exhausted = False
+        self._ending = self._ended = self._exhausted = False
 
     def end(self) -> None:
-        """Read no more, and let the flowgraph drain."""
-        self._ended = True
+        """Read no more than a pipe holds already, and let the flowgraph drain."""
+        self._ending = True
+        last_byte = self.bytes_read + (_PIPE_BYTES if self._is_pipe else 0)
+        self._wanted_bytes = min(self._wanted_bytes, last_byte)
 
     def fault_at_end(self) -> RffiError | None:
         """Whether the input, read to its end, turned out to be empty or cut short."""
@@ -66,7 +68,9 @@ class RecordingSource(GuardedBlock):
         out[:count] = 0
         wait_s = _PIPE_WAIT_S
         while count < len(out) and not self._ended:
+            was_ending = self._ending
             if self._is_pipe and not select.select([self._file], [], [], wait_s)[0]:
+                self._ended = was_ending
                 return count
             count += self._read_samples(out[count:])
             wait_s = 0
@@ -97,10 +101,11 @@ class RecordingSource(GuardedBlock):
         """A pipe may pause inside a sample, whose first bytes then wait for the next call."""
         held = len(self._partial_sample)
         room[:held] = self._partial_sample
-        allowed = min(self._wanted_bytes, self._stored_bytes) - self.bytes_read
+        allowed = max(0, min(self._wanted_bytes, self._stored_bytes) - self.bytes_read)
         size = self._file.readinto(room[held:][: min(allowed, len(room))].data)
         if size == 0:
-            self._ended, self._exhausted = True, self.bytes_read < self._wanted_bytes
+            self._ended = True
+            self._exhausted = not self._ending and self.bytes_read < self._wanted_bytes
         self.bytes_read += size or 0
         filled = held + (size or 0)
         whole = filled - filled % self.recording.form.sample_bytes

@@ -87,8 +87,8 @@ def _drain(graph: CaptureFlowgraph, runner: threading.Thread, signals: list[int]
     if runner.is_alive():
         graph.input.end()
     while runner.is_alive():
-        for file in graph.output_files:
-            file.ending = bool(signals)
+        if signals:
+            graph.stop_waiting_for_readers()
         if graph.input.has_stalled(graph.receiver.counters()):
             graph.stop()  # The end of a radio's stream travels with its next samples.
         runner.join(WATCH_INTERVAL_S)
