@@ -76,7 +76,9 @@ check_offline() {
     rffi_classify data
     if rffi_capture --input air.cs16 --output data 2>refusal; then false; fi
     grep 'needs GNU Radio' refusal
-    (cd source && pytest tests/{dataset,evaluation,identification,simulate})
+    cd source
+    grep -LE '^(from|import) (air|gnuradio)' tests/{dataset,evaluation,identification,simulate}/test_*.py |
+        xargs pytest
 }
 
 check_conda() {

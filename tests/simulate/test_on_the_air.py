@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import air
 from rffi.address import format_address
 from rffi.simulate import Campaign, Conditions, Fleet, Traffic, write_recording
 from rffi.simulate.transmitter import ht_frame
-
-air = pytest.importorskip("air", reason="needs GNU Radio")
 
 
 @pytest.mark.parametrize("name", ["6.5", "7.2", "19.5", "26", "65"])
