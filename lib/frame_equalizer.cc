@@ -18,7 +18,7 @@ public:
         : gr::block("frame_equalizer", ports({sizeof(gr_complex), sizeof(lifted_preamble)}),
                     ports({1})),
           d_clock(start_time_s) {
-        set_output_multiple(phy::max_soft_burst_bytes);
+        ask_for_buffers(*this, phy::max_soft_burst_bytes, buffered_frames);
         d_min_output_buffer = {4 * phy::max_soft_burst_bytes};
         set_tag_propagation_policy(TPP_DONT);
     }

@@ -21,8 +21,19 @@ struct lifted_preamble {
     std::array<gr_complex, preamble_samples> samples;
 };
 
-//! Output buffers hold what a large input buffer can give, so that one wake-up does much work.
-constexpr long buffered_frames = 1024;
+// Large buffers let one wake-up do much work.
+constexpr int buffered_samples = 1 << 19;
+constexpr int buffered_frames = 1024;
+
+/*!
+ * Guarantees `general_work` room for `output_room` items, and input buffers of `input_items`. A
+ * block does not own those, but the scheduler makes them twice what one output multiple seems to
+ * need.
+ */
+inline void ask_for_buffers(gr::block& block, int output_room, int input_items) {
+    block.set_output_multiple(output_room);
+    block.set_relative_rate(output_room, input_items / 2);
+}
 
 inline io_signature::sptr ports(const std::vector<int>& item_sizes) {
     return io_signature::makev(item_sizes.size(), item_sizes.size(), item_sizes);

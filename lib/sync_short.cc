@@ -16,12 +16,8 @@ class sync_short_impl : public sync_short {
 public:
     sync_short_impl()
         : gr::block("sync_short", ports({sizeof(gr_complex)}), ports({sizeof(phy::detection)})) {
-        // The scheduler makes the upstream buffer twice as large as the input that one multiple
-        // seems to need. It is the only way for a block to size a buffer that it does not own.
-        constexpr int half_buffer_samples = 1 << 18;
-        static_assert(half_buffer_samples > 2 * longest_burst_samples);
-        set_output_multiple(room_per_search);
-        set_relative_rate(room_per_search, half_buffer_samples);
+        static_assert(buffered_samples > 4 * longest_burst_samples);
+        ask_for_buffers(*this, room_per_search, buffered_samples);
         set_tag_propagation_policy(TPP_DONT);
     }
 

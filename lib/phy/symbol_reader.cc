@@ -183,10 +183,11 @@ const complex* symbol_reader::transform(const sample_view& samples, int window_o
 symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, int offset) {
     d_tracker.advance_to(offset);
     const double delay = d_tracker.delay_samples();
-    const int slip = std::lround(delay);
+    const int slip = std::lrint(delay);
     const double phase_rad = d_tracker.phase_rad() + d_tracker.cfo_rad_per_sample() * slip;
+    const float wrapped_rad = phase_rad - two_pi * std::rint(phase_rad * (1 / two_pi));
     return {transform(samples, offset - d_window_advance + slip), delay_ramp(delay - slip),
-            std::polar(1.0f, -float(std::remainder(phase_rad, two_pi)))};
+            std::polar(1.0f, -wrapped_rad)};
 }
 
 const soft_symbol& symbol_reader::read(const sample_view& samples, int offset,

@@ -146,11 +146,17 @@ class Streaming(gr_unittest.TestCase):
         assert header.endswith(b"PRE1" + samples[432:720].tobytes())
         assert packet.endswith(psdus[0])
 
-    def test_a_finished_receiver_frees_its_buffers(self):
-        def mapping_count():
-            air.receive(np.zeros(100))
+    def test_buffers_are_modest_and_freed(self):
+        def buffer_mb():
             gc.collect()
-            return Path("/proc/self/maps").read_text().count("(deleted)")
+            lines = Path("/proc/self/maps").read_text().splitlines()
+            spans = [line.split()[0].split("-") for line in lines if line.split()[1] == "rw-s"]
+            # Each buffer is mapped twice.
+            return sum(int(end, 16) - int(start, 16) for start, end in spans) / 2e6
 
-        before = mapping_count()
-        assert mapping_count() <= before
+        before_mb, graph = buffer_mb(), gr.top_block()
+        graph.connect(blocks.vector_source_c([0j] * 100), rffi.receiver())
+        graph.run()
+        assert 4 < buffer_mb() - before_mb < 40
+        del graph
+        assert buffer_mb() <= before_mb
