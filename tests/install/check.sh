@@ -78,7 +78,7 @@ check_offline() {
     grep 'needs GNU Radio' refusal
     cd source
     grep -LE '^(from|import) (air|gnuradio)' tests/{dataset,evaluation,identification,simulate}/test_*.py |
-        xargs pytest
+        xargs pytest -k 'not sanitizers' # those compile the sources, which are gone
 }
 
 check_conda() {
