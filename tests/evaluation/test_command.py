@@ -114,7 +114,7 @@ def test_every_command_reads_parquet_and_filtered_columns_are_flagged(run, place
     run("features", places, "--features", "paper", "--kalman", "causal", "--output", parquet)
     assert run(parquet)[0] == run(places)[0]
     out, _ = run(parquet, "--stored-features", "--classifier", "lda")
-    assert "paper lda capture" in out
+    assert "paper lda capture stored" in out
     assert "accuracy is too high" in out
 
 

@@ -46,10 +46,11 @@ def published_accuracy(result: Result) -> float | None:
 def accuracies(study: Study) -> Table:
     first = study.results[0]
     header = ["Features", "Classifier", "Split", "Kalman", "Accuracy", "95% interval"]
+    unasked = "stored" if study.dataset.table["kalman"].ne("").any() else "none"
     rows = []
     for result in study.results:
         method, (low, high) = result.method, result.interval
-        rows.append([method.features, method.classifier, result.split, method.kalman or "none"])
+        rows.append([method.features, method.classifier, result.split, method.kalman or unasked])
         rows[-1] += [f"{result.accuracy:.2%}", f"{100 * low:.1f}-{high:.1%}"]
         if study.is_benchmark:
             rows[-1].append(_format(published_accuracy(result), ".2%"))
