@@ -42,7 +42,7 @@ def run_each(
                 running -= 1
                 changed.notify_all()
 
-    with _progress_bar(hidden=label is None) as bar, threadpool_limits(1, "blas"):
+    with progress_bar(hidden=label is None) as bar, threadpool_limits(1, "blas"):
         task = bar.add_task(label or "", total=len(items))
         parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator")
         results = parallel(delayed(run)(index) for index in range(len(items)))
@@ -62,7 +62,8 @@ def run_each(
                 pass
 
 
-def _progress_bar(hidden: bool) -> Progress:
+def progress_bar(hidden: bool = False) -> Progress:
+    """On standard error, and only where that is a terminal or a notebook."""
     console = Console(stderr=True)
     return Progress(
         *Progress.get_default_columns(),

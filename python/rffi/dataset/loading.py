@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -58,10 +59,11 @@ def load_dataset(
         lambda source: read_source(source, request), sources, jobs, "Reading" if progress else None
     )
     readings, rows = [], 0
-    for source, reading in zip(sources, tasks, strict=True):
-        readings.append(reading)
-        rows += sum(map(len, reading.frames))
-        _check_row_count(rows, source)
+    with closing(tasks):
+        for source, reading in zip(sources, tasks, strict=True):
+            readings.append(reading)
+            rows += sum(map(len, reading.frames))
+            _check_row_count(rows, source)
 
     dataset, omissions = combine(readings)
     if dataset is None:
@@ -133,12 +135,7 @@ def _without_copies(dataset: Dataset) -> Dataset:
             bare & addresses.isin(addresses[~bare].unique()).to_numpy(),
             "they have no preambles, and may repeat the device's frames in another file",
         )
-    if (
-        not dataset.table[["mac_address", "file"]]
-        .drop_duplicates()["mac_address"]
-        .duplicated()
-        .any()
-    ):
+    if (dataset.table.groupby("mac_address")["file"].nunique() == 1).all():
         return dataset
     file = pd.factorize(dataset.table["file"])[0]
     return dataset.without(

@@ -25,6 +25,10 @@ class _Side:
     features: pd.DataFrame
     table: pd.DataFrame
 
+    @property
+    def addresses(self) -> NDArray[np.object_]:
+        return self.table["mac_address"].to_numpy(object)
+
 
 @dataclass(frozen=True)
 class _FoldScores:
@@ -44,47 +48,29 @@ def score(
     jobs: int = -1,
 ) -> Result:
     """A forest always gives `importances`; for other classifiers they cost a few more passes."""
-    table = trial.dataset.table
-    features = _features(trial, method)
-    columns = feature_set(method.features).fingerprint_columns()
-    if method.kalman == "published":
-        features = features.assign(
-            **kalman.filter_published(features[columns], table["mac_address"])
-        )
+    table, features = trial.dataset.table, _features(trial, method)
     is_forest = method.classifier == "forest"
-    label = f"{method.features}, {trial.split} split" + f", {method.kalman} Kalman" * bool(
-        method.kalman
-    )
+    label = f"{method.features}, {trial.split} split, Kalman {method.kalman or 'none'}"
 
     def run_fold(number: int) -> _FoldScores | None:
         fold = trial.folds[number]
-        training, test = (
-            _Side(features.iloc[rows], table.iloc[rows]) for rows in (fold.train, fold.test)
-        )
+        training = _Side(features.iloc[fold.train], table.iloc[fold.train])
+        test = _Side(features.iloc[fold.test], table.iloc[fold.test])
         groups = identification.group_frames(test.table, method.frames)
         if not len(groups):
             return None
         if method.kalman == "causal":
-            training, test = _filter_causally(training, test, columns)
-        senders = test.table["mac_address"].to_numpy(object)[groups[:, 0]]
+            training, test = _filter_causally(training, test, method)
+        senders = test.addresses[groups[:, 0]]
         classifier = identification.make_classifier(method.classifier, seed=seed)
         if is_forest:
-            labels = training.table["mac_address"].to_numpy(object)
             title = f"{label}, fold {number + 1} of {len(trial.folds)}"
             votes, weights = forest.vote(
-                classifier, training.features, labels, test.features, jobs, title
+                classifier, training.features, training.addresses, test.features, jobs, title
             )
             return _FoldScores(senders, identification.pool_probabilities(votes, groups), weights)
-        try:
-            identification.fit_classifier(classifier, training.features, training.table)
-            scores = identification.score_groups(classifier, test.features, groups)
-        except ValueError as error:
-            raise RffiError(
-                f"{method.classifier} cannot be trained on these rows: {error}"
-            ) from None
-        weights = (
-            _permuted(classifier, test, groups, senders, columns, seed) if importances else None
-        )
+        scores = _fit_and_score(classifier, training, test, groups, method)
+        weights = _permuted(classifier, test, groups, method, seed) if importances else None
         return _FoldScores(senders, scores, weights)
 
     numbers = range(len(trial.folds))
@@ -98,10 +84,30 @@ def _features(trial: Trial, method: Method) -> pd.DataFrame:
         raise RffiError(f"load the dataset with features={method.features!r} to evaluate that set")
     if method.kalman not in (None, "causal", "published") or method.frames < 1:
         raise RffiError("kalman is None, 'causal' or 'published', and frames is at least 1")
-    return trial.dataset.features[method.features]
+    features = trial.dataset.features[method.features]
+    if method.kalman != "published":
+        return features
+    addresses = trial.dataset.table["mac_address"]
+    return features.assign(**kalman.filter_published(features[_fingerprint(method)], addresses))
 
 
-def _filter_causally(training: _Side, test: _Side, columns: list[str]) -> tuple[_Side, _Side]:
+def _fingerprint(method: Method) -> list[str]:
+    return feature_set(method.features).fingerprint_columns()
+
+
+def _fit_and_score(
+    classifier: BaseEstimator, training: _Side, test: _Side, groups: NDArray, method: Method
+) -> NDArray:
+    try:
+        identification.fit_classifier(classifier, training.features, training.table)
+        return identification.score_groups(classifier, test.features, groups)
+    except ValueError as error:  # such as fewer rows than neighbours
+        raise RffiError(f"{method.classifier} cannot be trained on these rows: {error}") from None
+
+
+def _filter_causally(training: _Side, test: _Side, method: Method) -> tuple[_Side, _Side]:
+    columns = _fingerprint(method)
+
     def series(side: _Side) -> pd.Series:
         return side.table.groupby(["mac_address", "capture_id"]).ngroup()
 
@@ -114,27 +120,23 @@ def _filter_causally(training: _Side, test: _Side, columns: list[str]) -> tuple[
 
 
 def _permuted(
-    classifier: BaseEstimator,
-    test: _Side,
-    groups: NDArray,
-    senders: NDArray,
-    columns: list[str],
-    seed: int,
+    classifier: BaseEstimator, test: _Side, groups: NDArray, method: Method, seed: int
 ) -> pd.Series:
     """scikit-learn's `permutation_importance` knows nothing of decisions from several frames."""
     rng = np.random.default_rng(seed)
     chosen = rng.permutation(len(groups))[:_PERMUTED_DECISIONS]
     features = test.features.iloc[groups[chosen].ravel()]
+    senders = test.addresses[groups[chosen, 0]]
     regrouped = np.arange(len(features)).reshape(len(chosen), -1)
 
     def accuracy(values: pd.DataFrame) -> float:
         best = identification.score_groups(classifier, values, regrouped).argmax(axis=1)
-        return float(np.mean(classifier.classes_[best] == senders[chosen]))
+        return float(np.mean(classifier.classes_[best] == senders))
 
     shuffled = rng.permutation(regrouped).ravel()
     remaining = {
         name: accuracy(features.assign(**{name: features[name].to_numpy()[shuffled]}))
-        for name in columns
+        for name in _fingerprint(method)
     }
     return (accuracy(features) - pd.Series(remaining)).rename(
         "Accuracy lost when the feature is shuffled"

@@ -7,7 +7,7 @@ import numpy as np
 
 from rffi.evaluation import paper
 from rffi.evaluation.result import Result
-from rffi.evaluation.splits import DESCRIPTIONS
+from rffi.evaluation.splits import DESCRIPTIONS, captures_per_device
 from rffi.evaluation.study import Study
 from rffi.words import counted
 
@@ -27,7 +27,7 @@ class Table:
 
 def describe_data(study: Study) -> str:
     table = study.dataset.table
-    captures = table.groupby("mac_address")["capture_id"].nunique()
+    captures = captures_per_device(table)
     fewest, most = captures.min(), captures.max()
     each = (f"{fewest} to " if fewest < most else "") + counted(most, "capture")
     left_out = sum(omission.rows for omission in study.dataset.omissions)
