@@ -17,6 +17,10 @@ using floats = hn::Vec<decltype(d)>;
 
 struct complexes {
     floats re, im;
+
+    // On Arm, GCC would compile an implicit constructor for the wrong instruction set.
+    complexes() {}
+    complexes(floats real, floats imaginary) : re(real), im(imaginary) {}
 };
 
 HWY_INLINE complexes load(const complex* from) {

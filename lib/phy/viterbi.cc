@@ -40,7 +40,7 @@ constexpr int histories_per_byte = 64 * segments;
 constexpr hn::CappedTag<uint8_t, segments * block_bytes> d;
 constexpr int segments_per_vector = hn::MaxLanes(d) / block_bytes;
 using costs = hn::Vec<decltype(d)>;
-using per_state = std::array<costs, 4>;
+using per_state = costs[4];
 
 template <typename Function>
 HWY_INLINE costs in_every_block(Function value_of_lane) {
@@ -76,6 +76,9 @@ HWY_INLINE costs branch_slots(int first_state, int input_bit) {
 
 struct trellis {
     per_state cost, history;
+
+    // On Arm, GCC would compile an implicit constructor for the wrong instruction set.
+    trellis() {}
 };
 
 HWY_INLINE void step(trellis& t, costs branch_table, const costs (&slots)[2][2]) {
@@ -119,7 +122,8 @@ void search(const soft_bit* soft, int first_segment, int stride_bytes, int byte_
     const auto known_start = hn::FirstN(d, first_segment == 0 ? block_bytes : 0);
     const costs ruled_out = hn::IfThenElseZero(known_start, hn::Set(d, 255));
     trellis t;
-    t.cost = {hn::IfThenZeroElse(hn::FirstN(d, 1), ruled_out), ruled_out, ruled_out, ruled_out};
+    t.cost[0] = hn::IfThenZeroElse(hn::FirstN(d, 1), ruled_out);
+    t.cost[1] = t.cost[2] = t.cost[3] = ruled_out;
 
     // Gathered a round ahead: a load straight after several narrower stores would stall.
     HWY_ALIGN soft_bit gathered[segments_per_vector * block_bytes];
