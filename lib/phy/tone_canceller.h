@@ -4,6 +4,7 @@
 #include "fft.h"
 #include "sample_view.h"
 
+#include <optional>
 #include <vector>
 
 namespace gr::rffi::phy {
@@ -22,10 +23,12 @@ public:
     const per_subcarrier<float>& residue() const { return d_residue; }
 
 private:
-    bool cancel_strongest(complex* samples, int count, float cfo_rad_per_sample);
+    bool cancel_in_piece(complex* samples, int count, float cfo_rad_per_sample);
+    std::optional<double> take_tone_from_spectrum(int sample_count);
+    void subtract(complex* samples, int count, double rad_per_sample);
 
     std::array<fft, 4> d_ffts = {fft(1024), fft(2048), fft(4096), fft(8192)};
-    std::vector<complex> d_samples, d_tone;
+    std::vector<complex> d_samples, d_tone, d_growing_tone;
     std::vector<float> d_power;
     sample_view d_view;
     per_subcarrier<float> d_residue;

@@ -47,6 +47,9 @@ class RoughAir(gr_unittest.TestCase):
             with self.subTest(tone_hz):
                 self.check(whole=lambda x, f=tone_hz: x + 0.316 * air.tone(len(x), f))
 
+    def test_a_tone_at_each_edge(self):
+        self.check(whole=lambda x: x + 0.632 * air.tone(len(x), 8.3e6).real, lengths=[500])
+
     def test_dc_and_tones_alone_wake_nothing(self):
         count = 1_000_000
         tones = air.tone(count, 1e6) + air.tone(count, 2.25e6)
