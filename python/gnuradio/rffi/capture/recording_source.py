@@ -17,7 +17,7 @@ from gnuradio.rffi.guarded_block import WORK_DONE, GuardedBlock
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 
-_PIECE_SAMPLES = 1 << 15
+_PIECE_SAMPLES = 1 << 16
 """Integers are converted this many at a time, while they are in the processor's cache."""
 _PIPE_BYTES = 1 << 20
 _PIPE_WAIT_S = 0.1
