@@ -109,6 +109,26 @@ def test_the_block_sends_messages(model_path, recording, fleet):
     assert pmt.to_python(alerts.get_message(0))["best_match"] == fleet.address(4)
 
 
+@pytest.mark.parametrize("count", [3, 1500])
+def test_a_plain_source_feeds_whole_batches_and_loses_no_frame(model_path, fleet, tmp_path, count):
+    class Counting(rffi.identifier):
+        batches = 0
+
+        def take_batch(self, rows):
+            self.batches += 1
+            super().take_batch(rows)
+
+    frames = np.zeros(count, rffi.frame_dtype)
+    frames["preamble"], frames["selected"] = fleet.preambles(0, count), True
+    frames.tofile(tmp_path / "frames")
+    graph, identifier, verdicts = gr.top_block(), Counting(model_path), blocks.message_debug()
+    graph.connect(blocks.file_source(frames.itemsize, str(tmp_path / "frames")), identifier)
+    graph.msg_connect(identifier, "verdicts", verdicts, "store")
+    graph.run()
+    assert verdicts.num_messages() == count
+    assert identifier.batches < 20
+
+
 def test_rffi_capture_alerts_in_words_and_in_json(model_path, recording, fleet, tmp_path, capfd):
     capture(f"--input {recording} --output {tmp_path / 'out'} --model {model_path}")
     printed = capfd.readouterr()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pmt
 from numpy.typing import NDArray
 
-from gnuradio.rffi.batching_sink import BatchingSink
+from gnuradio.rffi.batching_sink import BATCH_ROWS, BatchingSink
 from gnuradio.rffi.capture.output_file import OutputFile
 from gnuradio.rffi.capture.resampling import input_indices
 from rffi.address import format_address
@@ -67,6 +67,8 @@ class identifier(BatchingSink):
         self._counters = dict.fromkeys((*VERDICTS, "alerts"), 0)
         self.message_port_register_out(pmt.intern("verdicts"))
         self.message_port_register_out(pmt.intern("alerts"))
+        # Makes GNU Radio give the input a buffer of a whole batch, whichever block feeds it.
+        self.set_output_multiple(BATCH_ROWS // 2)
 
     def counters(self) -> dict[str, int]:
         """Decisions by verdict, and alerts, so far."""
@@ -74,6 +76,7 @@ class identifier(BatchingSink):
 
     def open(self) -> None:
         super().open()
+        self.set_output_multiple(1)  # the buffer is made by now, and no frame may be held back
         if self._verdicts_path and not self._verdict_file:
             path = Path(self._verdicts_path)
             self._verdict_file = OutputFile(path, "verdict file", self._verdicts_header)
