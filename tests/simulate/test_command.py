@@ -105,12 +105,13 @@ def test_existing_files_are_kept_and_nothing_else_is_written(arguments, existing
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {existing: "precious"}
 
 
-def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path):
-    def interrupt(count):
+def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
+    def interrupt(columns):
         raise KeyboardInterrupt
 
+    monkeypatch.setattr("rffi.simulate.dataset.format_rows", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        write_dataset(tmp_path, Campaign(Fleet(3), 5), jobs=1, on_frames=interrupt)
+        write_dataset(tmp_path, Campaign(Fleet(3), 5), jobs=1)
     assert not list(tmp_path.iterdir())
 
 

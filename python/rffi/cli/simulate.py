@@ -3,14 +3,14 @@
 import argparse
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rffi.cli import plain_errors
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
+from rffi.words import counted
 
 if TYPE_CHECKING:
     from rffi.simulate import Campaign
@@ -179,14 +179,8 @@ def _write_dataset(options: argparse.Namespace) -> None:
     from rffi.simulate import write_dataset
 
     campaigns = _campaigns(options)
-    with _frame_progress(campaigns) as on_frames:
-        write_dataset(
-            options.output,
-            *campaigns,
-            late_window=options.late_window,
-            jobs=options.jobs or -1,
-            on_frames=on_frames,
-        )
+    jobs = options.jobs or -1
+    write_dataset(options.output, *campaigns, late_window=options.late_window, jobs=jobs)
     _print_summary(campaigns, f"the dataset {options.output}")
 
 
@@ -195,35 +189,23 @@ def _write_recording(options: argparse.Namespace) -> None:
     from rffi.simulate import Traffic, write_recording
 
     campaigns = _campaigns(options)
-    with _frame_progress(campaigns) as on_frames:
-        sample_count = write_recording(
-            options.output,
-            campaigns[0],
-            Traffic(options.rate, options.length, options.gap, options.short_gi, options.aggregate),
-            sample_format=options.format,
-            truth_path=options.truth,
-            on_frames=on_frames,
-        )
+    sample_count = write_recording(
+        options.output,
+        campaigns[0],
+        Traffic(options.rate, options.length, options.gap, options.short_gi, options.aggregate),
+        sample_format=options.format,
+        truth_path=options.truth,
+    )
     _print_summary(campaigns, f"{options.output} ({sample_count / SAMPLE_RATE_HZ:.3g} s of air)")
-
-
-@contextmanager
-def _frame_progress(campaigns: list["Campaign"]) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Simulating", total=sum(c.frame_count for c in campaigns))
-        yield lambda count: progress.advance(task, count)
 
 
 def _print_summary(campaigns: list["Campaign"], destination: str) -> None:
     first = campaigns[0]
-    places = ", ".join(str(campaign.place) for campaign in campaigns)
+    frames = counted(sum(campaign.frame_count for campaign in campaigns), "simulated frame")
+    places = " and ".join(str(campaign.place) for campaign in campaigns)
     print(
-        f"Wrote {destination}. Simulated frames: {sum(c.frame_count for c in campaigns):,}; "
-        f"radios: {len(first.claims):,}; seed: {first.fleet.seed}; place: {places}."
+        f"Wrote {destination}: {frames} of {counted(len(first.claims), 'radio')}, "
+        f"seed {first.fleet.seed}, place {places}."
     )
     for radio, victim in first.impostors.items():
         address = first.fleet.address(victim)

@@ -1,11 +1,10 @@
 """Campaigns as a dataset: the files that capturing them would give, without the IQ between."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from rffi.dataset.writer import (
     CAPTURE_COLUMNS,
@@ -14,6 +13,7 @@ from rffi.dataset.writer import (
     format_header,
     format_rows,
 )
+from rffi.parallel import run_each
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate.campaign import Campaign
 from rffi.simulate.link import PREAMBLE_RATE_MBPS
@@ -28,19 +28,15 @@ def write_dataset(
     *campaigns: Campaign,
     late_window: bool = False,
     jobs: int = -1,
-    on_frames: Callable[[int], object] = lambda count: None,
 ) -> list[Path]:
-    """Write one CSV file for each address in use, with the campaigns one after another.
-
-    `on_frames` is told how many more rows are done. The files are returned.
-    """
+    """Write, and return, one CSV file for each address in use, campaign after campaign."""
     visits: dict[Path, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for position, campaign in enumerate(campaigns):
         for device, claimed in campaign.claims.items():
             path = Path(folder) / device_file_name(campaign.fleet.address(claimed))
             visits[path][position].append(device)
 
-    def write_file(path: Path) -> None:
+    def write_file(path: Path) -> Path:
         rows_written = 0
         with path.open("r+b") as file:
             file.write(format_header(CAPTURE_COLUMNS))
@@ -48,11 +44,10 @@ def write_dataset(
                 for columns in _batches(campaigns[position], devices, rows_written, late_window):
                     file.write(format_rows(columns))
                     rows_written += len(columns["preamble"])
-                    on_frames(len(columns["preamble"]))
+        return path
 
     with new_files(list(visits), _ROW_BYTES * sum(c.frame_count for c in campaigns)):
-        Parallel(jobs, require="sharedmem")(delayed(write_file)(path) for path in visits)
-    return list(visits)
+        return list(run_each(write_file, list(visits), jobs, "Simulating"))
 
 
 def _batches(

@@ -1,6 +1,6 @@
 """A campaign as the IQ samples that a receiver would record, made a block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import islice
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
+from rffi.parallel import progress_bar
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.simulate.campaign import Campaign
@@ -36,11 +37,10 @@ def write_recording(
     *,
     sample_format: str | None = None,
     truth_path: str | Path | None = None,
-    on_frames: Callable[[int], object] = lambda count: None,
 ) -> int:
     """Write raw samples at 20 MS/s and return their number. The format defaults to the extension.
 
-    `truth_path` gets a CSV row for each burst. `on_frames` is told how many more bursts are done.
+    `truth_path` gets a CSV row for each burst.
     """
     path = Path(path)
     name = sample_format or FORMAT_OF_SUFFIX.get(path.suffix.lower())
@@ -56,12 +56,14 @@ def write_recording(
         truth_file = stack.enter_context(Path(truth_path).open("r+b")) if truth_path else None
         if truth_file:
             truth_file.write(format_header(TRUTH_COLUMNS))
+        bar = stack.enter_context(progress_bar())
+        task = bar.add_task("Simulating", total=campaign.frame_count)
         for samples, truth in air.blocks():
             file.write(_stored(samples, stored_as, air.unclipped_gain).data)
             if truth_file:
                 truth_file.write(format_rows(truth))
             sample_count += len(samples)
-            on_frames(len(truth["sample_index"]))
+            bar.advance(task, len(truth["sample_index"]))
     return sample_count
 
 
