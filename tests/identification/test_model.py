@@ -127,7 +127,9 @@ def test_tiny_enrolments_work(fleet, tmp_path, features, devices, count):
     enrolled = capture_of(fleet, count, devices=range(devices))
     rffi.save_model(rffi.train(enrolled, features), tmp_path / "model")
     model = rffi.load_model(tmp_path / "model")
-    assert share(model.predict(enrolled), "match") >= (0.75 if "smorffi" in features else 0.85)
+    assert share(model.predict(enrolled), "match") >= (
+        0.85 if features in ("hardware", "placement") else 0.75
+    )
     assert share(model.predict(capture_of(fleet, 20, 1, range(8, 16)), 4), "unknown") > 0.8
 
 

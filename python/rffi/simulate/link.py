@@ -33,7 +33,7 @@ class Conditions:
     cfo_jitter_hz: float = 700.0
     cfo_drift_hz: float = 600.0
     """RMS of the slow wander of the CFO over one capture."""
-    transient_jitter: float = 0.03
+    transient_jitter: float = 0.045
     """Of the transient's size, as a fraction."""
     path_jitter: float = 0.07
     """Of each path's complex gain, as a fraction."""
