@@ -23,7 +23,7 @@ struct lifted_preamble {
 
 // Large buffers let one wake-up do much work.
 constexpr int buffered_samples = 1 << 19;
-constexpr int buffered_frames = 1024;
+constexpr int buffered_frames = 256;
 
 /*!
  * Guarantees `general_work` room for `output_room` items, and input buffers of `input_items`. A

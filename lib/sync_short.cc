@@ -10,7 +10,6 @@ namespace gr::rffi {
 namespace {
 
 using detector = phy::short_training_detector;
-constexpr int period = phy::short_symbol_samples;
 
 class sync_short_impl : public sync_short {
 public:
@@ -36,23 +35,24 @@ public:
         auto* const first = static_cast<phy::detection*>(outputs[0]);
         auto* out = first;
 
-        int64_t next = samples.begin;
-        while (samples.holds(next, period) && out + room_per_search <= first + room) {
-            const int count = std::min<int>((samples.end - next) / period, detector::max_periods);
-            out = d_detector.search(samples.at(next), count, out);
-            next += count * period;
-        }
+        const auto has_room = [&] { return out + room_per_search <= first + room; };
+        const auto has_step = [&] {
+            return samples.holds(d_detector.position(), detector::step_samples);
+        };
+        while (has_step() && has_room())
+            out = d_detector.search(samples, out);
+        d_has_ended = d_input.reaches(d_detector.position() + detector::step_samples) &&
+                      !has_step() && has_room();
+        if (d_has_ended)
+            out = d_detector.finish(samples, out);
         d_field_count += std::count_if(first, out, [](const phy::detection& detection) {
             return detection.found == phy::detection::training;
         });
 
-        d_has_ended = d_input.reaches(next + period) && !samples.holds(next, period);
-        if (d_has_ended)
-            next = samples.end;
         *out++ = {d_has_ended ? phy::detection::end_of_input : d_detector.progress(), 0,
                   phy::detection::nothing};
-        d_sample_count = next;
-        d_input.release_before(next);
+        d_sample_count = std::min(d_detector.position(), samples.end);
+        d_input.release_before(d_detector.position());
         return out - first;
     }
 

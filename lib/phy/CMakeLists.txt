@@ -4,9 +4,9 @@ find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
 find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 add_library(rffi-phy STATIC
-    channel.cc decoder.cc equalizer.cc fft.cc header.cc kernels.cc long_training.cc mac.cc
-    modulation.cc ofdm.cc pilot_tracker.cc rftap.cc sample_clock.cc short_training.cc
-    symbol_reader.cc tone_canceller.cc viterbi.cc viterbi_reference.cc)
+    channel.cc code_inverter.cc decoder.cc equalizer.cc fft.cc header.cc kernels.cc long_training.cc
+    mac.cc modulation.cc ofdm.cc pilot_tracker.cc repetition.cc rftap.cc sample_clock.cc
+    short_training.cc symbol_reader.cc tone_canceller.cc viterbi.cc viterbi_reference.cc)
 target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
 target_link_libraries(rffi-phy PUBLIC hwy::hwy ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
 set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)

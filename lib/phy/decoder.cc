@@ -36,7 +36,9 @@ frame_outcome decoder::decode(const soft_burst& burst) {
     d_mpdus.clear();
     if (burst.psdu_bytes > 0) {
         d_bytes.resize(service_bits / 8 + burst.psdu_bytes);
-        d_viterbi.decode(burst.soft_bits(), d_bytes.size(), d_bytes.data());
+        if (!d_inverter.decode(burst.soft_bits(), d_bytes.size(), burst.code_period,
+                               d_bytes.data()))
+            d_viterbi.decode(burst.soft_bits(), d_bytes.size(), d_bytes.data());
         descramble(d_bytes);
         const uint8_t* psdu = &d_bytes[service_bits / 8];
         if (burst.aggregated)

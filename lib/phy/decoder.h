@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "code_inverter.h"
 #include "mac.h"
 #include "soft_burst.h"
 #include "viterbi.h"
@@ -17,6 +18,7 @@ public:
     void write_next(frame& out);
 
 private:
+    code_inverter d_inverter;
     viterbi d_viterbi;
     frame_facts d_facts;
     std::vector<uint8_t> d_bytes;

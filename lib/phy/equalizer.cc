@@ -48,6 +48,7 @@ void equalizer::read_data(const sample_view& samples, int symbol_count, soft_bur
     }
     const int bit_count = symbol_count * bits_per_symbol;
     out.psdu_bytes = std::min(h.length_bytes, (bit_count - service_bits - tail_bits) / 8);
+    out.code_period = h.scheme->code_period();
     out.soft_bit_count = soft_bits_for(service_bits / 8 + out.psdu_bytes);
 }
 

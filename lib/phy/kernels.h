@@ -7,24 +7,10 @@
 
 namespace gr::rffi::phy {
 
-//! Sums over one short symbol's worth of samples, taken after removing their mean.
-struct period_sums {
-    complex short_correlation; //!< With the samples a short symbol earlier.
-    complex long_correlation;  //!< With the samples a long symbol earlier.
-    float energy = 0;
-};
-
-/*!
- * `recent` holds the last long symbol's worth of samples, less their means, as a ring in a layout
- * of the kernel's own; it starts as zeros. `first_period` counts the periods summed before.
- */
-void sum_periods(const complex* samples, int64_t first_period, int period_count, spectrum& recent,
-                 period_sums* sums);
-
 //! The sum of (a[n] - dc) conj(b[n] - dc).
-complex dot(const complex* a, const complex* b, int count, complex dc = 0);
+complex dot(const complex* a, const complex* b, int count, const complex& dc = 0);
 
-inline float energy(const complex* samples, int count, complex dc = 0) {
+inline float energy(const complex* samples, int count, const complex& dc = 0) {
     return dot(samples, samples, count, dc).real();
 }
 
@@ -33,7 +19,7 @@ void correlate(const complex* samples, const complex* pattern, int lag_count, co
 constexpr int max_correlation_lags = 192;
 
 //! out[n] = (samples[n] - dc) rotation[n], for n < 64.
-void derotate(const complex* samples, complex dc, const complex* rotation, complex* out);
+void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out);
 
 //! Positive for a 1, negative for a 0, and 0 where nothing is known.
 using soft_bit = int8_t;
@@ -46,7 +32,8 @@ using soft_symbol = std::array<soft_bit, 6 * fft_size>;
  * Max-log soft bits of the points received * weights * ramp * common, whose constellation has its
  * levels at odd multiples of `unit`. NaN gives 0.
  */
-void demap(const complex* received, const spectrum& weights, const spectrum& ramp, complex common,
-           const per_subcarrier<float>& unit, int bits_per_axis, soft_symbol& out);
+void demap(const complex* received, const spectrum& weights, const spectrum& ramp,
+           const complex& common, const per_subcarrier<float>& unit, int bits_per_axis,
+           soft_symbol& out);
 
 } // namespace gr::rffi::phy

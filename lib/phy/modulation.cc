@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "modulation.h"
 
+#include "convolutional_code.h"
+
 #include <algorithm>
 
 namespace gr::rffi::phy {
@@ -24,8 +26,8 @@ const modulation& modulation::signal() {
     return *legacy(0b1011);
 }
 
-modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int data_bits)
-    : d_bits_per_subcarrier(bits_per_subcarrier),
+modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int code_period)
+    : d_bits_per_subcarrier(bits_per_subcarrier), d_code_period(code_period),
       d_rms_amplitude(
           bits_per_subcarrier == 1 ? 1 : std::sqrt(2 * ((1 << bits_per_subcarrier) - 1) / 3.0f)) {
     std::vector<int> data_bins;
@@ -33,15 +35,13 @@ modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int data_bi
         if (k != 0 && !std::count(pilot_subcarriers.begin(), pilot_subcarriers.end(), k))
             data_bins.push_back(k & (fft_size - 1));
     const int coded_bits = data_bins.size() * bits_per_subcarrier;
-    d_data_bits_per_symbol = coded_bits * data_bits / (data_bits + 1);
+    d_data_bits_per_symbol = coded_bits * code_period / (code_period + 1);
 
-    // Every puncturing pattern is the start of the one for rate 5/6 (17.3.5.6, 19.3.11.6).
-    constexpr bool is_sent[] = {1, 1, 1, 0, 0, 1, 1, 0, 0, 1};
     // The interleaver's two permutations (17.3.5.7, 19.3.11.8.3).
     const int columns = edge_subcarrier == ht_edge ? 13 : 16;
     const int s = bits_per_axis();
     for (int to = 0, k = 0; to < 2 * d_data_bits_per_symbol; ++to) {
-        if (!is_sent[to % (2 * data_bits)])
+        if (!is_sent(to, code_period))
             continue;
         const int i = coded_bits / columns * (k % columns) + k / columns;
         const int j = s * (i / s) + (i + coded_bits - columns * i / coded_bits) % s;

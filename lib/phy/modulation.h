@@ -17,10 +17,11 @@ public:
     //! That of SIGNAL, and of data at 6 Mb/s.
     static const modulation& signal();
 
-    //! The code rate is `data_bits` / (`data_bits` + 1).
-    modulation(int edge_subcarrier, int bits_per_subcarrier, int data_bits);
+    //! The code rate is `code_period` / (`code_period` + 1).
+    modulation(int edge_subcarrier, int bits_per_subcarrier, int code_period);
 
     int bits_per_axis() const { return (d_bits_per_subcarrier + 1) / 2; }
+    int code_period() const { return d_code_period; }
     int data_bits_per_symbol() const { return d_data_bits_per_symbol; }
     //! The constellation's RMS amplitude when its levels are odd integers: 1 / K_MOD (17.3.5.8).
     float rms_amplitude() const { return d_rms_amplitude; }
@@ -34,6 +35,7 @@ private:
     };
 
     int d_bits_per_subcarrier;
+    int d_code_period;
     int d_data_bits_per_symbol;
     float d_rms_amplitude;
     std::vector<move> d_moves;

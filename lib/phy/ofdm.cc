@@ -22,10 +22,10 @@ constexpr auto polarity = [] {
 }();
 
 pilot_values pilots(int polarity_index, int rotation) {
+    const float sign = polarity[polarity_index % polarity_period];
     pilot_values values;
     for (size_t i = 0; i < values.size(); ++i)
-        values[i] = polarity[polarity_index % polarity_period] *
-                    pilot_pattern[(i + rotation) % values.size()];
+        values[i] = sign * pilot_pattern[(i + rotation) % values.size()];
     return values;
 }
 

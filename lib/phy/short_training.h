@@ -2,7 +2,8 @@
 #pragma once
 
 #include "detection.h"
-#include "kernels.h"
+#include "repetition.h"
+#include "sample_view.h"
 
 #include <optional>
 
@@ -18,31 +19,32 @@ namespace gr::rffi::phy {
  */
 class short_training_detector {
 public:
-    static constexpr int max_periods = 512;
+    static constexpr int step_samples = group_periods * period_samples;
+    //! The most that one call of `search` or `finish` writes.
     static constexpr int max_detections = max_periods / 4;
 
-    //! Takes the next `period_count` <= max_periods periods; returns the end of what it wrote.
-    detection* search(const complex* samples, int period_count, detection* out);
+    //! Takes some whole steps from `position()` on, if there is one. Returns the end of its output.
+    detection* search(const sample_view& samples, detection* out);
+
+    //! Takes the last, incomplete step and reports what is pending.
+    detection* finish(const sample_view& samples, detection* out);
+
+    //! The next sample that it will take.
+    int64_t position() const { return d_periods_seen * period_samples; }
 
     //! No later detection will lie before this sample.
     int64_t progress() const;
 
 private:
-    static constexpr int history = 32;
-
     struct peak {
         int64_t period;
         float score;
         float cfo_rad_per_sample;
     };
 
-    void consider(const period_sums* latest);
-    void offer(float score, complex correlation, int lag_samples);
+    void consider(int period);
 
-    spectrum d_recent{};
-    // Each starts with `history` entries from the call before.
-    std::array<period_sums, history + max_periods> d_periods{};
-    std::array<period_sums, history + max_periods> d_quads{}; // Sums over four periods.
+    repetition d_repetition;
     int64_t d_periods_seen = 0;
     std::optional<peak> d_peak;
     std::optional<int64_t> d_rise_period;

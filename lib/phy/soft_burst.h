@@ -13,6 +13,7 @@ struct alignas(8) soft_burst {
     frame_facts facts;
     int32_t psdu_bytes;     //!< How many the soft bits carry; 0 if there are none.
     int32_t soft_bit_count; //!< A multiple of the alignment.
+    int32_t code_period;
     bool aggregated;
 
     soft_bit* soft_bits() { return reinterpret_cast<soft_bit*>(this + 1); }

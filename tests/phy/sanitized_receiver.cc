@@ -16,6 +16,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <iostream>
 
 using namespace gr::rffi;
@@ -38,16 +39,16 @@ struct fenced_copy {
 std::vector<phy::detection> find_preambles(const samples& all) {
     using searcher = phy::short_training_detector;
     using confirmer = phy::long_training_detector;
-    constexpr int period = phy::short_symbol_samples;
     const auto short_detector = std::make_unique<searcher>();
     confirmer long_detector;
     std::vector<phy::detection> preambles;
-    for (size_t first = 0; first < all.size(); first += searcher::max_periods * period) {
-        const fenced_copy part(all, first, first + searcher::max_periods * period);
+    for (bool has_ended = false; !has_ended;) {
+        const int64_t first = short_detector->position();
+        const fenced_copy part(all, first, first + phy::max_periods * phy::period_samples);
         std::vector<phy::detection> found(searcher::max_detections);
-        found.resize(
-            short_detector->search(part.view.data, part.copy.size() / period, found.data()) -
-            found.data());
+        has_ended = part.copy.size() < searcher::step_samples;
+        const auto take = has_ended ? &searcher::finish : &searcher::search;
+        found.resize(std::invoke(take, short_detector, part.view, found.data()) - found.data());
         for (const auto& rough : found) {
             if (rough.found != phy::detection::training)
                 continue;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Each SIMD kernel against its plain reference, on every instruction set that this processor has.
+#include "phy/code_inverter.h"
 #include "phy/kernels.h"
+#include "phy/repetition.h"
 #include "phy/viterbi.h"
 
 #define BOOST_TEST_MODULE kernels
@@ -52,8 +54,8 @@ struct coded_block {
     std::vector<soft_bit> soft;
 };
 
-//! Random bits at rate 1/2, or punctured to 5/6, with noise of the given share of their amplitude.
-coded_block encode(int byte_count, bool punctured, float noise_share) {
+//! Random bytes, encoded, with noise of the given share of their amplitude.
+coded_block encode(int byte_count, int code_period, float noise_share) {
     coded_block block{std::vector<uint8_t>(byte_count),
                       std::vector<soft_bit>(soft_bits_for(byte_count), -max_soft_bit)};
     std::generate(block.bytes.begin(), block.bytes.end(), std::ref(generator));
@@ -63,10 +65,10 @@ coded_block encode(int byte_count, bool punctured, float noise_share) {
         shift_register = shift_register << 1 | bit;
         for (int i = 0; i < 2; ++i) {
             const float sent = code_bits(shift_register) & (2 >> i) ? 1 : -1;
-            const bool is_sent = !punctured || "1110011001"[(2 * n + i) % 10] == '1';
             block.soft[lead_soft_bits + 2 * n + i] =
-                is_sent * std::clamp<int>(std::lround(12 * (sent + noise_share * gaussian())),
-                                          -max_soft_bit, max_soft_bit);
+                is_sent(2 * n + i, code_period) *
+                std::clamp<int>(std::lround(12 * (sent + noise_share * gaussian())), -max_soft_bit,
+                                max_soft_bit);
         }
     }
     return block;
@@ -74,32 +76,64 @@ coded_block encode(int byte_count, bool punctured, float noise_share) {
 
 } // namespace
 
-BOOST_AUTO_TEST_CASE(period_sums_across_calls) {
+BOOST_AUTO_TEST_CASE(repetition_across_calls) {
     on_every_target([] {
-        constexpr int period = short_symbol_samples, periods = 21, first_call = 7;
-        const auto samples = noise<std::array<complex, periods * period>>();
-        spectrum recent{};
-        period_sums sums[periods];
-        sum_periods(samples.data(), 0, first_call, recent, sums);
-        sum_periods(&samples[first_call * period], first_call, periods - first_call, recent,
-                    &sums[first_call]);
+        constexpr int period = period_samples, calls[] = {group_periods, 5 * group_periods};
+        auto samples = noise<std::array<complex, 6 * group_periods * period>>();
+        for (int n = 400; n < 560; ++n)
+            samples[n] = samples[n - period];
+        for (int n = 1000; n < 1200; ++n)
+            samples[n] = n < 1064 ? 3.0f * samples[n] : samples[n - fft_size];
 
         const auto centred = [&](int n) {
             const auto first = samples.begin() + std::max(n, 0) / period * period;
             const complex mean = std::accumulate(first, first + period, complex()) / float(period);
             return n < 0 ? exact() : exact(samples[n] - mean);
         };
-        const auto correlation = [&](int index, int lag) {
+        const auto correlation = [&](int last, int periods, int lag) {
             exact sum;
-            for (int n = index * period; n < (index + 1) * period; ++n)
+            for (int n = (last + 1 - periods) * period; n < (last + 1) * period; ++n)
                 sum += centred(n) * std::conj(centred(n - lag));
             return sum;
         };
-        for (int i = 0; i < periods; ++i) {
-            check_close(sums[i].energy, correlation(i, 0));
-            check_close(sums[i].short_correlation, correlation(i, period));
-            check_close(sums[i].long_correlation, correlation(i, fft_size));
+        const auto energy = [&](int last, int periods, int lag) {
+            return std::real(correlation(last, periods, 0) +
+                             correlation(last - lag / period, periods, 0)) /
+                   2;
+        };
+        const auto score = [&](int last, int before, int periods, int lag, double least) {
+            const double now = energy(last, periods, lag);
+            const exact repeated = correlation(last, periods, lag);
+            const bool is_new =
+                energy(before, periods, lag) >= 2 * now ||
+                std::abs(repeated - correlation(before, periods, lag)) >= least * now;
+            return is_new && std::abs(repeated) > least * now ? std::norm(repeated / now) : 0;
+        };
+
+        const auto r = std::make_unique<repetition>();
+        int last = 0;
+        double short_total = 0, long_total = 0;
+        for (const int count : calls) {
+            r->measure(&samples[last * period], count);
+            for (int i = 0; i < count; ++i, ++last) {
+                const int shorts = last - long_peak_periods, start = shorts - short_field_periods;
+                const double short_score = score(shorts, start, 8, period, min_short_correlation);
+                double long_score = score(last, start, 4, fft_size, min_long_correlation);
+                if (4 * std::norm(correlation(last, 8, period) / energy(last, 8, period)) >=
+                    long_score)
+                    long_score = 0;
+                check_close(*r->short_score.at(i), short_score);
+                check_close(*r->long_score.at(i), long_score);
+                check_close(*r->power_rise.at(i),
+                            energy(shorts, 8, period) > min_power_rise * energy(start, 8, period));
+                check_close(r->last_four.long_correlation[i] / 64.0f,
+                            correlation(last, 4, fft_size) / 64.0);
+                short_total += short_score;
+                long_total += long_score;
+            }
         }
+        BOOST_TEST(short_total > 1);
+        BOOST_TEST(long_total > 1);
     });
 }
 
@@ -174,7 +208,7 @@ BOOST_AUTO_TEST_CASE(viterbi_corrects_errors_at_every_length) {
         viterbi decoder;
         for (int byte_count = 1; byte_count < 8000; byte_count += 1 + byte_count / 100 * 17) {
             const bool punctured = byte_count % 2;
-            const auto block = encode(byte_count, punctured, punctured ? 0.25 : 0.45);
+            const auto block = encode(byte_count, punctured ? 5 : 1, punctured ? 0.25 : 0.45);
             std::vector<uint8_t> decoded(block.bytes.size());
             decoder.decode(block.soft.data(), byte_count, decoded.data());
             BOOST_TEST((decoded == block.bytes), byte_count << " bytes");
@@ -190,7 +224,7 @@ BOOST_AUTO_TEST_CASE(viterbi_is_as_strong_as_the_reference_where_both_fail_often
         for (const bool punctured : {false, true}) {
             int failures = 0, reference_failures = 0;
             for (int i = 0; i < blocks; ++i) {
-                const auto block = encode(byte_count, punctured, punctured ? 0.49 : 0.73);
+                const auto block = encode(byte_count, punctured ? 5 : 1, punctured ? 0.49 : 0.73);
                 std::vector<uint8_t> decoded(block.bytes.size());
                 decoder.decode(block.soft.data(), byte_count, decoded.data());
                 failures += decoded != block.bytes;
@@ -201,5 +235,27 @@ BOOST_AUTO_TEST_CASE(viterbi_is_as_strong_as_the_reference_where_both_fail_often
             BOOST_TEST(reference_failures < blocks * 9 / 10);
             BOOST_TEST(failures <= reference_failures + blocks / 50);
         }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(inverter_reads_error_free_messages_and_no_others) {
+    on_every_target([] {
+        const bool has_simd = hwy::SupportedTargets() != HWY_SCALAR;
+        code_inverter inverter;
+        for (const int period : {1, 2, 3, 5})
+            for (int byte_count = 16; byte_count < 5000; byte_count += 1 + byte_count / 100 * 57) {
+                auto block = encode(byte_count, period, 0.1);
+                std::vector<uint8_t> decoded(byte_count);
+                const auto decode = [&] {
+                    return inverter.decode(block.soft.data(), byte_count, period, decoded.data());
+                };
+                BOOST_TEST((decode() && decoded == block.bytes) == has_simd);
+
+                int wrong = generator() % (block.soft.size() - lead_soft_bits);
+                while (!is_sent(wrong, period))
+                    --wrong;
+                block.soft[lead_soft_bits + wrong] *= -1;
+                BOOST_TEST(!decode());
+            }
     });
 }

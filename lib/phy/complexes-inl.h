@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Vectors of complex numbers. Highway includes this once for each instruction set.
+#if defined(RFFI_COMPLEXES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef RFFI_COMPLEXES_INL_H
+#undef RFFI_COMPLEXES_INL_H
+#else
+#define RFFI_COMPLEXES_INL_H
+#endif
+
+#include "ofdm.h"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::rffi::phy::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<float, short_symbol_samples> d;
+constexpr int lanes = hn::MaxLanes(d);
+using floats = hn::Vec<decltype(d)>;
+
+struct complexes {
+    floats re, im;
+
+    // On Arm, GCC would compile an implicit constructor for the wrong instruction set.
+    complexes() {}
+    complexes(floats real, floats imaginary) : re(real), im(imaginary) {}
+};
+
+HWY_INLINE complexes load(const complex* from) {
+    complexes z;
+    hn::LoadInterleaved2(d, reinterpret_cast<const float*>(from), z.re, z.im);
+    return z;
+}
+
+HWY_INLINE void store(const complexes& z, complex* to) {
+    hn::StoreInterleaved2(z.re, z.im, d, reinterpret_cast<float*>(to));
+}
+
+HWY_INLINE complexes broadcast(complex z) {
+    return {hn::Set(d, z.real()), hn::Set(d, z.imag())};
+}
+
+HWY_INLINE complexes plus(const complexes& a, const complexes& b) {
+    return {a.re + b.re, a.im + b.im};
+}
+
+HWY_INLINE complexes minus(const complexes& a, const complexes& b) {
+    return {a.re - b.re, a.im - b.im};
+}
+
+HWY_INLINE complexes times(const complexes& a, const complexes& b) {
+    return {hn::NegMulAdd(a.im, b.im, a.re * b.re), hn::MulAdd(a.im, b.re, a.re * b.im)};
+}
+
+//! sum + a conj(b)
+HWY_INLINE complexes add_correlation(const complexes& sum, const complexes& a, const complexes& b) {
+    return {hn::MulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
+            hn::NegMulAdd(a.re, b.im, hn::MulAdd(a.im, b.re, sum.im))};
+}
+
+HWY_INLINE floats norm(const complexes& z) {
+    return hn::MulAdd(z.re, z.re, z.im * z.im);
+}
+
+} // namespace gr::rffi::phy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
