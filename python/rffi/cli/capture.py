@@ -1,14 +1,14 @@
 """rffi_capture: from a radio or a recording to a dataset. It alone in `rffi` needs GNU Radio."""
 
 import argparse
-import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from rffi.address import parse_address
 from rffi.cli import plain_errors
+from rffi.cli.options import add_frames, number
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 
@@ -105,7 +105,7 @@ def _add_source_options(group: argparse._ArgumentGroup) -> None:
         "--sample-rate",
         dest="sample_rate_hz",
         metavar="HZ",
-        type=_number(float, above=0),
+        type=number(float, 1),
         help="higher rates are resampled (default: what SigMF or WAV says, else 20e6)",
     )
     tuning = group.add_mutually_exclusive_group()
@@ -120,14 +120,14 @@ def _add_source_options(group: argparse._ArgumentGroup) -> None:
         "--frequency",
         dest="frequency_hz",
         metavar="HZ",
-        type=_number(float, above=1e6),
+        type=number(float, 1e6),
         help="centre frequency, such as 2437e6",
     )
     group.add_argument(
         "--gain",
         dest="gain_db",
         metavar="DB",
-        type=_number(float),
+        type=number(float, -100),
         help="receive gain (default: the middle of the radio's range)",
     )
     group.add_argument("--antenna", metavar="NAME", help="such as RX2 (default: the driver's)")
@@ -135,7 +135,7 @@ def _add_source_options(group: argparse._ArgumentGroup) -> None:
         "--lo-offset",
         dest="lo_offset_hz",
         metavar="HZ",
-        type=_number(float),
+        type=number(float, -100e6),
         help="of a USRP (default: 10.5e6 where its master clock allows, else 0)",
     )
 
@@ -161,7 +161,7 @@ def _add_selection_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
         "--count",
         metavar="N",
-        type=_number(int, above=0),
+        type=number(int, 1),
         help="rows for each device, those on disk included; the run ends when all listed devices "
         "have them (default: no limit)",
     )
@@ -169,7 +169,7 @@ def _add_selection_options(group: argparse._ArgumentGroup) -> None:
         "--duration",
         dest="duration_s",
         metavar="S",
-        type=_number(float, above=0),
+        type=number(float, 1e-6),
         help="end after this many seconds of signal (default: no limit)",
     )
     group.add_argument(
@@ -182,7 +182,7 @@ def _add_selection_options(group: argparse._ArgumentGroup) -> None:
         "--device-timeout",
         dest="device_timeout_s",
         metavar="S",
-        type=_number(float, above=0),
+        type=number(float, 1e-6),
         default=120.0,
         help="longest turn under --each-device (default: %(default)g)",
     )
@@ -212,23 +212,7 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         type=Path,
         help="check each transmitter against a model from `rffi_classify train`, and alert",
     )
-    group.add_argument(
-        "--frames",
-        dest="frames_per_decision",
-        metavar="N",
-        type=_number(int, above=0),
-        default=1,
-        help="frames of one address for each verdict (default: %(default)s)",
-    )
-
-
-def _number(kind: type, above: float = -math.inf) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not above < (value := kind(text)) < 1e12:
-            raise argparse.ArgumentTypeError(f"{text} is not between {above:g} and 1e+12")
-        return value
-
-    return number
+    add_frames(group, "frames_per_decision")
 
 
 def _address(text: str) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rffi.cli import plain_errors
-from rffi.cli.classify_options import DATASET_HELP, add_command, whole_number
 from rffi.cli.identify import add_commands as add_model_commands
+from rffi.cli.options import add_command, add_datasets, add_frames, number
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
 
 _EXAMPLES = """examples:
@@ -49,7 +49,7 @@ def _add_command(
     commands: argparse._SubParsersAction, name: str, about: str
 ) -> argparse.ArgumentParser:
     parser = add_command(commands, name, about, "rffi.cli.classify_commands")
-    parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=DATASET_HELP)
+    add_datasets(parser)
     parser.add_argument(
         "--stored-features",
         action="store_true",
@@ -75,13 +75,7 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
         "(default: the paper's forest for its feature sets, else gaussian)",
     )
     _add_kalman(method)
-    method.add_argument(
-        "--frames",
-        metavar="N",
-        type=whole_number(1),
-        default=1,
-        help="make one decision from N consecutive frames of an address (default: 1)",
-    )
+    add_frames(method)
     held_out = parser.add_argument_group("test frames").add_mutually_exclusive_group()
     held_out.add_argument(
         "--split",
@@ -148,7 +142,7 @@ def _add_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed",
         metavar="N",
-        type=whole_number(0),
+        type=number(int, 0),
         default=0,
         help="for the random split, the forest and t-SNE (default: 0)",
     )

@@ -2,18 +2,17 @@
 
 import argparse
 from pathlib import Path
-from pkgutil import resolve_name
 
-from rffi.cli.classify_options import add_jobs, whole_number
+from rffi.cli.options import add_command, add_datasets, add_frames
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS
 from rffi.model_settings import Settings
 
-_DATASET_HELP = "a dataset: a folder, a zip, or a CSV or Parquet file"
+_MODULE = "rffi.cli.identify_commands"
 
 
 def add_commands(commands: argparse._SubParsersAction) -> None:
-    train = _add_command(commands, "train", "enrol the devices of a dataset in a model")
-    train.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=_DATASET_HELP)
+    train = add_command(commands, "train", "enrol the devices of a dataset in a model", _MODULE)
+    add_datasets(train)
     train.add_argument(
         "--output", metavar="MODEL", type=Path, required=True, help="the model file to write"
     )
@@ -45,27 +44,10 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         f"(default: {Settings.cfo_drift_hz:g}, or more if the captures show more)",
     )
 
-    predict = _add_command(commands, "predict", "say which enrolled radio sent each frame")
+    predict = add_command(commands, "predict", "say which enrolled radio sent each frame", _MODULE)
     predict.add_argument("model", metavar="MODEL", type=Path, help="a file that `train` wrote")
-    predict.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=_DATASET_HELP)
+    add_datasets(predict)
     predict.add_argument(
         "--output", metavar="FILE.csv", type=Path, required=True, help="one row for each decision"
     )
-    predict.add_argument(
-        "--frames",
-        metavar="N",
-        type=whole_number(1),
-        default=1,
-        help="make one decision from N consecutive frames of an address (default: 1)",
-    )
-
-
-def _add_command(
-    commands: argparse._SubParsersAction, name: str, about: str
-) -> argparse.ArgumentParser:
-    parser = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
-    parser.set_defaults(
-        run=lambda options: resolve_name(f"rffi.cli.identify_commands:{name}")(options)
-    )
-    add_jobs(parser)
-    return parser
+    add_frames(predict)

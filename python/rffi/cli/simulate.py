@@ -1,13 +1,13 @@
 """rffi_simulate: a fleet of radios, as a dataset or as an IQ recording."""
 
 import argparse
-import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rffi.cli import plain_errors
+from rffi.cli.options import add_jobs, number
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 from rffi.words import counted
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="cut each preamble one sample late, as in the published SMoRFFI files",
     )
-    _add_number(group, "--jobs", "N", None, "files written at once (default: all cores)", least=1)
+    add_jobs(group)
 
     about = "802.11 frames as raw IQ samples at 20 MS/s, for rffi_capture --input"
     recording = commands.add_parser("recording", help=about, description=f"Write {about}.")
@@ -87,7 +87,7 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
         metavar="N",
         nargs=place_count,
         default=[0],
-        type=_number(int, 0),
+        type=number(int, 0),
         help="where the radios stand; each number moves them all, and is a capture (default: 0)",
     )
     _add_number(group, "--take", "N", 0, "each number gives new frames with nothing moved")
@@ -122,23 +122,13 @@ def _add_number(
     group: argparse._ArgumentGroup,
     flag: str,
     metavar: str,
-    default: float | None,
+    default: float,
     meaning: str,
     least: int = 0,
 ) -> None:
-    kind = _number(float if isinstance(default, float) else int, least)
-    text = meaning if default is None else f"{meaning} (default: {default:g})"
+    kind = number(float if isinstance(default, float) else int, least)
+    text = f"{meaning} (default: {default:g})"
     group.add_argument(flag, metavar=metavar, type=kind, default=default, help=text)
-
-
-def _number(kind: type, least: int) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        value = kind(text)
-        if not least <= value < math.inf:
-            raise argparse.ArgumentTypeError(f"needs a finite number from {least} up, not {text}")
-        return value
-
-    return number
 
 
 def _device_range(text: str) -> range:
@@ -179,8 +169,7 @@ def _write_dataset(options: argparse.Namespace) -> None:
     from rffi.simulate import write_dataset
 
     campaigns = _campaigns(options)
-    jobs = options.jobs or -1
-    write_dataset(options.output, *campaigns, late_window=options.late_window, jobs=jobs)
+    write_dataset(options.output, *campaigns, late_window=options.late_window, jobs=options.jobs)
     _print_summary(campaigns, f"the dataset {options.output}")
 
 

@@ -11,6 +11,7 @@ from gnuradio.rffi.capture.samples import check_format
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
+from rffi.words import counted
 
 STANDARD_INPUT = Path("-")
 _WAV_COMPONENTS = {
@@ -106,7 +107,7 @@ def _describe_wav(path: Path) -> Recording:
         with path.open("rb", buffering=0) as file, soundfile.SoundFile(file) as wav:
             wav.seek(0)
             if wav.channels != 2:
-                raise RffiError(f"{path}: has {wav.channels} channel(s); I and Q need two")
+                raise RffiError(f"{path}: has {counted(wav.channels, 'channel')}; I and Q need two")
             if wav.subtype not in _WAV_COMPONENTS:
                 raise RffiError(f"{path}: holds {wav.subtype_info}; use 8, 16 or 32 bits or floats")
             order = ">" if wav.endian == "BIG" else "<"

@@ -11,6 +11,7 @@ from gnuradio.rffi.capture.each_device import take_turns
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.summary import summary_lines
+from rffi.words import counted
 
 WATCH_INTERVAL_S = 0.1
 
@@ -40,8 +41,9 @@ def _print_summary(graph: CaptureFlowgraph) -> None:
     counters = graph.receiver.counters()
     print(*summary_lines(graph.dataset, counters, graph.input.settings, graph.targets), sep="\n")
     if graph.identifier:
-        verdicts = ", ".join(f"{n:,} {name}" for name, n in graph.identifier.counters().items())
-        print(f"Verdicts: {verdicts}")
+        decisions = graph.identifier.counters()
+        alerts = counted(decisions.pop("alerts"), "alert")
+        print(f"Verdicts: {', '.join(f'{n:,} {name}' for name, n in decisions.items())}; {alerts}")
     sys.stdout.flush()
 
 

@@ -10,6 +10,7 @@ from gnuradio.rffi.capture.device_file import DeviceFile
 from gnuradio.rffi.capture.tally import MOST_ADDRESSES_NAMED
 from gnuradio.rffi.feature_sink import feature_sink
 from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.words import counted
 
 MOST_DEVICES_LISTED = 20
 
@@ -68,7 +69,7 @@ def _row_lines(sink: feature_sink, targets: Sequence[DeviceFile]) -> Iterator[st
     folder = sink.folder
     grown = [device for device in folder.devices.values() if device.added]
     added = folder.row_counts["added"]
-    yield f"Rows added: {added:,}, for {len(grown):,} device(s), in {folder.path}"
+    yield f"Rows added: {added:,}, for {counted(len(grown), 'device')}, in {folder.path}"
     for device in sorted(grown, key=lambda device: device.number)[:MOST_DEVICES_LISTED]:
         yield _device_line(device, f"{device.added:,} added, {device.rows:,} in all")
     if len(grown) > MOST_DEVICES_LISTED:
@@ -76,7 +77,7 @@ def _row_lines(sink: feature_sink, targets: Sequence[DeviceFile]) -> Iterator[st
     if stored := folder.row_counts["already_stored"]:
         yield f"Already in the folder, and not added again: {stored:,}"
     if short := fell_short(targets, folder.count):
-        yield f"Fell short: {len(short):,} of {len(targets):,} device(s)"
+        yield f"Fell short: {len(short):,} of {counted(len(targets), 'device')}"
         for device in short:
             yield _device_line(device, f"{device.rows:,} of {folder.count or 'any':} rows")
 

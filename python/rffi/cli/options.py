@@ -1,0 +1,61 @@
+"""Options that several commands read alike."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+
+_LARGEST = {int: 2**31 - 1, float: 1e12}
+
+
+def number(kind: type, least: float) -> Callable[[str], float]:
+    """An argument type: an int or a float from `least` up, and not absurdly large."""
+
+    def parse(text: str) -> float:
+        try:
+            if least <= (value := kind(text)) <= _LARGEST[kind]:
+                return value
+        except ValueError:
+            pass
+        what = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not {what} from {least:g} to {_LARGEST[kind]:,.0f}"
+        )
+
+    return parse
+
+
+def add_command(
+    commands: argparse._SubParsersAction, name: str, about: str, module: str
+) -> argparse.ArgumentParser:
+    """A command that runs the function `name` of `module`, which is imported only then."""
+    parser = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+    parser.set_defaults(run=lambda options: resolve_name(f"{module}:{name}")(options))
+    add_jobs(parser)
+    return parser
+
+
+def add_datasets(parser: argparse.ArgumentParser) -> None:
+    about = "a dataset: a folder, a zip, or a CSV or Parquet file"
+    parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=about)
+
+
+def add_jobs(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=lambda text: -1 if text == "-1" else number(int, 1)(text),
+        default=-1,
+        help="threads to work on (default: all cores)",
+    )
+
+
+def add_frames(parser: argparse._ActionsContainer, dest: str = "frames") -> None:
+    parser.add_argument(
+        "--frames",
+        dest=dest,
+        metavar="N",
+        type=number(int, 1),
+        default=1,
+        help="make one decision from N consecutive frames of an address (default: 1)",
+    )
