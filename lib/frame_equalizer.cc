@@ -17,7 +17,7 @@ public:
     explicit frame_equalizer_impl(double start_time_s)
         : gr::block("frame_equalizer", ports({sizeof(gr_complex), sizeof(lifted_preamble)}),
                     ports({1})),
-          d_clock(start_time_s) {
+          d_start_time_s(start_time_s) {
         // A call stops when a longest burst would no longer fit, so it needs room for more than
         // one.
         ask_for_buffers(*this, 2 * phy::max_soft_burst_bytes, buffered_frames);
@@ -30,6 +30,15 @@ public:
                 {"dropped_samples", d_dropped_count}};
     }
 
+    bool start() override {
+        if (d_input.restart()) {
+            d_clock = phy::sample_clock(d_start_time_s);
+            d_open.reset();
+            d_tags_read_until = 0;
+        }
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { required = {d_input.required(), 1}; }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
@@ -39,12 +48,13 @@ public:
         const auto* in = static_cast<const lifted_preamble*>(inputs[1]);
         auto* const first = d_out = static_cast<char*>(outputs[0]);
 
+        int64_t progress = 0;
         int taken = 0;
         for (; taken < available[1] && d_out + phy::max_soft_burst_bytes <= first + room; ++taken) {
             const phy::detection& next = in[taken].detection;
             if (d_open && !advance_open_burst(next))
                 break;
-            d_progress = next.sample_index;
+            progress = next.sample_index;
             if (d_open)
                 continue;
             if (next.found == phy::detection::training)
@@ -52,7 +62,7 @@ public:
             else if (next.found == phy::detection::energy)
                 ++d_non_ofdm_count;
         }
-        const int64_t keep_from = d_open ? d_open->preamble.detection.sample_index : d_progress;
+        const int64_t keep_from = d_open ? d_open->preamble.detection.sample_index : progress;
         d_clock.forget_before(keep_from);
         d_input.release_before(keep_from);
         consume(1, taken);
@@ -123,9 +133,9 @@ private:
 
     sample_input d_input{*this};
     phy::equalizer d_equalizer;
-    phy::sample_clock d_clock;
+    const double d_start_time_s;
+    phy::sample_clock d_clock{d_start_time_s};
     std::optional<open_burst> d_open;
-    int64_t d_progress = 0;
     char* d_out = nullptr;
     std::vector<tag_t> d_tags;
     uint64_t d_tags_read_until = 0;

@@ -44,6 +44,14 @@ class sample_input {
 public:
     explicit sample_input(gr::block& owner) : d_owner(owner) {}
 
+    //! For `start`: whether the scheduler counts items from 0 again, as in a second run.
+    bool restart() {
+        const bool is_new = d_owner.nitems_read(0) == 0 && d_owner.nitems_written(0) == 0;
+        if (is_new)
+            d_awaited_end = 0;
+        return is_new;
+    }
+
     //! For `forecast`. Asks for nothing once the source has ended, so the last bursts are finished.
     int required() const {
         if (final_count())

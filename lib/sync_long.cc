@@ -22,6 +22,12 @@ public:
 
     counter_map counters() const override { return {{"preambles", d_preamble_count}}; }
 
+    bool start() override {
+        if (d_input.restart())
+            d_detector = detector();
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { required = {d_input.required(), 1}; }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
@@ -30,11 +36,12 @@ public:
         const auto* in = static_cast<const phy::detection*>(inputs[1]);
         auto* out = static_cast<lifted_preamble*>(outputs[0]);
 
+        int64_t progress = 0;
         int taken = 0, made = 0;
         for (; taken < available[1] && made < room; ++taken, ++made) {
             const phy::detection& rough = in[taken];
-            d_progress = rough.sample_index - detector::max_correction;
-            out[made].detection = {d_progress, 0, rough.found};
+            progress = rough.sample_index - detector::max_correction;
+            out[made].detection = {progress, 0, rough.found};
             if (rough.found != phy::detection::training)
                 continue;
             if (!d_input.reaches(rough.sample_index + detector::lookahead))
@@ -44,7 +51,7 @@ public:
             else
                 out[made].detection.found = phy::detection::nothing;
         }
-        d_input.release_before(d_progress);
+        d_input.release_before(progress);
         consume(1, taken);
         return made;
     }
@@ -63,7 +70,6 @@ private:
 
     sample_input d_input{*this};
     detector d_detector;
-    int64_t d_progress = 0;
     std::atomic<uint64_t> d_preamble_count = 0;
 };
 

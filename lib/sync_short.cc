@@ -24,6 +24,14 @@ public:
         return {{"samples", d_sample_count}, {"short_training_fields", d_field_count}};
     }
 
+    bool start() override {
+        if (d_input.restart()) {
+            d_detector = detector();
+            d_has_ended = false;
+        }
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { required[0] = d_input.required(); }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
@@ -51,7 +59,7 @@ public:
 
         *out++ = {d_has_ended ? phy::detection::end_of_input : d_detector.progress(), 0,
                   phy::detection::nothing};
-        d_sample_count = std::min(d_detector.position(), samples.end);
+        d_sample_count += std::min(d_detector.position(), samples.end) - samples.begin;
         d_input.release_before(d_detector.position());
         return out - first;
     }

@@ -81,6 +81,30 @@ class Streaming(gr_unittest.TestCase):
             reception = air.receive(None, source=blocks.vector_source_c([0j] * count))
             assert (len(reception.frames), reception.counters["samples"]) == (0, count)
 
+    def test_a_flowgraph_can_run_again(self):
+        samples, _ = air.line_up(air.traffic(self.rng, 24, 100, 3)[1], 500)
+        graph, source, receiver = gr.top_block(), blocks.vector_source_c(samples), rffi.receiver()
+        graph.connect(source, receiver)
+        for _ in range(2):
+            source.rewind()
+            graph.run()
+        assert receiver.counters()["decoded"] == 6
+        assert receiver.counters()["samples"] == 2 * len(samples)
+
+    def test_it_goes_on_after_lock_and_unlock(self):
+        samples, _ = air.line_up(air.traffic(self.rng, 6, 1000, 5)[1], 500)
+        graph, receiver = gr.top_block(), rffi.receiver()
+        head = blocks.head(gr.sizeof_gr_complex, 200 * len(samples))
+        graph.connect(blocks.vector_source_c(samples, repeat=True), head, receiver)
+        graph.start()
+        while receiver.counters()["decoded"] == 0:
+            pass
+        graph.lock()
+        graph.unlock()
+        graph.wait()
+        # GNU Radio empties its buffers.
+        assert receiver.counters()["decoded"] > 900
+
     def test_time_is_counted_without_tags(self):
         samples, starts = air.line_up(air.traffic(self.rng, 54, 100, 2)[1], 1000)
         times_s = air.receive(samples, start_time_s=5).frames["time_s"]
