@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from rffi.features import hardware
 from rffi.features.hardware_model import TRANSIENT_KNOTS
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 # Standard deviations from frame to frame, until enrolment has shown better, and from one capture
 # to another. The first are about those of real ESP32s. The CFO's drift is a setting.

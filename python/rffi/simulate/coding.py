@@ -6,11 +6,12 @@ Bits are uint8 along the last axis, in the order sent; leading axes hold a batch
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Bits = NDArray[np.uint8]
+Bits: TypeAlias = NDArray[np.uint8]
 
 SERVICE_BITS = 16
 TAIL_BITS = 6

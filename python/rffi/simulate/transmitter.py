@@ -5,6 +5,8 @@ training field and ends with its last symbol; symbols are not windowed. For a ba
 length, pass the PSDUs as the rows of a uint8 array, and one scrambler seed or one for each.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike, NDArray
@@ -23,8 +25,8 @@ from rffi.simulate.coding import (
 )
 from rffi.simulate.modes import HT_SCHEMES, LEGACY_SCHEMES, RATE_FIELDS
 
-Samples = NDArray[np.complex64]
-Psdu = bytes | NDArray[np.uint8]
+Samples: TypeAlias = NDArray[np.complex64]
+Psdu: TypeAlias = bytes | NDArray[np.uint8]
 
 GUARD_SAMPLES = 16
 SHORT_GUARD_SAMPLES = 8
