@@ -24,7 +24,7 @@ enum class frame_outcome : uint8_t {
     bad_signal,      //!< The SIGNAL field is corrupt.
     bad_ht_signal,   //!< HT-SIG is corrupt, or contradicts SIGNAL.
     interrupted,     //!< Another preamble began inside the burst.
-    truncated,       //!< The input begins or ends inside the burst.
+    truncated,       //!< The input ends inside the burst.
     overflow,        //!< The radio dropped samples inside the burst.
     ht_multi_stream, //!< This and the rest are recognised, not decoded.
     ht_40_mhz,
