@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from commands import CLASSIFY, measure, simulate
 
-SIZES = [(12, 1000), (123, 100), (123, 1000)]
+SIZES = [(12, 1000), (123, 100), (123, 1000), (123, 10_000)]
 RUNS = 3
 BARE_READ = "import glob, sys, pandas\nfor f in glob.glob(sys.argv[1] + '/*'): pandas.read_csv(f)"
 

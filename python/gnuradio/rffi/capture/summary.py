@@ -20,7 +20,7 @@ _MEANINGS = {
     "bad_signal": "SIGNAL field corrupt",
     "bad_ht_signal": "HT-SIG field corrupt",
     "interrupted": "another burst began inside it",
-    "truncated": "the input begins or ends inside it",
+    "truncated": "the input ends inside it",
     "overflow": "the radio dropped samples inside it",
     "ht_multi_stream": "802.11n with several streams, not decoded",
     "ht_40_mhz": "802.11n at 40 MHz, not decoded",
