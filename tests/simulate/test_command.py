@@ -125,7 +125,7 @@ def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
         ("recording a.cs8 --rate mcs0 --length 4000 --aggregate 2", "5.484 ms"),
         ("recording a.cs8 --gap 1e9", "microseconds"),
         ("recording a.cs8 --snr nan", "not a number"),
-        ("dataset . --frames 0", "from 1 to"),
+        ("dataset . --frames 0", "from 1 up"),
         ("dataset . --frames 2000000000", "MB are free"),
         ("dataset . --devices 1000000000", "65535 devices"),
         ("dataset . --only 5-11", "no radio 11"),

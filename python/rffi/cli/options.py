@@ -12,15 +12,16 @@ def number(kind: type, least: float) -> Callable[[str], float]:
     """An argument type: an int or a float from `least` up, and not absurdly large."""
 
     def parse(text: str) -> float:
-        try:
-            if least <= (value := kind(text)) <= _LARGEST[kind]:
-                return value
-        except ValueError:
-            pass
         what = "a whole number" if kind is int else "a number"
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not {what} from {least:g} to {_LARGEST[kind]:,.0f}"
-        )
+        try:
+            value = kind(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not {what}") from None
+        if value > _LARGEST[kind]:
+            raise argparse.ArgumentTypeError(f"{text} is too large")
+        if not value >= least:
+            raise argparse.ArgumentTypeError(f"{text} is not {what} from {least:g} up")
+        return value
 
     return parse
 
