@@ -18,8 +18,7 @@ public:
         : gr::block("frame_equalizer", ports({sizeof(gr_complex), sizeof(lifted_preamble)}),
                     ports({1})),
           d_start_time_s(start_time_s) {
-        // A call stops when a longest burst would no longer fit, so it needs room for more than
-        // one.
+        // A call stops once a longest burst would not fit, so it needs room for more than one.
         ask_for_buffers(*this, 2 * phy::max_soft_burst_bytes, buffered_frames);
         set_tag_propagation_policy(TPP_DONT);
     }

@@ -71,8 +71,7 @@ public:
     //! The view reaches the end of the whole input.
     bool is_final() const { return d_is_final; }
 
-    //! Whether the view holds all the samples that will ever come before `end`. If not, awaits
-    //! them.
+    //! Whether the view holds every sample that will come before `end`. If not, awaits them.
     bool reaches(int64_t end) {
         if (end <= d_view.end || d_is_final)
             return true;

@@ -85,8 +85,7 @@ void sum_periods(const complex* samples, int period_count, repetition& r) {
 
 void remove_means(int period_count, repetition& r) {
     const floats minus_share = hn::Set(d, -1.0f / period_samples);
-    // Under a strong DC the differences are all rounding. This much energy keeps them
-    // insignificant.
+    // Under a strong DC the differences are all rounding. This much energy drowns that.
     const floats rounding_margin = hn::Set(d, 1 + 4e-6f);
     for (int i = 0; i < period_count; i += lanes) {
         const complexes total = get(r.totals, i);

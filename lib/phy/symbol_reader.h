@@ -24,8 +24,7 @@ public:
     //! Learns the channel of an HT burst's data from its HT-LTF.
     void train_ht(const sample_view& samples, int data_guard_samples);
 
-    //! Reads the symbol whose guard interval ends at `offset`. The result lasts until the next
-    //! call.
+    //! Reads the symbol whose guard interval ends at `offset`. The next call reuses the result.
     const soft_symbol& read(const sample_view& samples, int offset, const pilot_values& pilots,
                             const modulation& scheme);
 

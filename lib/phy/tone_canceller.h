@@ -9,8 +9,7 @@
 
 namespace gr::rffi::phy {
 
-//! Subtracts steady tones from a copy of a burst. A tone between subcarriers leaks into all of
-//! them.
+//! Subtracts steady tones, which leak into every subcarrier, from a copy of a burst.
 class tone_canceller {
 public:
     //! Returns whether there was a tone. Zeros, NaN and infinity hold none.
