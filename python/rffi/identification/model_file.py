@@ -13,6 +13,7 @@ from rffi.address import parse_address
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
 from rffi.features.hardware import CHANNEL_COLUMNS
+from rffi.files import replacing
 from rffi.identification.channel_habits import HABIT_COUNT
 from rffi.identification.enrolment import MAX_HELD_OUT_FRAMES, Enrolment
 from rffi.identification.model import Model
@@ -54,12 +55,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     ]
     text = "{\n" + ",\n".join(lines) + "\n}\n"
     _parse(text.encode(), path)  # nothing is written that could not be loaded
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, "ascii")
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(text)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise RffiError(f"{path}: cannot be written: {error.strerror}") from None
 
 

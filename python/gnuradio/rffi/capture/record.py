@@ -7,6 +7,7 @@ from typing import Any
 
 from gnuradio import gr
 from gnuradio.rffi.capture.output_file import errors_naming
+from rffi.files import replacing
 
 FORMAT_VERSION = 1
 
@@ -28,13 +29,6 @@ class CaptureRecord:
 
 
 def replace_json(path: Path, content: dict[str, Any]) -> None:
-    """A crash or a full disk leaves either the old file or the new one."""
-    draft = path.with_name(f".{path.name}.draft")
-    with errors_naming(path):
-        try:
-            with draft.open("w") as file:
-                json.dump(content, file, indent=2)
-                file.write("\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with errors_naming(path), replacing(path) as file:
+        json.dump(content, file, indent=2)
+        file.write("\n")
