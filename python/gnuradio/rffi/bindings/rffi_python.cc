@@ -59,7 +59,6 @@ using block_class = py::class_<Block, Base, gr::basic_block, std::shared_ptr<Blo
 PYBIND11_MODULE(rffi_python, m) {
     py::module_::import("gnuradio.gr");
 
-    m.attr("longest_burst_samples") = longest_burst_samples;
     m.attr("FRAME_FORMATS") = py::tuple(py::cast(frame_format_names));
     m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
     m.attr("frame_dtype") = record_type<frame>()
