@@ -1,5 +1,6 @@
 """The frame log, the pcap file and the closing summary."""
 
+import json
 import os
 import signal
 import subprocess
@@ -56,6 +57,17 @@ def mixed_traffic():
 def tshark(path, *arguments):
     command = ["tshark", "-r", path, "-o", "wlan.check_checksum:TRUE", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_frame_that_began_before_the_recording_has_no_negative_time_or_annotation():
+    samples, starts = scene([A, B])
+    samples[starts[0] + 10 :].tofile("late.cf32")
+    capture("--input late.cf32 --output data --pcap air.pcap --annotate")
+    assert row_count("data") == 2
+    times_s = tshark("air.pcap", "-T", "fields", "-e", "frame.time_epoch").split()
+    assert float(times_s[0]) == 0 < float(times_s[1]) < 1e-3
+    annotations = json.loads(Path("late.cf32.sigmf-meta").read_text())["annotations"]
+    assert [annotation["core:label"] for annotation in annotations] == [B]
 
 
 def test_the_frame_log_has_a_row_for_each_mpdu_or_empty_burst():

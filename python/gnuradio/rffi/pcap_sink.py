@@ -34,7 +34,9 @@ class pcap_sink(GuardedBlock):
 
     def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
         items = inputs[0].view(rftap_dtype)[:, 0]
-        times = zip(*(part.tolist() for part in np.divmod(items["time_s"], 1)), strict=True)
+        # A frame may begin just before the input's first sample, and pcap has no time before 0.
+        times_s = np.maximum(items["time_s"], 0)
+        times = zip(*(part.tolist() for part in np.divmod(times_s, 1)), strict=True)
         pieces = []
         for (seconds, fraction), size, packet in zip(
             times, items["size_bytes"].tolist(), items["packet"], strict=True

@@ -47,6 +47,8 @@ class Annotator(FrameSink):
         ):
             if FRAME_OUTCOMES[outcome] == "truncated":  # A later run may see all of it.
                 continue
+            if start < 0:  # It began before the recording did.
+                continue
             if address or start not in self._bursts:  # Any MPDU of an A-MPDU may name it.
                 about = f"{FRAME_FORMATS[form]}, {rate_mbps:.3g} Mb/s"
                 comment = f"802.11 {about}, {FRAME_OUTCOMES[outcome]}"
