@@ -13,10 +13,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi import kalman
-from rffi.dataset.block import Omission, Source
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import combine, no_rows_error, read_source
 from rffi.dataset.outputs import CsvOutput, ParquetOutput
+from rffi.dataset.raw_rows import Omission, Source
 from rffi.dataset.rows import Request
 from rffi.dataset.sources import find_sources, refuse_to_replace
 from rffi.dataset.writer import FRAME_COLUMNS, device_file_name

@@ -22,7 +22,7 @@ from captures import (
     wait_until,
 )
 from gnuradio import blocks, gr, rffi
-from gnuradio.rffi.capture.folder import DatasetFolder
+from rffi.dataset.folder import DatasetFolder
 from rffi.errors import RffiError
 from stand_in_radios import PacedSource
 

@@ -30,8 +30,9 @@ from captures import (
     wait_until,
 )
 from gnuradio import soapy, uhd
-from gnuradio.rffi.capture import inputs, output_file
+from gnuradio.rffi.capture import inputs
 from gnuradio.rffi.capture.radios import soapy_arguments, uhd_arguments
+from rffi import output_file
 from stand_in_radios import PacedSource
 
 QUIET_AIR = scene([A, B], gap_samples=100_000)[0]

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from captures import A, B, C, capture, column, record_scene, records, rows
-from gnuradio.rffi.capture import roster
 from rffi.address import parse_address
+from rffi.dataset import roster
 from rffi.errors import RffiError
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import rffi
 from dataset_files import A, B, capture_text, load_quietly, noise, published_table, write_capture
 from rffi.dataset import csv_file, limits
-from rffi.dataset.table import Row, read_rows
+from rffi.dataset.csv_text import Row, read_rows
 from rffi.errors import RffiError
 
 PREAMBLES = noise(4)

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
-from gnuradio.rffi.capture.device_file import CAPTURE_ID_LENGTH
-from gnuradio.rffi.capture.folder import DatasetFolder
-from gnuradio.rffi.capture.record import CaptureRecord
-from gnuradio.rffi.capture.resampling import input_indices
-from gnuradio.rffi.capture.roster import RosterEntry, read_roster
-from gnuradio.rffi.capture.tally import DECODED, Tally
+from gnuradio.rffi.resampling import input_indices
+from gnuradio.rffi.tally import DECODED, Tally
 from rffi.address import format_address
+from rffi.dataset.capture_record import CaptureRecord
+from rffi.dataset.device_file import CAPTURE_ID_LENGTH
+from rffi.dataset.folder import DatasetFolder
+from rffi.dataset.roster import RosterEntry, read_roster
 from rffi.dataset.writer import capture_columns, format_rows
 from rffi.preamble import SAMPLE_RATE_HZ
 
@@ -109,6 +110,7 @@ class feature_sink(BatchingSink):
         self._next_record_s = time.monotonic() + RECORD_INTERVAL_S
         self.record.write(
             {
+                "gnuradio_version": gr.version(),
                 "capture_id": self.capture_id,
                 "status": status,
                 "error": error and str(error),

@@ -6,11 +6,11 @@ import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_FORMATS, FRAME_OUTCOMES, frame_dtype
 from numpy.typing import NDArray
 
-from gnuradio.rffi.capture.output_file import OutputFile
-from gnuradio.rffi.capture.resampling import input_indices
-from gnuradio.rffi.capture.tally import DECODED, transmitter_addresses
 from gnuradio.rffi.guarded_block import FrameSink
+from gnuradio.rffi.resampling import input_indices
+from gnuradio.rffi.tally import DECODED, transmitter_addresses
 from rffi.dataset.writer import format_header, format_rows
+from rffi.output_file import OutputFile
 from rffi.preamble import SAMPLE_RATE_HZ
 
 

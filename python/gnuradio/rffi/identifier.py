@@ -10,10 +10,10 @@ import pmt
 from numpy.typing import NDArray
 
 from gnuradio.rffi.batching_sink import BATCH_ROWS, BatchingSink
-from gnuradio.rffi.capture.output_file import OutputFile
-from gnuradio.rffi.capture.resampling import input_indices
+from gnuradio.rffi.resampling import input_indices
 from rffi.address import format_address
 from rffi.dataset.writer import format_header, format_rows
+from rffi.output_file import OutputFile
 from rffi.preamble import SAMPLE_RATE_HZ
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 from gnuradio.rffi.rffi_python import rftap_dtype
 from numpy.typing import NDArray
 
-from gnuradio.rffi.capture.output_file import OutputFile
 from gnuradio.rffi.guarded_block import GuardedBlock
+from rffi.output_file import OutputFile
 
 _NANOSECOND_MAGIC = 0xA1B23C4D
 _LINKTYPE_EXPORTED_PDU = 252

@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from rffi.dataset.block import Omission
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import DatasetWarning, describe_omissions, load_dataset
+from rffi.dataset.raw_rows import Omission
 from rffi.errors import RffiError
 
 

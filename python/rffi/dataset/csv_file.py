@@ -17,15 +17,15 @@ from pyarrow import csv as arrow_csv
 
 from rffi.address import is_address, parse_address
 from rffi.dataset import limits
-from rffi.dataset.block import (
+from rffi.dataset.csv_text import OPENING_BYTES, decode, find_separator, split_rows
+from rffi.dataset.raw_rows import (
     ADDRESS_KEY,
-    Block,
+    RawRows,
     Source,
     address_in_name,
     header_keys,
     is_dataset_header,
 )
-from rffi.dataset.table import OPENING_BYTES, decode, find_separator, split_rows
 from rffi.errors import RffiError
 from rffi.words import counted
 
@@ -60,7 +60,9 @@ def csv_source(file: str, path: Path, opener: Opener, named: bool) -> Source | N
     if header is None:
         is_device_file = file.lower().endswith("_pre.csv")
         if is_device_file and not named and "\n" not in text.lstrip():  # killed as it began
-            empty = Block(file, {}, lambda: np.zeros(0, np.int64), faults=[(1, "no whole header")])
+            empty = RawRows(
+                file, {}, lambda: np.zeros(0, np.int64), faults=[(1, "no whole header")]
+            )
             return Source(file, path, [], None, lambda: iter([empty]))
         if named or is_device_file or _SAMPLES.search(text):
             problem = "no header with a `preamble` column or feature columns" if text else "empty"
@@ -94,7 +96,7 @@ def _check_names(names: list[str], place: str) -> None:
             raise RffiError(f"{place}: {count} columns are called {key!r}")
 
 
-def _blocks(opener: Opener, layout: _Layout) -> Iterator[Block]:
+def _blocks(opener: Opener, layout: _Layout) -> Iterator[RawRows]:
     with opener() as stream:
         chunk = stream.read(_CHUNK_BYTES)
         titles = chunk[:OPENING_BYTES].splitlines(keepends=True)[: layout.body_line - 1]
@@ -141,7 +143,7 @@ def _count(text: memoryview, character: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
 
 
-def _split(body: memoryview, layout: _Layout, first_line: int) -> Block:
+def _split(body: memoryview, layout: _Layout, first_line: int) -> RawRows:
     cells, ragged = _read_cells(body, layout)
     is_split = np.ones(cells.num_rows + len(ragged), bool)
     is_split[[row.number - 1 for row in ragged]] = False
@@ -170,7 +172,7 @@ def _split(body: memoryview, layout: _Layout, first_line: int) -> Block:
         keep[-1:] &= ~is_split[last]
 
     kept = cells if keep.all() else cells.filter(keep)
-    return Block(
+    return RawRows(
         layout.file,
         {
             key: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

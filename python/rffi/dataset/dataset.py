@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.dataset.block import Omission
+from rffi.dataset.raw_rows import Omission
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from rffi.dataset import limits
-from rffi.dataset.block import Omission, Source
 from rffi.dataset.copies import first_occurrences
 from rffi.dataset.dataset import Dataset, concatenate
+from rffi.dataset.raw_rows import Omission, Source
 from rffi.dataset.rows import FeaturesUnavailable, Request, read_block
 from rffi.dataset.sources import StrPath, find_sources
 from rffi.errors import RffiError

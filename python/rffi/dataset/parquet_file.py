@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rffi.address import is_address, parse_address
 from rffi.dataset import limits
-from rffi.dataset.block import ADDRESS_KEY, Block, Source, header_keys, is_dataset_header
+from rffi.dataset.raw_rows import ADDRESS_KEY, RawRows, Source, header_keys, is_dataset_header
 from rffi.errors import RffiError
 
 FORMAT_VERSION = 1
@@ -100,7 +100,7 @@ def _check(metadata: pq.FileMetaData, path: Path) -> None:
             raise RffiError(f"{path}: {size:,} {what}; the limit is {limit:,}")
 
 
-def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[Block]:
+def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[RawRows]:
     with _open(path, metadata) as file:
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         for batch in file.iter_batches(_BATCH_ROWS, [group], flat, use_threads=False):
@@ -111,7 +111,7 @@ def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -
                 )
             columns = dict(zip(header_keys(batch.schema.names), batch.columns, strict=True))
             rows = partial(np.arange, first_row, first_row + batch.num_rows)
-            yield Block(str(path), columns, rows, unit="row")
+            yield RawRows(str(path), columns, rows, unit="row")
             first_row += batch.num_rows
 
 

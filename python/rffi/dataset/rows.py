@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.dataset import cells
-from rffi.dataset.block import ADDRESS_KEY, Block, Omission, address_in_name
 from rffi.dataset.copies import LANDMARK_COUNT, landmarks
+from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
-from rffi.dataset.table import column_key
+from rffi.dataset.raw_rows import ADDRESS_KEY, Omission, RawRows, address_in_name
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, PUBLISHED_SETS, feature_set
 
@@ -44,7 +44,7 @@ class FeaturesUnavailable(RffiError):
         self.stored_sets = stored_sets
 
 
-def read_block(block: Block, request: Request) -> tuple[Dataset | None, list[Omission]]:
+def read_block(block: RawRows, request: Request) -> tuple[Dataset | None, list[Omission]]:
     """The block's good rows, if it has any, and what was left out."""
     if not len(next(iter(block.columns.values()), ())):
         return None, block.omissions({})
@@ -83,7 +83,7 @@ def read_block(block: Block, request: Request) -> tuple[Dataset | None, list[Omi
     return frames, omissions
 
 
-def _addresses(block: Block) -> tuple[NDArray[np.object_], cells.Faults]:
+def _addresses(block: RawRows) -> tuple[NDArray[np.object_], cells.Faults]:
     if ADDRESS_KEY in block.columns:
         return cells.read_addresses(block.columns[ADDRESS_KEY])
     in_name = address_in_name(block.file)
@@ -94,7 +94,7 @@ def _addresses(block: Block) -> tuple[NDArray[np.object_], cells.Faults]:
 
 
 def _table(
-    block: Block, addresses: NDArray, stored: bool, left_out: cells.Faults
+    block: RawRows, addresses: NDArray, stored: bool, left_out: cells.Faults
 ) -> tuple[pd.DataFrame, list[Omission]]:
     """A cell that only describes a frame does not cost its row when it cannot be read."""
     columns = {"mac_address": addresses, "capture_id": _text(block, "capture_id", block.file)}
@@ -116,7 +116,7 @@ def _table(
     return pd.DataFrame(columns), unread
 
 
-def _text(block: Block, name: str, default: str) -> NDArray[np.object_] | str:
+def _text(block: RawRows, name: str, default: str) -> NDArray[np.object_] | str:
     if column := block.columns.get(column_key(name)):
         text = cells.read_text(column)
         return np.where(text == "", default, text)
@@ -138,7 +138,7 @@ def _computed_features(
     return {wanted.name: computed[wanted.label()] for wanted in feature_sets}
 
 
-def _stored_features(block: Block, wanted: "FeatureSet") -> tuple[pd.DataFrame, cells.Faults]:
+def _stored_features(block: RawRows, wanted: "FeatureSet") -> tuple[pd.DataFrame, cells.Faults]:
     values: dict[str, NDArray] = {}
     faults: cells.Faults = {}
     for name in wanted.columns:
@@ -148,7 +148,7 @@ def _stored_features(block: Block, wanted: "FeatureSet") -> tuple[pd.DataFrame, 
     return pd.DataFrame(values), faults
 
 
-def _require_stored(block: Block, request: Request, addresses: set[str]) -> None:
+def _require_stored(block: RawRows, request: Request, addresses: set[str]) -> None:
     causes = [_why_not_stored(block, wanted) for wanted in request.feature_sets]
     if request.feature_sets and not any(causes):
         return
@@ -159,7 +159,7 @@ def _require_stored(block: Block, request: Request, addresses: set[str]) -> None
     raise FeaturesUnavailable(block.file, ", and ".join(parts) + advice, addresses, held)
 
 
-def _why_not_stored(block: Block, wanted: "FeatureSet") -> str | None:
+def _why_not_stored(block: RawRows, wanted: "FeatureSet") -> str | None:
     missing = [name for name in wanted.columns if column_key(name) not in block.columns]
     if missing:
         return f"no column `{missing[0]}` of the `{wanted.name}` features"

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from rffi.dataset import limits
-from rffi.dataset.block import Source
 from rffi.dataset.csv_file import csv_source
 from rffi.dataset.parquet_file import parquet_sources
+from rffi.dataset.raw_rows import Source
 from rffi.errors import RffiError
 
 StrPath = str | os.PathLike[str]

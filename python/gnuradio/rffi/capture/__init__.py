@@ -1,1 +1,1 @@
-"""The parts of `rffi_capture`, and what the Python blocks share."""
+"""The parts of `rffi_capture`."""

@@ -8,11 +8,11 @@ import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_FORMATS, FRAME_OUTCOMES
 from numpy.typing import NDArray
 
-from gnuradio.rffi.capture.record import replace_json
 from gnuradio.rffi.capture.recording import Recording
-from gnuradio.rffi.capture.resampling import input_indices
-from gnuradio.rffi.capture.tally import transmitter_addresses
 from gnuradio.rffi.guarded_block import FrameSink
+from gnuradio.rffi.resampling import input_indices
+from gnuradio.rffi.tally import transmitter_addresses
+from rffi.dataset.capture_record import replace_json
 from rffi.errors import RffiError
 
 GENERATOR = "gr-rffi"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gnuradio.rffi.capture.device_file import DeviceFile
 from gnuradio.rffi.feature_sink import feature_sink
+from rffi.dataset.device_file import DeviceFile
 from rffi.preamble import SAMPLE_RATE_HZ
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from gnuradio.rffi.capture.device_file import DeviceFile
+from rffi.dataset.device_file import DeviceFile
 
 GRACE_S = 2.0
 

@@ -8,12 +8,12 @@ from gnuradio import gr, rffi
 from gnuradio.rffi.capture.annotations import Annotator
 from gnuradio.rffi.capture.inputs import Input, RadioInput, RecordingInput
 from gnuradio.rffi.capture.options import CaptureOptions
-from gnuradio.rffi.capture.output_file import OutputFile
 from gnuradio.rffi.capture.recording import describe_recording
-from gnuradio.rffi.capture.roster import RosterEntry, read_roster
 from gnuradio.rffi.capture.summary import fell_short
 from gnuradio.rffi.guarded_block import GuardedBlock
+from rffi.dataset.roster import RosterEntry, read_roster
 from rffi.errors import RffiError
+from rffi.output_file import OutputFile
 
 VERDICTS_NAME = "verdicts.csv"
 ALERTS_NAME = "alerts.jsonl"

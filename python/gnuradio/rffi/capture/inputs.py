@@ -9,7 +9,7 @@ from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.radios import open_radio
 from gnuradio.rffi.capture.recording import Recording
 from gnuradio.rffi.capture.recording_source import RecordingSource
-from gnuradio.rffi.capture.resampling import make_resampler, resampling_ratio
+from gnuradio.rffi.resampling import make_resampler, resampling_ratio
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 

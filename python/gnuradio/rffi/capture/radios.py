@@ -8,7 +8,7 @@ from typing import Any
 
 from gnuradio import gr
 from gnuradio.rffi.capture.options import CaptureOptions
-from gnuradio.rffi.capture.resampling import check_rate
+from gnuradio.rffi.resampling import check_rate
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 

@@ -6,8 +6,8 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from gnuradio.rffi.capture.resampling import check_rate
 from gnuradio.rffi.capture.samples import check_format
+from gnuradio.rffi.resampling import check_rate
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnuradio.rffi.capture.recording import STANDARD_INPUT, Recording
-from gnuradio.rffi.capture.resampling import margin_samples
 from gnuradio.rffi.capture.samples import check_format, to_floats
 from gnuradio.rffi.guarded_block import WORK_DONE, GuardedBlock
+from gnuradio.rffi.resampling import margin_samples
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 

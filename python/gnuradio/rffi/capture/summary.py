@@ -6,9 +6,9 @@ from typing import Any
 
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 
-from gnuradio.rffi.capture.device_file import DeviceFile
-from gnuradio.rffi.capture.tally import MOST_ADDRESSES_NAMED
 from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.tally import MOST_ADDRESSES_NAMED
+from rffi.dataset.device_file import DeviceFile
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.words import counted
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rffi.address import is_address, parse_address
-from rffi.dataset.table import column_key
+from rffi.dataset.csv_text import column_key
 from rffi.words import counted
 
 ADDRESS_KEY = "macaddress"
@@ -46,7 +46,7 @@ class Omission:
 
 
 @dataclass(frozen=True)
-class Block:
+class RawRows:
     """Consecutive rows of one file, as they stand there."""
 
     file: str
@@ -79,7 +79,7 @@ class Source:
     path: Path
     keys: list[str]
     first_address: str | None
-    blocks: Callable[[], Iterator[Block]]
+    blocks: Callable[[], Iterator[RawRows]]
 
 
 def is_dataset_header(names: Iterable[str]) -> bool:

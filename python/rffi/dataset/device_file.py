@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gnuradio.rffi.capture.output_file import errors_naming
 from rffi.address import parse_address
 from rffi.dataset.writer import CAPTURE_COLUMNS, format_header
 from rffi.errors import RffiError
+from rffi.output_file import errors_naming
 
 HEADER = format_header(CAPTURE_COLUMNS)
 CAPTURE_ID_LENGTH = 13

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rffi.address import is_address, parse_address
-from rffi.dataset.table import Row, column_key, read_rows
+from rffi.dataset.csv_text import Row, column_key, read_rows
 from rffi.errors import RffiError
 
 MOST_DEVICES = 100_000

@@ -5,9 +5,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from gnuradio import gr
-from gnuradio.rffi.capture.output_file import errors_naming
 from rffi.files import replacing
+from rffi.output_file import errors_naming
 
 FORMAT_VERSION = 1
 
@@ -22,7 +21,6 @@ class CaptureRecord:
             "format_version": FORMAT_VERSION,
             "started": self._started.isoformat(),
             "updated": datetime.now(timezone.utc).isoformat(),
-            "gnuradio_version": gr.version(),
             **entries,
         }
         replace_json(self.path, record)

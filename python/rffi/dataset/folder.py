@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from gnuradio.rffi.capture.device_file import DeviceFile, scan_device_file
-from gnuradio.rffi.capture.output_file import errors_naming
-from gnuradio.rffi.capture.roster import RosterEntry
+from rffi.dataset.device_file import DeviceFile, scan_device_file
+from rffi.dataset.roster import RosterEntry
 from rffi.dataset.writer import device_file_name
 from rffi.errors import RffiError
+from rffi.output_file import errors_naming
 
 
 class DatasetFolder:
