@@ -28,7 +28,7 @@ inputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 asserts:
 - ${ count >= 0 }

@@ -12,7 +12,7 @@ outputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 templates:
   imports: from gnuradio import rffi

@@ -18,7 +18,7 @@ inputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 asserts:
 - ${ input_rate_hz >= 20e6 }

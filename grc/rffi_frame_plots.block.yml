@@ -13,7 +13,7 @@ inputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 outputs:
 - label: preamble

@@ -31,7 +31,7 @@ inputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 outputs:
 - id: verdicts

@@ -17,13 +17,13 @@ inputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
 
 outputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
   optional: true
 - label: rftap
   domain: stream

@@ -27,7 +27,7 @@ outputs:
 - label: frames
   domain: stream
   dtype: byte
-  vlen: 12288
+  vlen: 16384
   optional: true
 - label: rftap
   domain: stream

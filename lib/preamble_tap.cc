@@ -9,7 +9,7 @@
 namespace gr::rffi {
 namespace {
 
-pmt::pmt_t as_pdu(const frame& f) {
+pmt::pmt_t as_pdu(const frame& f, double frequency_hz) {
     pmt::pmt_t facts = pmt::make_dict();
     const auto add = [&](const char* key, const pmt::pmt_t& value) {
         facts = pmt::dict_add(facts, pmt::mp(key), value);
@@ -17,6 +17,9 @@ pmt::pmt_t as_pdu(const frame& f) {
     add("sample_index", pmt::from_long(f.sample_index));
     add("time_s", pmt::from_double(f.time_s));
     add("format", pmt::mp(frame_format_names[static_cast<size_t>(f.format)]));
+    add("frequency_hz", pmt::from_double(frequency_hz));
+    add("frame_type", pmt::mp(frame_type_names[f.frame_type]));
+    add("flaws", pmt::from_long(f.flaws));
     add("rate_mbps", pmt::from_double(f.rate_mbps));
     add("cfo_hz", pmt::from_double(f.cfo_hz));
     add("snr_db", pmt::from_double(f.snr_db));
@@ -55,9 +58,9 @@ public:
             if (frames)
                 pass_on(in[i], passes, frames[i]);
             if (passes && records)
-                phy::write_rftap(in[i], d_center_frequency_hz, records[record_count++]);
+                phy::write_rftap(in[i], frequency_hz(in[i]), records[record_count++]);
             if (passes && wants_pdus)
-                message_port_pub(d_pdu_port, as_pdu(in[i]));
+                message_port_pub(d_pdu_port, as_pdu(in[i], frequency_hz(in[i])));
         }
         consume(0, count);
         if (!records)
@@ -68,6 +71,10 @@ public:
     }
 
 private:
+    double frequency_hz(const frame& f) const {
+        return f.frequency_hz > 0 ? f.frequency_hz : d_center_frequency_hz;
+    }
+
     bool lets_through(const frame& f) const {
         return f.outcome == frame_outcome::decoded &&
                (d_addresses.empty() ||
@@ -77,6 +84,7 @@ private:
     void pass_on(const frame& in, bool passes, frame& out) {
         static_cast<frame_facts&>(out) = in;
         std::copy_n(in.mpdu, in.mpdu_bytes, out.mpdu);
+        out.frequency_hz = frequency_hz(in);
         if (in.mpdu_index == 0)
             d_burst_is_taken = false;
         out.selected = passes && in.has_transmitter && !d_burst_is_taken;

@@ -69,9 +69,11 @@ void decoder::write_next(frame& out) {
     std::copy_n(mpdu.bytes, mpdu.size, out.mpdu);
     out.length_bytes = out.mpdu_bytes = mpdu.size;
     out.fcs = mpdu.fcs();
-    if (d_fcs_is_good[index])
-        out.outcome = frame_outcome::decoded;
-    if (const auto address = mpdu.transmitter_address(); address && d_fcs_is_good[index]) {
+    if (!d_fcs_is_good[index])
+        return;
+    out.outcome = frame_outcome::decoded;
+    out.frame_type = mpdu.frame_type();
+    if (const auto address = mpdu.transmitter_address()) {
         out.has_transmitter = true;
         out.transmitter_address = *address;
     }

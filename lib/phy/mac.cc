@@ -3,6 +3,8 @@
 
 #include "crc.h"
 
+#include <gnuradio/rffi/frame.h>
+
 #include <zlib.h>
 
 namespace gr::rffi::phy {
@@ -23,8 +25,13 @@ bool mpdu_view::fcs_is_good() const {
     return crc32(0, bytes, size - fcs_bytes) == fcs();
 }
 
+uint8_t mpdu_view::frame_type() const {
+    const unsigned index = 1 + 16 * (bytes[0] >> 2 & 3) + (bytes[0] >> 4);
+    return (bytes[0] & 3) == 0 && index < frame_type_names.size() ? index : 0;
+}
+
 std::optional<uint64_t> mpdu_view::transmitter_address() const {
-    enum frame_type { management, control, data };
+    enum { management, control, data };
     enum control_subtype {
         trigger = 2,
         report_poll = 4,

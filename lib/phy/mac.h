@@ -15,6 +15,8 @@ struct mpdu_view {
     //! The FCS as sent (9.2.4.8).
     uint32_t fcs() const;
     bool fcs_is_good() const;
+    //! Index into `frame_type_names`.
+    uint8_t frame_type() const;
     //! Address 2, in the kinds of frame where it names the transmitter (9.3).
     std::optional<uint64_t> transmitter_address() const;
 };

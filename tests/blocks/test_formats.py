@@ -105,3 +105,11 @@ class Formats(gr_unittest.TestCase):
             assert transmitter(control_subtype << 4 | 4) == "02:11:22:33:44:55"
         for frame_control in (ack, cts, version_1):
             assert transmitter(frame_control) is None
+
+    def test_frame_types_are_named_if_the_fcs_is_good(self):
+        names = {0x80: "beacon", 0x50: "probe_response", 0xA0: "disassociation", 0xD0: "action"}
+        names |= {0xC0: "deauthentication", 0x94: "block_ack", 0xB4: "rts", 0xD4: "ack"}
+        names |= {0x08: "data", 0x88: "qos_data", 0xC8: "qos_null", 0x89: "", 0x0C: ""}
+        psdus = [with_fcs(bytes([first]) + bytes(27)) for first in names] + [b"\x80" * 32]
+        frames = self.receive([legacy_frame(psdu, 12) for psdu in psdus]).frames
+        assert [rffi.FRAME_TYPES[code] for code in frames["frame_type"]] == [*names.values(), ""]

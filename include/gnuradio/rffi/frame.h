@@ -12,10 +12,38 @@ constexpr double sample_rate_hz = 20e6;
 constexpr int preamble_offset = 32; //!< From a burst's first sample to its stored preamble.
 constexpr int preamble_samples = 288;
 constexpr int longest_burst_samples = 109680; //!< 4095 bytes at 6 Mb/s.
-constexpr int max_mpdu_bytes = 9920; //!< 802.11n allows 7991; this rounds an item to whole pages.
+constexpr int max_mpdu_bytes = 11454;         //!< What 802.11ac allows.
 
-enum class frame_format : uint8_t { legacy, ht, vht, he };
-inline constexpr std::array frame_format_names = {"legacy", "ht", "vht", "he"};
+enum class frame_format : uint8_t { legacy, ht, vht, he, dsss };
+inline constexpr std::array frame_format_names = {"legacy", "ht", "vht", "he", "dsss"};
+
+//! At 1 + 16 type + subtype of the Frame Control field (9.2.4.1.3). Empty if unknown or reserved.
+inline constexpr std::array<const char*, 49> frame_type_names = {
+    "",
+    // Management
+    "association_request", "association_response", "reassociation_request",
+    "reassociation_response", "probe_request", "probe_response", "timing_advertisement", "",
+    "beacon", "atim", "disassociation", "authentication", "deauthentication", "action",
+    "action_no_ack", "",
+    // Control
+    "", "", "trigger", "tack", "report_poll", "ndp_announcement", "control_extension",
+    "control_wrapper", "block_ack_request", "block_ack", "ps_poll", "rts", "cts", "ack", "cf_end",
+    "cf_end_ack",
+    // Data
+    "data", "data_cf_ack", "data_cf_poll", "data_cf_ack_poll", "null_data", "cf_ack", "cf_poll",
+    "cf_ack_poll", "qos_data", "qos_data_cf_ack", "qos_data_cf_poll", "qos_data_cf_ack_poll",
+    "qos_null", "", "qos_cf_poll", "qos_cf_ack_poll"};
+
+//! What spoils a fingerprint although the frame may decode: the bits of `frame_facts::flaws`.
+enum frame_flaw : uint8_t {
+    cut_start = 1 << 0,  //!< The recording lacks the burst's start, as after a squelch.
+    clipped = 1 << 1,    //!< The receiver's converter reached its limit.
+    gain_step = 1 << 2,  //!< The receiver's gain changed inside the burst.
+    overlapped = 1 << 3, //!< Another signal lies over the preamble.
+    not_finite = 1 << 4, //!< A sample is NaN or infinite.
+};
+inline constexpr std::array frame_flaw_names = {"cut_start", "clipped", "gain_step", "overlapped",
+                                                "not_finite"};
 
 //! What became of a burst, or of one MPDU in it.
 enum class frame_outcome : uint8_t {
@@ -47,8 +75,9 @@ constexpr bool is_other_format(frame_outcome outcome) {
 
 //! All that is known of a frame but its bytes.
 struct frame_facts {
-    int64_t sample_index;         //!< First sample of the short training field, at 20 MS/s.
-    double time_s;                //!< Of that sample: by `rx_time` tags, else by counting.
+    int64_t sample_index; //!< First sample of the short training field, at 20 MS/s.
+    double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
+    double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.
     uint64_t transmitter_address; //!< First octet in bits 47..40; valid if `has_transmitter`.
     float cfo_hz;                 //!< From the long training field, refined by the pilots.
     float snr_db;                 //!< Preamble power over noise power in 20 MHz.
@@ -60,6 +89,8 @@ struct frame_facts {
     uint16_t mpdu_index;          //!< 0 for a burst's first item; counts up through an A-MPDU.
     frame_format format;
     frame_outcome outcome;
+    uint8_t frame_type;   //!< Index into `frame_type_names`; 0 unless the FCS is good.
+    uint8_t flaws;        //!< `frame_flaw` bits.
     int8_t mcs;           //!< -1 unless HT.
     bool short_gi;        //!< HT short guard interval.
     bool has_transmitter; //!< The FCS is good and the MPDU names its transmitter.
@@ -75,7 +106,7 @@ struct frame_facts {
  * Python sees it as the NumPy record `rffi.frame_dtype`.
  */
 struct frame : frame_facts {
-    uint8_t mpdu[max_mpdu_bytes];
+    uint8_t mpdu[4 * 4096 - sizeof(frame_facts)];
 };
 
 //! One RFtap packet, as a stream item. Python sees it as `rffi.rftap_dtype`.
@@ -86,6 +117,7 @@ struct rftap_record {
 };
 
 // GNU Radio rounds a buffer up until it holds both whole pages and whole items.
-static_assert(sizeof(frame) == 3 * 4096 && sizeof(rftap_record) == 4 * 4096);
+static_assert(sizeof(frame) == 4 * 4096 && sizeof(rftap_record) == 4 * 4096);
+static_assert(sizeof(frame::mpdu) >= max_mpdu_bytes);
 
 } // namespace gr::rffi

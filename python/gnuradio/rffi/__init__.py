@@ -6,8 +6,10 @@ from gnuradio.rffi.compatibility import load_bindings
 load_bindings()
 
 from gnuradio.rffi.rffi_python import (
+    FRAME_FLAWS,
     FRAME_FORMATS,
     FRAME_OUTCOMES,
+    FRAME_TYPES,
     frame_decoder,
     frame_dtype,
     frame_equalizer,
@@ -26,8 +28,10 @@ from gnuradio.rffi.identifier import identifier
 from gnuradio.rffi.pcap_sink import pcap_sink
 
 __all__ = [
+    "FRAME_FLAWS",
     "FRAME_FORMATS",
     "FRAME_OUTCOMES",
+    "FRAME_TYPES",
     "feature_sink",
     "frame_decoder",
     "frame_dtype",

@@ -60,10 +60,13 @@ PYBIND11_MODULE(rffi_python, m) {
     py::module_::import("gnuradio.gr");
 
     m.attr("FRAME_FORMATS") = py::tuple(py::cast(frame_format_names));
+    m.attr("FRAME_TYPES") = py::tuple(py::cast(frame_type_names));
+    m.attr("FRAME_FLAWS") = py::tuple(py::cast(frame_flaw_names));
     m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
     m.attr("frame_dtype") = record_type<frame>()
                                 .add("sample_index", &frame::sample_index, "i8")
                                 .add("time_s", &frame::time_s, "f8")
+                                .add("frequency_hz", &frame::frequency_hz, "f8")
                                 .add("transmitter_address", &frame::transmitter_address, "u8")
                                 .add("cfo_hz", &frame::cfo_hz, "f4")
                                 .add("snr_db", &frame::snr_db, "f4")
@@ -75,6 +78,8 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("mpdu_index", &frame::mpdu_index, "u2")
                                 .add("format", &frame::format, "u1")
                                 .add("outcome", &frame::outcome, "u1")
+                                .add("frame_type", &frame::frame_type, "u1")
+                                .add("flaws", &frame::flaws, "u1")
                                 .add("mcs", &frame::mcs, "i1")
                                 .add("short_gi", &frame::short_gi, "?")
                                 .add("has_transmitter", &frame::has_transmitter, "?")
