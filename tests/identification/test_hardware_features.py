@@ -22,7 +22,7 @@ STEADY.index = RADIO_COLUMNS
 
 
 def fingerprint(preambles):
-    return rffi.feature_set("hardware").transform(preambles)[list(RADIO_COLUMNS)]
+    return rffi.feature_set("hardware").measure(preambles)[list(RADIO_COLUMNS)]
 
 
 def heard(radio, places=PLACES, snr_db=np.inf, count=1):
@@ -112,7 +112,7 @@ def test_a_window_that_is_off_changes_nothing(offset):
 
 @pytest.mark.parametrize("snr_db", [10, 20, 30])
 def test_errors_are_near_the_bound_and_the_noise_columns_say_so(snr_db):
-    found = rffi.feature_set("hardware").transform(heard(ESP32, snr_db=snr_db, count=100))
+    found = rffi.feature_set("hardware").measure(heard(ESP32, snr_db=snr_db, count=100))
     assert found["noise_db"].mean() == pytest.approx(-snr_db, abs=0.5)
     errors = found[list(RADIO_COLUMNS)] - flat(ESP32)
     bound = np.sqrt(np.diag(hardware.noise_covariance())) * 10 ** (-snr_db / 20)
@@ -129,9 +129,7 @@ def test_a_leak_that_cannot_be_seen_stays_small_and_is_called_noisy():
     no_dc, no_offset = Place((0, 1), (1, -1)), Radio(carrier_leak=0.01)
     for preambles in (heard(ESP32, [no_dc], 25, 50), heard(no_offset, [Place()], 25, 50)):
         assert fingerprint(preambles)[list(LEAK_COLUMNS)].abs().max().max() < 0.05
-    assert (
-        rffi.feature_set("hardware").transform(heard(ESP32, [no_dc], 25))["leak_noise_db"][0] > -35
-    )
+    assert rffi.feature_set("hardware").measure(heard(ESP32, [no_dc], 25))["leak_noise_db"][0] > -35
 
 
 @pytest.mark.parametrize("slip", [0.5, -0.5])
@@ -148,11 +146,11 @@ def test_unusable_preambles_give_nan_and_others_are_finite(name):
     unusable = [0 * n, 0 * n + 1, np.where(n == 9, np.nan, good), np.where(n == 9, np.inf, good)]
     odd = [n == 3, np.exp(0.3j * n), (-1.0) ** n, np.random.default_rng(0).normal(size=288)]
     transformer = rffi.feature_set(name)
-    found = transformer.transform(np.array([*unusable, *odd, good * 1e38, good], np.complex64))
+    found = transformer.measure(np.array([*unusable, *odd, good * 1e38, good], np.complex64))
     assert found[:4].isna().all().all()
     assert np.isfinite(found[4:]).all().all()
     assert (found["noise_db"][4:8] > -3).all()
-    assert transformer.transform(np.empty((0, 288), np.complex64)).empty
+    assert transformer.measure(np.empty((0, 288), np.complex64)).empty
 
 
 def test_a_frame_gives_the_same_alone_as_among_others():
@@ -163,8 +161,8 @@ def test_a_frame_gives_the_same_alone_as_among_others():
 def test_placement_adds_level_and_channel_to_the_same_hardware_features():
     radio, place = Radio(), Place((0, 1.5), (1, 0.5j), level_db=-6)
     preambles = heard(radio, [Place(), place, replace(place, path_delays_samples=(0.4, 1.9))])
-    found = rffi.feature_set("placement").transform(preambles)
-    same = rffi.feature_set("hardware").transform(preambles)
+    found = rffi.feature_set("placement").measure(preambles)
+    same = rffi.feature_set("hardware").measure(preambles)
     pd.testing.assert_frame_equal(found[same.columns], same)
     assert found["level_db"][1] - found["level_db"][0] == pytest.approx(-6, abs=0.5)
 

@@ -167,7 +167,7 @@ def test_groups_keep_to_one_address_and_capture():
 @pytest.mark.parametrize("name", CLASSIFIER_NAMES)
 def test_every_classifier_gains_from_pooling_and_none_learns_from_noise(fleet, name):
     enrolled, moved = capture_of(fleet, 40), capture_of(fleet, 24, place=1)
-    transform = rffi.feature_set("hardware").transform
+    transform = rffi.feature_set("hardware").measure
     classifier = fit_classifier(
         make_classifier(name), transform(enrolled.preambles), enrolled.table
     )

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _WHOLE_NUMBER_COLUMNS = ("device_number", "sample_index")
 _NUMBER_COLUMNS = (*_WHOLE_NUMBER_COLUMNS, "time_s", "snr_db", "rate_mbps")
-_LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def read_block(block: RawRows, request: Request) -> tuple[Dataset | None, list[O
         features = _computed_features(preambles, request.feature_sets)
     if not request.keep_unusable:
         for name, values in features.items():
-            usable = (np.abs(values.to_numpy()) < _LARGEST_FEATURE).all(axis=1)
+            usable = feature_set(name).usable(values)
             cause = f"the `{name}` features are missing or not finite"
             faults = dict.fromkeys(np.flatnonzero(~usable).tolist(), cause) | faults
 
@@ -134,7 +133,7 @@ def _computed_features(
         if wider and set(columns) <= set(wider[0]):
             computed[wanted.label()] = wider[0][columns]
         else:
-            computed[wanted.label()] = wanted.transform(preambles)
+            computed[wanted.label()] = wanted.measure(preambles)
     return {wanted.name: computed[wanted.label()] for wanted in feature_sets}
 
 

@@ -1,6 +1,7 @@
 """What every feature set has in common."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from rffi.preamble import WINDOW_SAMPLES
 
 _BATCH_FRAMES = 256  # small enough for the intermediate arrays to stay in the cache
+_LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
+
+Rows: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
 
 
 class FeatureSet(TransformerMixin, BaseEstimator):
-    """A stateless transformer from complex preambles (frames, 288) to a table of features."""
+    """A stateless transformer from complex preambles (frames, 288) to their fingerprints."""
 
     name: ClassVar[str]
     version: ClassVar[int]
@@ -21,9 +25,11 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     columns: ClassVar[tuple[str, ...]]
     noise_columns: ClassVar[tuple[str, ...]] = ()
     """Those of `columns` that describe a frame's noise rather than its sender."""
+    row_columns: ClassVar[tuple[str, ...]] = ()
+    """Those of `columns` that the receiver measured, and that are taken from the rows."""
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
-        """At least `columns`, for one batch of preambles, which may be empty."""
+        """At least `columns` less `row_columns`, for a batch of preambles, which may be empty."""
         raise NotImplementedError
 
     def fingerprint_columns(self) -> list[str]:
@@ -41,21 +47,41 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> pd.DataFrame:
-        preambles = np.asarray(X)
+        """The fingerprint alone: from the noise columns a classifier would learn the place."""
+        return self.measure(X)[self.fingerprint_columns()]
+
+    def measure(self, preambles: ArrayLike, rows: Rows | None = None) -> pd.DataFrame:
+        """All of `columns`. `rows` holds the same frames' `row_columns`, if they have them."""
+        preambles = np.asarray(preambles)
         if preambles.shape[1:] != (WINDOW_SAMPLES,) or preambles.dtype.kind != "c":
             raise ValueError(
                 f"expected complex preambles of shape (frames, {WINDOW_SAMPLES}), "
                 f"not {preambles.dtype} of shape {preambles.shape}"
             )
-        values = np.empty((len(self.columns), len(preambles)))
+        if self.row_columns and rows is None:
+            raise ValueError(f"`{self.name}` needs more than preambles: ask load_dataset for it")
+        values = np.full((len(self.columns), len(preambles)), np.nan)
+        own = [i for i, name in enumerate(self.columns) if name not in self.row_columns]
         for start in range(0, len(preambles), _BATCH_FRAMES):
             batch = slice(start, start + _BATCH_FRAMES)
             computed = self.compute(np.ascontiguousarray(preambles[batch], np.complex64))
-            values[:, batch] = [computed[column] for column in self.columns]
+            values[own, batch] = [computed[self.columns[i]] for i in own]
+        for name in self.row_columns:
+            if rows is not None and name in rows:
+                values[self.columns.index(name)] = rows[name]
         return pd.DataFrame(values.T, columns=list(self.columns))
 
+    def usable(self, features: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows of `columns` say something of their sender."""
+        return (np.abs(features.to_numpy()) < _LARGEST_FEATURE).all(axis=1)
+
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        return np.array(self.columns, object)
+        return np.array(self.fingerprint_columns(), object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

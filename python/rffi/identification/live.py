@@ -33,7 +33,7 @@ class LiveIdentifier:
 
         `facts` has each frame's `mac_address`, `time_s` and `sample_index`.
         """
-        features = self._model.feature_set.transform(preambles)
+        features = self._model.feature_set.measure(preambles)
         table = pd.DataFrame({**facts, "capture_id": 0})
         usable = np.isfinite(features.to_numpy()).all(axis=1)
         if not usable.all():

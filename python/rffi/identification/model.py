@@ -121,7 +121,7 @@ def usable_frames(dataset: Dataset, feature_set_name: str) -> tuple[pd.DataFrame
     if feature_set_name in dataset.features:
         features = dataset.features[feature_set_name]
     elif dataset.preambles.size:
-        features = feature_set(feature_set_name).transform(dataset.preambles)
+        features = feature_set(feature_set_name).measure(dataset.preambles)
     else:
         raise RffiError(f"the dataset holds neither preambles nor {feature_set_name} features")
 
