@@ -37,14 +37,14 @@ options = {
     "GR_PYTHON_DIR": ".",
     "Python_EXECUTABLE": sys.executable,
 }
-packages = ["rffi", "rffi.*"]
+# Without GNU Radio too, so that its commands can say what they lack.
+packages = ["rffi", "rffi.*", "gnuradio.rffi", "gnuradio.rffi.*"]
 data_files = []
 if pins is None:
     options |= {"RFFI_GNURADIO": "OFF", "pybind11_DIR": pybind11.get_cmake_dir()}
 else:
     # CMake finds the system's pybind11, the only one that can extend GNU Radio's classes.
     options |= {"RFFI_GNURADIO": "ON", "RFFI_PINS": " ".join(pins)}
-    packages += ["gnuradio.rffi", "gnuradio.rffi.*"]
     data_files += [
         ("share/gnuradio/grc/blocks", files("grc/*.yml")),
         ("share/gnuradio/examples/rffi", files("examples/*.grc")),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-from rffi.cli.capture import main
+from gnuradio.rffi.cli.capture import main
 
 if __name__ == "__main__":
     main()

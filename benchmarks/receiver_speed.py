@@ -16,7 +16,7 @@ from commands import measure
 from scenes import TUNED, UNTUNED, Scene
 
 from gnuradio import blocks, gr, rffi
-from rffi.cli.capture import main as capture_main
+from gnuradio.rffi.cli.capture import main as capture_main
 
 FILE_SAMPLES = 60_000_000
 RUNS = 3
@@ -93,7 +93,7 @@ def row(name: str, scene: Scene, recording: Path) -> str:
 
 def peak_memory_mb(recording: Path) -> float:
     write_recording(TUNED["busy"], recording)
-    command = [sys.executable, "-c", "from rffi.cli.capture import main; main()"]
+    command = [sys.executable, "-c", "from gnuradio.rffi.cli.capture import main; main()"]
     return measure(*command, "--input", recording, "--output", recording.parent / "data").peak_mb
 
 

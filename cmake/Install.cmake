@@ -1,8 +1,6 @@
 # What `cmake --install` adds to the compiled Python modules. In a wheel, setuptools does this.
 
-set(packages rffi)
 if(RFFI_GNURADIO)
-    list(APPEND packages gnuradio)
     install(DIRECTORY include/ TYPE INCLUDE)
     install(DIRECTORY grc/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks)
     install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/examples/rffi
@@ -17,7 +15,8 @@ if(RFFI_GNURADIO)
     install(FILES cmake/gnuradio-rffiConfig.cmake ${version_file} DESTINATION ${config_folder})
 endif()
 
-foreach(package ${packages})
+# gnuradio.rffi goes in without the blocks too, so that its commands can say what they lack.
+foreach(package rffi gnuradio)
     install(DIRECTORY python/${package} DESTINATION ${GR_PYTHON_DIR}
         REGEX "(\\.cc|\\.h|\\.so|/CMakeLists.txt|/__pycache__|/bindings|/build_info.py)$" EXCLUDE)
 endforeach()

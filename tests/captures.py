@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from air import line_up, mpdu, noisy
-from rffi.cli.capture import main
+from gnuradio.rffi.cli.capture import main
 from rffi.simulate.transmitter import legacy_frame
 
-COMMAND = [sys.executable, "-c", "from rffi.cli.capture import main; main()"]
+COMMAND = [sys.executable, "-c", "from gnuradio.rffi.cli.capture import main; main()"]
 A, B, C = "24:d7:eb:00:00:0a", "24:d7:eb:00:00:0b", "78:21:84:00:00:0c"
 
 

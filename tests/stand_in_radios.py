@@ -11,7 +11,7 @@ import numpy as np
 import pmt
 
 from gnuradio import gr, soapy, uhd
-from rffi.cli.capture import main
+from gnuradio.rffi.cli.capture import main
 
 REAL_USRP, REAL_SOAPY = uhd.usrp_source, soapy.source
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-CAPTURE_LAUNCHER = ROOT / "python/rffi/cli/capture.py"
 
 
 def sources(*patterns):
@@ -37,14 +36,18 @@ def offences(paths, forbidden):
     ]
 
 
-def test_only_the_capture_launcher_reaches_from_rffi_to_gnu_radio():
-    paths = set(sources("python/rffi/**/*.py")) - {CAPTURE_LAUNCHER}
-    assert offences(paths, "gnuradio|pmt") == []
+def test_rffi_imports_no_gnu_radio():
+    assert offences(sources("python/rffi/**/*.py"), "gnuradio|pmt") == []
 
 
 def test_no_library_code_imports_a_command():
-    paths = set(sources("python/**/*.py")) - set(sources("python/rffi/cli/**/*.py"))
-    assert offences(paths, r"rffi\.cli|apps") == []
+    paths = set(sources("python/**/*.py")) - set(sources("python/**/cli/**/*.py"))
+    assert offences(paths, r"(gnuradio\.)?rffi\.cli|apps") == []
+
+
+def test_blocks_import_nothing_of_the_commands():
+    blocks = sources("python/gnuradio/rffi/*.py")
+    assert offences(blocks, r"gnuradio\.rffi\.(capture|inputs)") == []
 
 
 def test_only_the_commands_use_the_simulator():

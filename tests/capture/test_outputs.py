@@ -212,21 +212,28 @@ def run_python(code):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_without_gnu_radio_help_works_and_the_lack_is_explained():
-    hidden = "import sys; sys.modules.update(gnuradio=None, numpy=None)\n"
-    hidden += "from rffi.cli.capture import main\n"
+@pytest.mark.parametrize(
+    ("lacking", "advice"),
+    [
+        ("gnuradio.gr", "capturing needs GNU Radio 3.10"),
+        ("gnuradio.rffi.rffi_python", "gr-rffi was installed without its GNU Radio blocks"),
+    ],
+)
+def test_without_gnu_radio_help_works_and_the_lack_is_explained(lacking, advice):
+    hidden = f"import sys; sys.modules[{lacking!r}] = sys.modules['numpy'] = None\n"
+    hidden += "from gnuradio.rffi.cli.capture import main\n"
     status, printed = run_python(hidden + "main(['--help'])")
     assert status == 0
     assert "--each-device CMD" in printed
     status, printed = run_python(hidden + "main('--input a.cf32 --output data'.split())")
     assert status == 1
-    assert printed.startswith("rffi_capture: error: capturing needs GNU Radio 3.10")
+    assert printed.startswith(f"rffi_capture: error: {advice}")
 
 
 def test_a_plain_capture_imports_no_heavy_library():
     record_scene("air.cf32", [A])
     _, printed = run_python(
-        "import sys; from rffi.cli.capture import main\n"
+        "import sys; from gnuradio.rffi.cli.capture import main\n"
         "main('--input air.cf32 --output data'.split())\n"
         "print({'pandas', 'sklearn', 'scipy', 'matplotlib', 'rich', 'sigmf'} & set(sys.modules))"
     )

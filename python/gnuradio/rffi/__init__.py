@@ -1,49 +1,47 @@
 """GNU Radio blocks that receive 802.11 frames and tell their transmitters apart."""
 
-# ruff: noqa: E402
-from gnuradio.rffi.compatibility import load_bindings
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
 
-load_bindings()
+# Imported on first use, so that a command's `--help` is quick and works without GNU Radio.
+_EXPORTS = {
+    "FRAME_FORMATS": "rffi_python",
+    "FRAME_OUTCOMES": "rffi_python",
+    "feature_sink": "feature_sink",
+    "frame_decoder": "rffi_python",
+    "frame_dtype": "rffi_python",
+    "frame_equalizer": "rffi_python",
+    "frame_log": "frame_log",
+    "frame_plots": "frame_plots",
+    "identifier": "identifier",
+    "limit_simd": "rffi_python",
+    "pcap_sink": "pcap_sink",
+    "preamble_tap": "rffi_python",
+    "receiver": "rffi_python",
+    "rftap_dtype": "rffi_python",
+    "sync_long": "rffi_python",
+    "sync_short": "rffi_python",
+}
+__all__ = list(_EXPORTS)
 
-from gnuradio.rffi.rffi_python import (
-    FRAME_FLAWS,
-    FRAME_FORMATS,
-    FRAME_OUTCOMES,
-    FRAME_TYPES,
-    frame_decoder,
-    frame_dtype,
-    frame_equalizer,
-    limit_simd,
-    preamble_tap,
-    receiver,
-    rftap_dtype,
-    sync_long,
-    sync_short,
-)
 
-from gnuradio.rffi.feature_sink import feature_sink
-from gnuradio.rffi.frame_log import frame_log
-from gnuradio.rffi.frame_plots import frame_plots
-from gnuradio.rffi.identifier import identifier
-from gnuradio.rffi.pcap_sink import pcap_sink
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _EXPORTS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import_module(f"{__name__}.compatibility").load_bindings()
+        setattr(self, name, getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name))
+        return vars(self)[name]
 
-__all__ = [
-    "FRAME_FLAWS",
-    "FRAME_FORMATS",
-    "FRAME_OUTCOMES",
-    "FRAME_TYPES",
-    "feature_sink",
-    "frame_decoder",
-    "frame_dtype",
-    "frame_equalizer",
-    "frame_log",
-    "frame_plots",
-    "identifier",
-    "limit_simd",
-    "pcap_sink",
-    "preamble_tap",
-    "receiver",
-    "rftap_dtype",
-    "sync_long",
-    "sync_short",
-]
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Importing a block's module must not hide the block, which has the same name."""
+        if not (name in _EXPORTS and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return __all__
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,11 +1,10 @@
-"""rffi_capture: from a radio or a recording to a dataset. It alone in `rffi` needs GNU Radio."""
+"""rffi_capture: from a radio or a recording to a dataset."""
 
 import argparse
-import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
+from gnuradio.rffi.cli import load_blocks
 from rffi.address import parse_address
 from rffi.cli import plain_errors
 from rffi.cli.options import add_frames, number
@@ -17,14 +16,6 @@ _EXAMPLES = """examples:
   rffi_capture --uhd type=b200 --channel 6 --gain 40 --output data --devices lab.csv --count 1000
   rffi_capture --soapy driver=hackrf --channel 11 --output watch --model lab.model
 """
-_NO_GNU_RADIO = """capturing needs GNU Radio 3.10, which this Python cannot import.
-On Debian or Ubuntu, install the packages gnuradio, gnuradio-dev and pybind11-dev, and install
-gr-rffi again in an environment made by `/usr/bin/python3 -m venv --system-site-packages`.
-In a checkout of gr-rffi, `./run rffi_capture` does all that. Conda-forge has GNU Radio too.
-rffi_classify and rffi_simulate work without GNU Radio."""
-_NO_BLOCKS = """gr-rffi was installed without its GNU Radio blocks, which capturing needs.
-Install GNU Radio's headers (on Debian or Ubuntu: gnuradio-dev and pybind11-dev), then install
-gr-rffi again. In a checkout of gr-rffi, `./run rffi_capture` does all that."""
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -33,23 +24,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     if conflict := _conflict(arguments):
         parser.error(conflict)
     with plain_errors("rffi_capture"):
-        _limit_blas_threads()
-        if not (find_spec("gnuradio") and find_spec("gnuradio.gr")):
-            raise RffiError(_NO_GNU_RADIO)
-        if not find_spec("gnuradio.rffi"):
-            raise RffiError(_NO_BLOCKS)
-        try:
-            from gnuradio.rffi.capture.options import CaptureOptions
-            from gnuradio.rffi.capture.run import run_capture
-        except ImportError as error:
-            raise RffiError(f"the GNU Radio blocks do not load: {error}") from None
+        load_blocks()
+        from gnuradio.rffi.capture.options import CaptureOptions
+        from gnuradio.rffi.capture.run import run_capture
+
         run_capture(CaptureOptions(**vars(arguments)))
-
-
-def _limit_blas_threads() -> None:
-    """Our matrices are small, and an idle BLAS thread spins on a core that the receiver needs."""
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
 
 
 def _conflict(given: argparse.Namespace) -> str | None:
