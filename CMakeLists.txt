@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18...3.31)
-project(gr-rffi VERSION 1.0.0 LANGUAGES C CXX)
+file(STRINGS python/rffi/__init__.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(gr-rffi VERSION ${version} LANGUAGES C CXX)
 
 option(RFFI_GNURADIO "Build the GNU Radio blocks, not only the offline tools" ON)
 option(RFFI_DEVELOP "Put the compiled Python modules into the source tree (for ./run)" OFF)

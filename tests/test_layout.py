@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import rffi
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -70,3 +72,9 @@ def test_help_loads_no_heavy_library(app):
     assert run.returncode == 0 and "usage:" in run.stdout
     loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert not loaded & {"gnuradio.gr", "matplotlib", "pandas", "scipy", "sklearn"}
+
+
+@pytest.mark.parametrize("app", sources("apps/*.py"), ids=lambda path: path.name)
+def test_every_command_tells_its_version(app):
+    printed = subprocess.check_output([sys.executable, app, "--version"], text=True)
+    assert printed == f"{app.stem} {rffi.__version__}\n"

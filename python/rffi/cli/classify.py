@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rffi.cli import plain_errors
 from rffi.cli.identify import add_commands as add_model_commands
-from rffi.cli.options import add_command, add_datasets, add_frames, number
+from rffi.cli.options import add_command, add_datasets, add_frames, command_parser, number
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
 
 _EXAMPLES = """examples:
@@ -21,11 +21,10 @@ _EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        prog="rffi_classify",
-        description="Tell Wi-Fi radios apart by their recorded preambles.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "rffi_classify",
+        "Tell Wi-Fi radios apart by their recorded preambles.",
+        _EXAMPLES,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_evaluate(commands)
@@ -34,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add_model_commands(commands)
 
     arguments = list(sys.argv[1:] if argv is None else argv)
-    if arguments and arguments[0] not in (*commands.choices, "-h", "--help"):
+    if arguments and arguments[0] not in (*commands.choices, "-h", "--help", "--version"):
         if not arguments[0].startswith("-") and not Path(arguments[0]).exists():
             parser.error(
                 f"{arguments[0]}: no such file, folder or command ({', '.join(commands.choices)})"

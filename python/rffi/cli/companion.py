@@ -1,6 +1,5 @@
 """rffi_setup_companion: make GNU Radio Companion find, and run, the installed blocks."""
 
-import argparse
 import os
 import shlex
 import shutil
@@ -11,6 +10,7 @@ from configparser import Error, RawConfigParser
 from pathlib import Path
 
 from rffi.cli import plain_errors
+from rffi.cli.options import command_parser
 from rffi.errors import RffiError
 
 _PROGRAM = "rffi_setup_companion"
@@ -18,10 +18,10 @@ _BLOCKS_FOLDER = "share/gnuradio/grc/blocks"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    argparse.ArgumentParser(
-        prog=_PROGRAM,
-        description="Add gr-rffi's blocks to your GNU Radio configuration, and make "
-        "gnuradio-companion and grcc use this virtual environment while it is active.",
+    command_parser(
+        _PROGRAM,
+        "Add gr-rffi's blocks to your GNU Radio configuration, and make gnuradio-companion\n"
+        "and grcc use this virtual environment while it is active.",
     ).parse_args(argv)
     with plain_errors(_PROGRAM):
         blocks = _installed_blocks()

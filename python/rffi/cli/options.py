@@ -5,7 +5,20 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
+from rffi import __version__
+
 _LARGEST = {int: 2**31 - 1, float: 1e12}
+
+
+def command_parser(
+    program: str, description: str, examples: str | None = None, usage: str | None = None
+) -> argparse.ArgumentParser:
+    """With `--version`. The description and the examples keep their line breaks."""
+    parser = argparse.ArgumentParser(
+        program, usage, description, examples, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser
 
 
 def number(kind: type, least: float) -> Callable[[str], float]:

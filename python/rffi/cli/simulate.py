@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rffi.cli import plain_errors
-from rffi.cli.options import add_jobs, number
+from rffi.cli.options import add_jobs, command_parser, number
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 from rffi.words import counted
@@ -29,11 +29,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="rffi_simulate",
-        description="Simulate a fleet of Wi-Fi radios of one model. Nothing is overwritten.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "rffi_simulate",
+        "Simulate a fleet of Wi-Fi radios of one model. Nothing is overwritten.",
+        _EXAMPLES,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from gnuradio.rffi.cli import load_blocks
 from rffi.address import parse_address
 from rffi.cli import plain_errors
-from rffi.cli.options import add_frames, number
+from rffi.cli.options import add_frames, command_parser, number
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
 
@@ -46,13 +46,12 @@ def _conflict(given: argparse.Namespace) -> str | None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="rffi_capture",
+    parser = command_parser(
+        "rffi_capture",
         usage="%(prog)s (--input FILE | --uhd ARGS | --soapy ARGS) --output DIR [options]",
         description="Receive 802.11a/g/n frames and keep each one's preamble and features, in one\n"
         "CSV file for each transmitter. Nothing is overwritten, and a rerun resumes.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        examples=_EXAMPLES,
     )
     _add_source_options(parser.add_argument_group("source (one of the first three)"))
     _add_selection_options(parser.add_argument_group("which frames, and for how long"))
