@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/channel_filter.h>
 #include <gnuradio/rffi/frame_decoder.h>
 #include <gnuradio/rffi/frame_equalizer.h>
 #include <gnuradio/rffi/preamble_tap.h>
@@ -93,6 +94,9 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("size_bytes", &rftap_record::size_bytes, "u4")
                                 .add("packet", &rftap_record::packet, "u1")
                                 .dtype();
+
+    block_class<channel_filter>(m, "channel_filter", "Made by `tuner`.")
+        .def(py::init(&channel_filter::make));
 
     m.def("limit_simd", &limit_simd, "name"_a = "",
           "Use no instruction set better than the named one; returns the one in use.");
