@@ -18,7 +18,7 @@ from rffi.identification import (
 from rffi.identification.alerts import SpoofMonitor
 from rffi.identification.enrolment import enrol
 from rffi.model_settings import Settings
-from rffi.simulate import Conditions, Fleet
+from rffi.simulate import Fleet
 
 SEEDS = range(3001, 3006)
 DEVICES, STRANGERS = 123, 30
@@ -112,7 +112,7 @@ def print_table(header: Sequence[str], rows: dict[object, Sequence[Sequence[floa
 
 
 def main() -> None:
-    fleets = [Fleet(DEVICES, seed) for seed in SEEDS]
+    fleets = [Fleet.simple(DEVICES, seed) for seed in SEEDS]
     runs = [campaign(fleet) for fleet in fleets]
     moved_header = ["Moved, 1 frame", "Moved, 4 frames", "Recognised", "Strangers `unknown`"]
 
@@ -135,7 +135,7 @@ def main() -> None:
 
     rows = {}
     for snr_db in (10, 15, 20, 27, 35):
-        noisy = [Fleet(DEVICES, seed, Conditions(snr_db=snr_db)) for seed in SEEDS]
+        noisy = [Fleet.simple(DEVICES, seed).under(snr_db=snr_db) for seed in SEEDS]
         tests = [record(fleet, TEST_FRAMES, 1) for fleet in noisy]
         rows[f"{snr_db} dB"] = [
             moved_figures(run[0], test) for run, test in zip(runs, tests, strict=True)
@@ -162,7 +162,7 @@ def main() -> None:
         },
     )
 
-    large = Fleet(1000 + STRANGERS, SEEDS[0])
+    large = Fleet.simple(1000 + STRANGERS, SEEDS[0])
     enrolled, _, moved = campaign(large)
     rows = {}
     for size in (10, 30, 100, 300, 1000):

@@ -8,7 +8,7 @@ from rffi.simulate import Fleet
 @pytest.fixture(scope="session")
 def fleet():
     """Devices 0 to 11 are enrolled in `model`; the other four are strangers."""
-    return Fleet(16, 21)
+    return Fleet.simple(16, 21)
 
 
 @pytest.fixture(scope="session")

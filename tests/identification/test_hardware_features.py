@@ -13,9 +13,9 @@ from rffi.features import hardware
 from rffi.features.hardware import CHANNEL_COLUMNS, LEAK_COLUMNS, RADIO_COLUMNS, TRANSIENT_COLUMNS
 from rffi.features.hardware_model import TRANSIENT_KNOTS, fit_preambles
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START, training_fields
-from rffi.simulate import ESP32, Conditions, Fleet, Link, Place, Radio
+from rffi.simulate import ESP32, Conditions, Fleet, Link, Place, Radio, Receiver
 
-PLACES = [replace(Fleet(1, 5).place(0, n), cfo_shift_hz=0, level_db=0) for n in range(8)]
+PLACES = [replace(Fleet.simple(1, 5).place(0, n), cfo_shift_hz=0, level_db=0) for n in range(8)]
 # A tenth to a quarter of what radios differ by, or of one frame's noise where that is more.
 STEADY = pd.Series([150, 1200, 500, 300, 300, 400, 0.04, *[0.0015] * 2, *[0.005] * 2, *[0.002] * 2])
 STEADY.index = RADIO_COLUMNS
@@ -25,8 +25,9 @@ def fingerprint(preambles):
     return rffi.feature_set("hardware").measure(preambles)[list(RADIO_COLUMNS)]
 
 
-def heard(radio, places=PLACES, snr_db=np.inf, count=1):
-    rng, conditions = np.random.default_rng(0), Conditions.steady(snr_db)
+def heard(radio, places=PLACES, snr_db=np.inf, count=1, **receiver):
+    rng = np.random.default_rng(0)
+    conditions = replace(Conditions.steady(snr_db), receiver=Receiver(**receiver))
     return np.concatenate([Link(radio, p, conditions, count, rng).preambles() for p in places])
 
 
@@ -80,6 +81,13 @@ def test_an_amplifier_that_does_not_alias_gives_the_same_features():
     found = fingerprint([preamble * np.exp(-0.01j * np.arange(288))])
     assert found["compression_re"][0] == pytest.approx(-0.03, rel=0.1)
     assert_steady(found, but=["cfo_hz", "compression_re"])
+
+
+@pytest.mark.parametrize("offset_hz", [-200e3, 258e3])
+def test_a_receiver_tuned_off_moves_only_the_cfo(offset_hz):
+    moved = fingerprint(heard(ESP32, tuning_error_hz=-offset_hz)) - fingerprint(heard(ESP32))
+    assert moved["cfo_hz"].to_numpy() == pytest.approx(offset_hz, abs=100)
+    assert_steady(moved, but=["cfo_hz"])
 
 
 def test_the_channel_changes_nothing():

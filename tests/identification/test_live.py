@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from gnuradio import blocks, gr, rffi
 from rffi.errors import RffiError
 from rffi.identification import live
 from rffi.identification.live import LiveIdentifier
-from rffi.simulate import Campaign, Conditions, write_recording
+from rffi.simulate import Campaign, write_recording
 
 
 def stream(fleet, senders, claims):
@@ -37,7 +36,7 @@ def identify(model, frames, frames_per_decision=1, batch=1000):
 @pytest.mark.parametrize("snr_db", [3, 12, 27, 45])
 def test_owners_and_unenrolled_addresses_raise_no_alert(model, fleet, snr_db):
     devices = list(range(16)) * 300
-    frames = stream(replace(fleet, conditions=Conditions(snr_db=snr_db)), devices, devices)
+    frames = stream(fleet.under(snr_db=snr_db), devices, devices)
     assert identify(model, frames)[1] == []
 
 
@@ -84,7 +83,7 @@ def test_addresses_that_never_fill_a_decision_are_forgotten(model, fleet, monkey
 
 @pytest.fixture
 def recording(fleet, tmp_path):
-    campaign = Campaign(fleet, 24, place=1, devices=[0, 2], impostors={4: 2})
+    campaign = Campaign(fleet, 24, place=1, take=1, devices=[0, 2], impostors={4: 2})
     write_recording(tmp_path / "air.cf32", campaign)
     return tmp_path / "air.cf32"
 

@@ -18,11 +18,11 @@ from rffi.identification import (
     score_groups,
 )
 from rffi.model_settings import Settings
-from rffi.simulate import Conditions, Fleet
+from rffi.simulate import Fleet
 
 
 def test_a_fleet_of_123_is_known_after_a_move_and_strangers_are_not():
-    fleet = Fleet(123, 77)
+    fleet = Fleet.simple(123, 77)
     enrolled = rffi.train(capture_of(fleet, 300, devices=range(93)))
     everyone = enrolled.extended(capture_of(fleet, 300, devices=range(93, 123)))
     moved = capture_of(fleet, 40, place=1)
@@ -36,7 +36,7 @@ def test_a_fleet_of_123_is_known_after_a_move_and_strangers_are_not():
 
 
 def test_placement_tells_apart_radios_that_only_stand_apart():
-    fleet = Fleet(1, 3)
+    fleet = Fleet.simple(1, 3)
     places = [fleet.preambles(0, 100, place=place) for place in range(8)]
     addresses = np.array([f"02:00:00:00:00:0{place}" for place in range(8)])
     early = dataset_of(np.concatenate([rows[:80] for rows in places]), addresses.repeat(80))
@@ -78,7 +78,7 @@ def test_held_out_frames_with_long_tails_widen_the_threshold(fleet):
 
 def test_a_noisy_frame_counts_for_less(model, fleet):
     clean = capture_of(fleet, 30, place=1, devices=range(12))
-    noisy = capture_of(replace(fleet, conditions=Conditions(snr_db=6)), 90, 1, range(12))
+    noisy = capture_of(fleet.under(snr_db=6), 90, 1, range(12))
     groups = np.hstack([clean.preambles[:, None], noisy.preambles.reshape(-1, 3, 288)])
     mixed = dataset_of(groups.reshape(-1, 288), noisy.table["mac_address"][::3].repeat(4))
     assert accuracy(model.predict(noisy)) < 0.8
@@ -151,7 +151,7 @@ def test_noise_matches_no_radio_even_if_there_is_only_one(fleet):
 
 
 def test_placement_follows_a_wandering_channel(tmp_path):
-    dataset = capture_of(Fleet(123, 6), 200)
+    dataset = capture_of(Fleet.simple(123, 6), 200)
     early = dataset.table.index % 200 < 150
     rffi.save_model(rffi.train(dataset.select(early), "placement"), tmp_path / "model")
     assert accuracy(rffi.load_model(tmp_path / "model").predict(dataset.select(~early))) > 0.999

@@ -17,7 +17,7 @@ from rffi.simulate import Fleet
 
 STORED = Path(__file__).parent / "stored" / "fleet-1.model"
 CONTENT = json.loads(STORED.read_text())
-FRAMES = capture_of(Fleet(3, 1), 4, place=1)
+FRAMES = capture_of(Fleet.simple(3, 1), 4, place=1)
 
 JSON_VALUES = st.recursive(
     st.none()

@@ -7,7 +7,7 @@ import pytest
 from rffi import load_dataset
 from rffi.cli.simulate import main
 from rffi.preamble import training_fields
-from rffi.simulate import Campaign, Fleet, recording, write_dataset, write_recording
+from rffi.simulate import Campaign, Fleet, air, write_dataset, write_recording
 
 
 @pytest.fixture(autouse=True)
@@ -43,10 +43,10 @@ def test_an_impostor_shares_its_victims_file_turn_by_turn(tmp_path):
 
 
 def test_recording_has_a_burst_wherever_its_truth_says_across_blocks(monkeypatch):
-    monkeypatch.setattr(recording, "_BLOCK_SAMPLES", 20_000)
+    monkeypatch.setattr(air, "_BLOCK_SAMPLES", 20_000)
     simulate(
         "recording a.cf32 --devices 3 --only 1-2 --frames 20 --impostor 3:2 --truth t.csv "
-        "--rate 12 54 MCS2 --aggregate 2 --short-gi --gap 10 --snr 40"
+        "--rate 12 54 MCS2 --aggregate 2 --short-gi --gap 10 --snr 40 --simple"
     )
     samples, truth = np.fromfile("a.cf32", np.complex64), pd.read_csv("t.csv")
     assert truth.groupby(["device_number", "mac_address"]).size().to_dict() == {
@@ -80,7 +80,7 @@ def test_integer_formats_hold_the_same_samples_unclipped(name, dtype, zero, step
 
 @pytest.mark.parametrize(("write", "name"), [(write_dataset, "d{}"), (write_recording, "{}.cs8")])
 def test_memory_does_not_grow_with_the_number_of_frames(write, name, monkeypatch):
-    monkeypatch.setattr(recording, "_BLOCK_SAMPLES", 200_000)
+    monkeypatch.setattr(air, "_BLOCK_SAMPLES", 200_000)
     peaks = []
     for frames in (500, 2000):
         tracemalloc.start()
@@ -119,7 +119,7 @@ def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
     ("arguments", "cause"),
     [
         ("recording a.iq", "name a format"),
-        ("recording a.cs8 --rate 11", "no rate '11'"),
+        ("recording a.cs8 --rate 10", "no rate '10'"),
         ("recording a.cs8 --length 27", "28 to 4095 bytes"),
         ("recording a.cs8 --aggregate 2", "need a rate from mcs0"),
         ("recording a.cs8 --rate mcs0 --length 4000 --aggregate 2", "5.484 ms"),

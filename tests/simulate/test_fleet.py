@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from rffi import load_dataset
 from rffi.preamble import LONG_SPECTRUM, training_fields
 from rffi.simulate import ESP32, Conditions, Fleet, Link, Place, Radio
+from rffi.simulate.emission import TAIL_SAMPLES
+from rffi.simulate.place import propagate
 
 USED = LONG_SPECTRUM != 0
 SUBCARRIERS = np.arange(-32, 32)[USED]
@@ -66,7 +68,7 @@ def test_the_typical_real_device_is_a_typical_simulated_one(outside_data):
     dataset = load_dataset([outside_data / "smorffi"])
     devices = dataset.table.groupby("mac_address", observed=True).indices.values()
     real = [statistics(dataset.preambles[rows]) for rows in devices]
-    fleet = Fleet(60, seed=5)
+    fleet = Fleet.simple(60, seed=5)
     simulated = [statistics(fleet.preambles(d, 9, late_window=True)) for d in range(60)]
     for name in real[0]:
         low, high = np.percentile([device[name] for device in simulated], [5, 95])
@@ -85,7 +87,9 @@ def test_a_perfect_radio_on_a_cable_gives_the_ideal_window():
 def test_paths_at_fractional_delays_give_their_frequency_response(echo_delays, timing):
     delays, gains = np.array([0, *echo_delays]), np.array([1, 0.3j, -0.2, 0.1])
     place = Place(tuple(delays), tuple(gains[: len(delays)]))
-    impulse = place.propagate(np.ones((1, 1), np.complex64), np.ones((1, len(delays))), [timing])
+    gains, arrivals = place.unit_power_gains(0)[None], place.delays_from_peak[None] + timing
+    one = np.eye(1, 1 + TAIL_SAMPLES, dtype=np.complex64)
+    impulse = propagate(one, gains, arrivals, np.zeros(1), place.lead_samples)
     expected = np.abs(place.path_gains @ np.exp(-2j * np.pi * np.outer(delays, SUBCARRIERS) / 64))
     response = np.abs(np.fft.fft(impulse[0], 64)[SUBCARRIERS])
     np.testing.assert_allclose(response, expected / np.sqrt(np.mean(expected**2)), atol=0.02)
@@ -112,7 +116,8 @@ def test_the_leak_goes_through_the_channel_like_the_signal():
 
 
 def test_reported_snr_is_the_rows_own():
-    link = Link(Radio(), Place(level_db=-3), Conditions(snr_db=20), 250, np.random.default_rng(1))
+    conditions = Conditions(snr_db=20, path_drift=0)
+    link = Link(Radio(), Place(level_db=-3), conditions, 250, np.random.default_rng(1))
     rows, snr_db = next(link.preamble_batches())
     noise_power = 10 ** ((-17 - 20) / 10)
     measured_db = 10 * np.log10(np.mean(np.abs(rows) ** 2, axis=1) / noise_power - 1)
@@ -131,7 +136,7 @@ def test_cfo_drifts_slowly_by_its_stated_amount():
 
 
 def test_radios_and_places_have_the_stated_spreads():
-    fleet = Fleet(600, seed=2)
+    fleet = Fleet.simple(600, seed=2)
     radios = [fleet.radio(device) for device in range(600)]
     places = [fleet.place(0, place) for place in range(600)]
     for drawn, name, spread in [
@@ -150,7 +155,7 @@ def test_radios_and_places_have_the_stated_spreads():
 
 def test_a_move_changes_the_channel_and_another_take_does_not():
     def shape(**where):
-        mean = np.abs(channels(Fleet(1, seed=3).preambles(0, 100, **where))).mean(axis=0)
+        mean = np.abs(channels(Fleet.simple(1, seed=3).preambles(0, 100, **where))).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
     assert 0 < np.linalg.norm(shape() - shape(take=1)) < 0.05

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import resample
 
 from rffi.simulate import ESP32, Radio
 from rffi.simulate.transmitter import legacy_frame
@@ -13,24 +14,26 @@ def frequency_hz(samples):
 
 
 def test_a_perfect_radio_changes_nothing():
-    np.testing.assert_array_equal(Radio().emit(FRAME), FRAME)
+    np.testing.assert_allclose(Radio().emit(FRAME), FRAME, atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("flaw", "term"),
-    [("iq_image", 1), ("carrier_leak", 2), ("compression", 3)],
+    [("iq_image", 1), ("carrier_leak", 2), ("compression", 3), ("fifth_order", 4)],
 )
 def test_each_flaw_adds_its_own_term_and_no_other(flaw, term):
-    terms = np.column_stack([FRAME, FRAME.conj(), np.ones_like(FRAME), FRAME * abs(FRAME) ** 2])
+    analog = resample(FRAME.astype(complex), 4 * len(FRAME))
+    in_band = [resample(analog * abs(analog) ** power, len(FRAME)) for power in (2, 4)]
+    terms = np.column_stack([FRAME, FRAME.conj(), np.ones_like(FRAME), *in_band])
     fitted, *_ = np.linalg.lstsq(terms, Radio(**{flaw: 0.01 - 0.02j}).emit(FRAME), rcond=None)
-    expected = np.array([1, 0, 0, 0], complex)
+    expected = np.array([1, 0, 0, 0, 0], complex)
     expected[term] = 0.01 - 0.02j
-    np.testing.assert_allclose(fitted, expected, atol=1e-5)
+    np.testing.assert_allclose(fitted, expected, atol=6e-4)
 
 
 def test_offset_stays_exact_through_the_longest_frame():
-    emitted = Radio(cfo_hz=230e3).emit(np.ones((2, 110_000), np.complex64), cfo_error_hz=[0, 50])
-    cycles = np.outer([230e3, 230_050], np.arange(110_000)) / 20e6
+    emitted = Radio(cfo_hz=230e3).emit(np.ones((2, 110_000), np.complex64))
+    cycles = np.outer([230e3, 230e3], np.arange(110_000)) / 20e6
     np.testing.assert_allclose(emitted, np.exp(2j * np.pi * cycles), atol=1e-5)
 
 

@@ -2,7 +2,8 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,12 +14,13 @@ from rffi.sample_formats import SAMPLE_FORMATS
 from rffi.words import counted
 
 if TYPE_CHECKING:
-    from rffi.simulate import Campaign
+    from rffi.simulate import Campaign, Fleet
 
 _EXAMPLES = """examples:
   rffi_simulate dataset enrol --devices 123 --frames 300
   rffi_simulate dataset moved --devices 123 --frames 100 --place 1
   rffi_simulate recording air.cs16 --devices 10 --rate 6 54 mcs3 --impostor 11:4
+  rffi_simulate recording later.cs16 --place 1 --channel 11 --receiver 1 --evil-twin 11:4
 """
 
 
@@ -31,14 +33,14 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = command_parser(
         "rffi_simulate",
-        "Simulate a fleet of Wi-Fi radios of one model. Nothing is overwritten.",
+        "Simulate a fleet of Wi-Fi radios. Nothing is overwritten.",
         _EXAMPLES,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     about = "preambles in one CSV file for each address, as rffi_capture would write them"
     dataset = commands.add_parser("dataset", help=about, description=f"Write {about}.")
-    dataset.set_defaults(run=_write_dataset)
+    dataset.set_defaults(run=_write_dataset, evil_twin=[], deauth=[], flood=0)
     dataset.add_argument("output", metavar="DIR", type=Path, help="the folder to write into")
     _add_fleet_options(dataset, place_count="+")
     group = dataset.add_argument_group("dataset")
@@ -67,17 +69,22 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
         "--only",
         metavar="N[-M]",
         nargs="+",
-        type=_device_range,
+        type=_span("a radio such as 4, or a range as 1-93"),
         help="only these radios transmit; the rest can be strangers later",
     )
+    _add_pairs(group, "--impostor", "RADIO sends under VICTIM's address")
     group.add_argument(
-        "--impostor",
-        metavar="RADIO:VICTIM",
+        "--make",
         nargs="+",
-        action="extend",
-        default=[],
-        type=_impostor,
-        help="RADIO sends under VICTIM's address; a number past --devices adds a stranger",
+        type=str.lower,
+        help="esp32, no-transient, two-chains or three-chains; "
+        "the radios take those given in turn (default: esp32)",
+    )
+    _add_number(group, "--addresses", "N", 1, "that each radio uses in turn", least=1)
+    group.add_argument(
+        "--simple",
+        action="store_true",
+        help="no phase noise, no moves from day to day, short echoes and a perfect receiver",
     )
 
     group = parser.add_argument_group("surroundings")
@@ -91,6 +98,16 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
     )
     _add_number(group, "--take", "N", 0, "each number gives new frames with nothing moved")
     _add_number(group, "--snr", "DB", 27.0, "of a radio at the average level", least=-50)
+    group.add_argument(
+        "--day",
+        metavar="N",
+        type=number(int, 0),
+        help="each number moves every crystal and trim a little (default: the place's number)",
+    )
+    _add_number(group, "--channel", "N", 6, "the Wi-Fi channel")
+    _add_number(group, "--receiver", "N", 0, "each number has another crystal, IQ image and DC")
+    _add_number(group, "--warming", "PPM", 0.0, "that the receiver's crystal gains", least=-100)
+    _add_number(group, "--duration", "S", 0.0, "the time over which crystals drift meanwhile")
 
 
 def _add_recording_options(parser: argparse.ArgumentParser) -> None:
@@ -100,13 +117,33 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=["6"],
         type=str.lower,
-        help="6, 9, 12, 18, 24, 36, 48 or 54 (Mb/s), or mcs0 to mcs7 (802.11n); "
-        "each frame takes one of those given (default: 6)",
+        help="6, 9, 12, 18, 24, 36, 48 or 54 (Mb/s), mcs0 to mcs7 (802.11n), "
+        "or 1, 2, 5.5 or 11 (802.11b); each frame takes one of those given (default: 6)",
     )
-    _add_number(group, "--length", "BYTES", 128, "of a frame, from 28 to 4095")
+    group.add_argument(
+        "--length",
+        metavar="BYTES[-BYTES]",
+        default="128",
+        type=_span("a length such as 128, or a range as 100-500"),
+        help="of a data frame, from 28 to 4095 (default: 128)",
+    )
+    group.add_argument(
+        "--frame-type",
+        metavar="TYPE",
+        nargs="+",
+        default=["data"],
+        type=str.lower,
+        help="data, beacon, probe_response, deauthentication or disassociation; "
+        "each frame takes one of those given (default: data)",
+    )
     _add_number(group, "--gap", "US", 50.0, "microseconds between frames")
     group.add_argument("--short-gi", action="store_true", help="802.11n's short guard interval")
     _add_number(group, "--aggregate", "N", 1, "MPDUs in each 802.11n frame")
+
+    group = parser.add_argument_group("attacks")
+    _add_pairs(group, "--evil-twin", "RADIO sends beacons with its own address and VICTIM's SSID")
+    _add_pairs(group, "--deauth", "RADIO forges three deauthentication frames of VICTIM's")
+    _add_number(group, "--flood", "N", 0, "frames from one more radio, each with a new address")
 
     group = parser.add_argument_group("files")
     group.add_argument(
@@ -130,36 +167,77 @@ def _add_number(
     group.add_argument(flag, metavar=metavar, type=kind, default=default, help=text)
 
 
-def _device_range(text: str) -> range:
-    match = re.fullmatch(r"([1-9]\d*)(?:-([1-9]\d*))?", text)
-    if not match or not (devices := range(int(match[1]) - 1, int(match[2] or match[1]))):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a radio such as 4, or a range as 1-93")
-    return devices
+def _add_pairs(group: argparse._ArgumentGroup, flag: str, meaning: str) -> None:
+    group.add_argument(
+        flag,
+        metavar="RADIO:VICTIM",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=_pair,
+        help=f"{meaning}; a number past --devices adds a stranger",
+    )
 
 
-def _impostor(text: str) -> tuple[int, int]:
+def _span(what: str) -> Callable[[str], tuple[int, int]]:
+    def parse(text: str) -> tuple[int, int]:
+        match = re.fullmatch(r"([1-9]\d{0,9})(?:-([1-9]\d{0,9}))?", text)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise argparse.ArgumentTypeError(f"{text!r} is not {what}")
+        return int(match[1]), int(match[2] or match[1])
+
+    return parse
+
+
+def _pair(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([1-9]\d*):([1-9]\d*)", text)
     if not match or match[1] == match[2]:
         raise argparse.ArgumentTypeError(f"{text!r} is not two different radios, such as 11:4")
     return int(match[1]) - 1, int(match[2]) - 1
 
 
-def _campaigns(options: argparse.Namespace) -> list["Campaign"]:
-    from rffi.simulate import Campaign, Conditions, Fleet
+def _fleet(options: argparse.Namespace, size: int) -> "Fleet":
+    from rffi.simulate import MAKES, Fleet, Receiver
 
-    ranges = options.only or [range(options.devices)]
-    impostors = dict(options.impostor)
-    if len(impostors) < len(options.impostor):
-        raise RffiError("--impostor gives one radio two addresses")
-    highest = max([devices[-1] for devices in ranges] + list(impostors.values())) + 1
+    fleet = (Fleet.simple if options.simple else Fleet)(size, options.seed)
+    if unknown := [name for name in options.make or () if name not in MAKES]:
+        raise RffiError(f"there is no make {unknown[0]!r}; choose from {', '.join(MAKES)}")
+    makes = [MAKES[name] for name in options.make or ()] or fleet.makes
+    receiver = (
+        Receiver.numbered(options.receiver) if options.receiver else fleet.conditions.receiver
+    )
+    return replace(fleet, makes=makes, addresses_per_radio=options.addresses).under(
+        snr_db=options.snr,
+        day=options.day,
+        channel=options.channel,
+        receiver=replace(receiver, warming_ppm=options.warming),
+        duration_s=options.duration,
+    )
+
+
+def _campaigns(options: argparse.Namespace) -> list["Campaign"]:
+    from rffi.simulate import Campaign, Role
+
+    attacks = [
+        *((radio, victim, Role(address_of=victim)) for radio, victim in options.impostor),
+        *((radio, victim, Role.evil_twin(victim)) for radio, victim in options.evil_twin),
+        *((radio, victim, Role.deauthenticator(victim)) for radio, victim in options.deauth),
+    ]
+    roles = {radio: role for radio, _, role in attacks}
+    if len(roles) < len(attacks):
+        raise RffiError("one radio is given two addresses or attacks; it can take only one")
+    spans = options.only or [(1, options.devices)]
+    highest = max([last for _, last in spans] + [victim + 1 for _, victim, _ in attacks])
     if highest > options.devices:
         raise RffiError(f"there is no radio {highest} in a fleet of --devices {options.devices}")
 
-    size = max([options.devices, *(radio + 1 for radio in impostors)])
-    fleet = Fleet(size, options.seed, Conditions(snr_db=options.snr))
-    devices = sorted(set().union(*ranges))
+    size = max([options.devices, *(radio + 1 for radio in roles)])
+    if options.flood:
+        roles[size] = Role.flood(options.flood)
+    fleet = _fleet(options, size + bool(options.flood))
+    devices = sorted(set().union(*(range(first - 1, last) for first, last in spans)))
     return [
-        Campaign(fleet, options.frames, place, options.take, devices, impostors)
+        Campaign(fleet, options.frames, place, options.take, devices, roles=roles)
         for place in dict.fromkeys(options.place)
     ]
 
@@ -180,7 +258,14 @@ def _write_recording(options: argparse.Namespace) -> None:
     sample_count = write_recording(
         options.output,
         campaigns[0],
-        Traffic(options.rate, options.length, options.gap, options.short_gi, options.aggregate),
+        Traffic(
+            options.rate,
+            options.length,
+            options.gap,
+            options.short_gi,
+            options.aggregate,
+            options.frame_type,
+        ),
         sample_format=options.format,
         truth_path=options.truth,
     )
@@ -192,9 +277,18 @@ def _print_summary(campaigns: list["Campaign"], destination: str) -> None:
     frames = counted(sum(campaign.frame_count for campaign in campaigns), "simulated frame")
     places = " and ".join(str(campaign.place) for campaign in campaigns)
     print(
-        f"Wrote {destination}: {frames} of {counted(len(first.claims), 'radio')}, "
+        f"Wrote {destination}: {frames} of {counted(len(first.senders), 'radio')}, "
         f"seed {first.fleet.seed}, place {places}."
     )
-    for radio, victim in first.impostors.items():
-        address = first.fleet.address(victim)
-        print(f"Radio {radio + 1} is an impostor: it uses {address}, radio {victim + 1}'s address.")
+    for radio, role in first.roles.items():
+        if (victim := role.address_of) is not None:
+            what = (
+                f"an impostor: it uses {first.fleet.address(victim)}, radio {victim + 1}'s address"
+            )
+        elif (victim := role.ssid_of) is not None:
+            what = (
+                f"an evil twin: it announces {first.fleet.ssid(victim)}, radio {victim + 1}'s SSID"
+            )
+        else:
+            what = "a flood: each of its frames has a new address"
+        print(f"Radio {radio + 1} is {what}.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice, starmap
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,15 @@ from rffi.dataset.writer import (
     format_header,
     format_rows,
 )
+from rffi.errors import RffiError
 from rffi.parallel import run_each
 from rffi.preamble import SAMPLE_RATE_HZ
-from rffi.simulate.campaign import Campaign
+from rffi.simulate.campaign import Campaign, Sender, turns
 from rffi.simulate.link import PREAMBLE_RATE_MBPS
 from rffi.simulate.output import new_files
 
-_FRAME_INTERVAL_SAMPLES = 200_000
+_FRAME_INTERVAL_S = 0.01
+_BATCH_ROWS = 250
 _ROW_BYTES = 7_500
 
 
@@ -30,18 +33,22 @@ def write_dataset(
     jobs: int = -1,
 ) -> list[Path]:
     """Write, and return, one CSV file for each address in use, campaign after campaign."""
-    visits: dict[Path, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    visits: dict[Path, dict[tuple[int, int], list[Sender]]] = defaultdict(lambda: defaultdict(list))
     for position, campaign in enumerate(campaigns):
-        for device, claimed in campaign.claims.items():
-            path = Path(folder) / device_file_name(campaign.fleet.address(claimed))
-            visits[path][position].append(device)
+        for sender in campaign.senders:
+            if sender.role.random_addresses:
+                raise RffiError("a flood of random addresses needs a recording, not a dataset")
+            for which in range(min(campaign.fleet.addresses_per_radio, sender.frame_count)):
+                address = campaign.fleet.address(sender.claimed_device, which)
+                visits[Path(folder) / device_file_name(address)][position, which].append(sender)
 
     def write_file(path: Path) -> Path:
         rows_written = 0
         with path.open("r+b") as file:
             file.write(format_header(CAPTURE_COLUMNS))
-            for position, devices in visits[path].items():
-                for columns in _batches(campaigns[position], devices, rows_written, late_window):
+            for (position, which), senders in visits[path].items():
+                campaign = campaigns[position]
+                for columns in _batches(campaign, senders, which, rows_written, late_window):
                     file.write(format_rows(columns))
                     rows_written += len(columns["preamble"])
         return path
@@ -51,26 +58,30 @@ def write_dataset(
 
 
 def _batches(
-    campaign: Campaign, devices: list[int], first_row: int, late_window: bool
+    campaign: Campaign, senders: list[Sender], which: int, first_row: int, late_window: bool
 ) -> Iterator[dict]:
-    """The rows of one address. Devices that share it take turns at random."""
-    senders = [campaign.sender(device) for device in devices]
-    claimed = senders[0].claimed_device
-    rng = np.random.default_rng([campaign.fleet.seed, campaign.place, campaign.take, claimed])
-    streams = [sender.link.preamble_batches(late_window=late_window) for sender in senders]
-    for batches in zip(*streams, strict=True):
-        preambles, snr_db = map(np.concatenate, zip(*batches, strict=True))
-        turns = rng.permutation(np.arange(len(preambles)) % len(senders))
-        order = np.argsort(np.argsort(turns, kind="stable"))
-        sample_index = (first_row + np.arange(len(order))) * _FRAME_INTERVAL_SAMPLES
-        first_row += len(order)
+    """The rows of the senders that share a device's addresses, for one of those."""
+    fleet, claimed = campaign.fleet, senders[0].claimed_device
+    streams = [
+        chain.from_iterable(starmap(zip, link.preamble_batches(late_window=late_window)))
+        for link in map(campaign.link, senders)
+    ]
+    order = turns(senders, fleet.capture_rng(campaign.place, campaign.take, 0, claimed + 1))
+    frames = ((number, senders[i].device + 1, *next(streams[i])) for i, number in order)
+    rows = (row for number, *row in frames if number % fleet.addresses_per_radio == which)
+    row_count = sum(len(range(which, s.frame_count, fleet.addresses_per_radio)) for s in senders)
+    interval_s = fleet.conditions.duration_s / row_count or _FRAME_INTERVAL_S
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        device_numbers, preambles, snr_db = map(np.array, zip(*batch, strict=True))
+        sample_index = (first_row + np.arange(len(batch))) * round(interval_s * SAMPLE_RATE_HZ)
+        first_row += len(batch)
         yield capture_columns(
-            np.take(devices, turns) + 1,
-            campaign.fleet.address(claimed),
-            preambles[order],
+            device_numbers,
+            fleet.address(claimed, which),
+            preambles,
             time_s=sample_index / SAMPLE_RATE_HZ,
             sample_index=sample_index,
-            snr_db=snr_db[order].round(2),
+            snr_db=snr_db.round(2),
             rate_mbps=PREAMBLE_RATE_MBPS,
             capture_id=campaign.capture_id,
         )

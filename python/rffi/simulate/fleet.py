@@ -1,40 +1,30 @@
-"""A seeded fleet of radios of one model, and the places where they can stand."""
+"""A seeded fleet of radios, the days on which they are heard, and the places where they stand."""
 
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from rffi.address import format_address
+from rffi.channels import channel_frequency_hz
 from rffi.errors import RffiError
-from rffi.simulate.link import Conditions, Link
+from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.simulate.conditions import Conditions
+from rffi.simulate.link import Link
 from rffi.simulate.place import Place
-from rffi.simulate.radio import Radio
+from rffi.simulate.radio import ESP32, MAX_CHAINS, REFERENCE_CHANNEL, Radio
+from rffi.simulate.receiver import Receiver
+from rffi.simulate.spreads import Spreads
 from rffi.simulate.transmitter import Samples
 
 MAX_DEVICES = 0xFFFF
-
-ESP32 = Radio(cfo_hz=-28e3, transient_hz=165e3, compression=-0.014, droop_db=0.1)
-"""The average of the three SMoRFFI devices that were measured."""
+MAX_ADDRESSES_PER_RADIO = 64
 
 _PATH_COUNT = 6
-_LONGEST_DELAY_SAMPLES = 3.0
-_PATH_POWER_DECAY_SAMPLES = 1.5
-
-
-@dataclass(frozen=True)
-class Spreads:
-    """Standard deviations between radios and, for the last two, between places."""
-
-    cfo_hz: float = 9e3
-    transient_hz: float = 15e3
-    transient_crossing_samples: float = 3.0
-    transient_decay_samples: float = 3.0
-    iq_image: float = 0.004
-    """Of the real part and of the imaginary one, like `carrier_leak`."""
-    carrier_leak: float = 0.008
-    compression: float = 0.002
-    level_db: float = 4.0
-    cfo_shift_hz: float = 400.0
+_DAY = 2**32 - 1
+"""Keys the random streams of days, above any place's number."""
 
 
 @dataclass(frozen=True)
@@ -45,54 +35,91 @@ class Fleet:
     seed: int = 0
     conditions: Conditions = field(default_factory=Conditions)
     spreads: Spreads = field(default_factory=Spreads)
+    makes: Sequence[Radio] = (ESP32,)
+    """The average radio of each. The devices take them in turn."""
+    addresses_per_radio: int = 1
+    """A radio's frames take them in turn."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.device_count <= MAX_DEVICES:
             raise RffiError(f"a fleet has 1 to {MAX_DEVICES} devices, not {self.device_count}")
+        if not 1 <= self.addresses_per_radio <= MAX_ADDRESSES_PER_RADIO:
+            limits = f"1 to {MAX_ADDRESSES_PER_RADIO} addresses"
+            raise RffiError(f"a radio has {limits}, not {self.addresses_per_radio}")
+
+    @classmethod
+    def simple(cls, device_count: int, seed: int = 0) -> "Fleet":
+        """ESP32s as far as preambles show them, in short echoes and a perfect receiver."""
+        conditions = Conditions(
+            cfo_jitter_hz=700,
+            cfo_drift_hz=600,
+            phase_noise_deg=0,
+            power_jitter_db=0,
+            receiver=Receiver(),
+        )
+        make = replace(ESP32, fifth_order=0, window_samples=0, ramp_samples=0)
+        return cls(device_count, seed, conditions, Spreads.simple(), (make,))
+
+    def under(self, **conditions: Any) -> "Fleet":
+        """The same radios with these `Conditions` changed, as in `fleet.under(channel=36)`."""
+        return replace(self, conditions=replace(self.conditions, **conditions))
 
     @property
     def addresses(self) -> list[str]:
+        """The first of each device."""
         return [self.address(device) for device in range(self.device_count)]
 
-    def address(self, device: int) -> str:
-        """Locally administered: 02, three bytes of the seed, and the device counted from 1."""
-        return format_address(0x02 << 40 | self.seed % 2**24 << 16 | device + 1)
+    def address(self, device: int, which: int = 0) -> str:
+        """Locally administered: 02 (then 06, 0a...), three bytes of the seed, the device from 1."""
+        return format_address((0x02 + 4 * which) << 40 | self.seed % 2**24 << 16 | device + 1)
 
-    def radio(self, device: int) -> Radio:
-        normal, spreads = self._rng(device).normal, self.spreads
-        return Radio(
-            cfo_hz=normal(ESP32.cfo_hz, spreads.cfo_hz),
-            transient_hz=normal(ESP32.transient_hz, spreads.transient_hz),
-            transient_crossing_samples=normal(
-                ESP32.transient_crossing_samples, spreads.transient_crossing_samples
-            ),
-            transient_decay_samples=normal(
-                ESP32.transient_decay_samples, spreads.transient_decay_samples
-            ),
-            iq_image=complex(*normal(0, spreads.iq_image, 2)),
-            carrier_leak=complex(*normal(0, spreads.carrier_leak, 2)),
-            compression=normal(ESP32.compression.real, spreads.compression),
-            droop_db=ESP32.droop_db,
-        )
+    def ssid(self, device: int) -> str:
+        return f"simulated-{self.seed % 2**24}-{device + 1}"
+
+    def radio(self, device: int, place: int = 0) -> Radio:
+        """The device's true values on the day when it stands in that place."""
+        built = self.spreads.radio_of(self.makes[device % len(self.makes)], self._rng(device))
+        return self.spreads.on_a_day(built, self._rng(device, _DAY, self._day(place)))
 
     def place(self, device: int, place: int = 0) -> Place:
         """Where the device stands in the fleet's arrangement of that number."""
-        rng = self._rng(device, place)
-        delays = np.sort([0, *rng.uniform(0, _LONGEST_DELAY_SAMPLES, _PATH_COUNT - 1)])
-        rayleigh = rng.standard_normal(2 * _PATH_COUNT).view(complex)
-        return Place(
-            path_delays_samples=tuple(delays),
-            path_gains=tuple(rayleigh * np.exp(-delays / _PATH_POWER_DECAY_SAMPLES / 2)),
-            level_db=rng.normal(0, self.spreads.level_db),
-            cfo_shift_hz=rng.normal(0, self.spreads.cfo_shift_hz),
+        rng, spreads, conditions = self._rng(device, place), self.spreads, self.conditions
+        delays = np.sort([0, *rng.uniform(0, spreads.longest_delay_samples, _PATH_COUNT - 1)])
+        retuned_hz = conditions.frequency_hz - channel_frequency_hz(REFERENCE_CHANNEL)
+        profile = np.exp(
+            -delays * (1 / spreads.longest_delay_samples + 2j * np.pi * retuned_hz / SAMPLE_RATE_HZ)
         )
+
+        def gains() -> tuple[complex, ...]:
+            return tuple(rng.standard_normal(2 * _PATH_COUNT).view(complex) * profile)
+
+        spot = Place(
+            path_delays_samples=tuple(delays),
+            path_gains=gains(),
+            level_db=rng.normal(0, spreads.level_db),
+            cfo_shift_hz=rng.normal(0, spreads.cfo_shift_hz),
+            other_antennas=tuple(gains() for _ in range(MAX_CHAINS - 1)),
+        )
+        return spot.with_echo(*conditions.echo, rng) if conditions.echo else spot
+
+    def capture_id(self, place: int = 0, take: int = 0) -> str:
+        """Day, channel and receiver are named only where they are not the default."""
+        conditions, day = self.conditions, self._day(place)
+        words = ["simulated", f"seed{self.seed}", f"place{place}", f"take{take}"]
+        words += [f"day{day}"] * (day != place)
+        words += [f"channel{conditions.channel}"] * (conditions.channel != REFERENCE_CHANNEL)
+        words += [conditions.receiver.name] * (conditions.receiver.name != Receiver.name)
+        return "-".join(words)
+
+    def capture_rng(self, place: int, take: int, *key: int) -> np.random.Generator:
+        """Captures that differ in their `capture_id` share no noise."""
+        return np.random.default_rng([zlib.crc32(self.capture_id(place, take).encode()), *key])
 
     def link(self, device: int, frame_count: int, *, place: int = 0, take: int = 0) -> Link:
         """One capture of a device. Another `take` gives new frames with nothing moved."""
-        rng = self._rng(device, place, take)
-        return Link(
-            self.radio(device), self.place(device, place), self.conditions, frame_count, rng
-        )
+        radio, spot = self.radio(device, place), self.place(device, place)
+        rng = self.capture_rng(place, take, device + 1)
+        return Link(radio, spot, self.conditions, frame_count, rng)
 
     def preambles(
         self,
@@ -106,6 +133,9 @@ class Fleet:
         """One capture of a device as rows of 288 samples, in the order of time."""
         link = self.link(device, frame_count, place=place, take=take)
         return link.preambles(late_window=late_window)
+
+    def _day(self, place: int) -> int:
+        return place if self.conditions.day is None else self.conditions.day
 
     def _rng(self, device: int, *key: int) -> np.random.Generator:
         if not 0 <= device < self.device_count:

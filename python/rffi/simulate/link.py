@@ -1,62 +1,43 @@
-"""One radio heard from one place for the length of a capture, and what varies meanwhile."""
+"""Radios heard from their places for the length of a capture."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rffi.preamble import FIELD_SAMPLES, WINDOW_SAMPLES, WINDOW_START
+from rffi.simulate.conditions import Conditions
+from rffi.simulate.emission import LATE_WINDOW_START, emit
 from rffi.simulate.modes import RATE_FIELDS
-from rffi.simulate.place import Place
-from rffi.simulate.radio import LATE_WINDOW_START, Radio, phasors
+from rffi.simulate.place import Place, propagate
+from rffi.simulate.radio import HZ_PER_PPM, Radio
+from rffi.simulate.receiver import AVERAGE_LEVEL_DBFS
+from rffi.simulate.signals import WANDER_HARMONICS, complex_normal, phasors, wander
 from rffi.simulate.transmitter import Samples, legacy_opening, signal_bits
 
-AVERAGE_LEVEL_DBFS = -17.0
 PREAMBLE_RATE_MBPS = 6
 """The rate of the frames that `Link.preambles` cuts its windows from."""
 
+ARRIVAL = np.dtype(
+    [
+        ("snr_db", np.float32),
+        ("cfo_hz", np.float64),
+        ("clock_ppm", np.float64),
+        ("power_db", np.float32),
+        ("duplicate", np.bool_),
+    ]
+)
+"""The truth about one frame, with its CFO and sampling clock as the receiver sees them."""
+
 # The start of SIGNAL reaches into the window. With this length, it disturbs a late window's last
 # sample about as much as in the real rows.
-_OPENING = legacy_opening(signal_bits(RATE_FIELDS[PREAMBLE_RATE_MBPS], 128))[:344]
-_BATCH_FRAMES = 250
-_DRIFT_HARMONICS = np.arange(1, 9)
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """Noise, and what changes from frame to frame. Each jitter is a standard deviation."""
-
-    snr_db: float = 27.0
-    """At the fleet's average level. The noise floor is the receiver's, the same for all radios."""
-    level_jitter_db: float = 2.0
-    cfo_jitter_hz: float = 700.0
-    cfo_drift_hz: float = 600.0
-    """RMS of the slow wander of the CFO over one capture."""
-    transient_jitter: float = 0.045
-    """Of the transient's size, as a fraction."""
-    path_jitter: float = 0.07
-    """Of each path's complex gain, as a fraction."""
-    path_drift: float = 0.2
-    """RMS of the slow wander of the same over one capture."""
-    timing_reach_samples: float = 0.5
-    """A frame arrives up to this far either side of a sampling instant."""
-
-    @classmethod
-    def steady(cls, snr_db: float = np.inf) -> "Conditions":
-        """Frames that differ only in their carrier phase and noise."""
-        return cls(**{field.name: 0.0 for field in fields(cls)} | {"snr_db": snr_db})
-
-    @property
-    def noise_dbfs(self) -> float:
-        return AVERAGE_LEVEL_DBFS - self.snr_db
-
-    def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
-        return complex_normal(shape, 10 ** (self.noise_dbfs / 20), rng)
+_OPENING = legacy_opening(signal_bits(RATE_FIELDS[PREAMBLE_RATE_MBPS], 128))
+_BATCH_FRAMES = 125
+_HALF_DB = 10 * np.log10(0.5)
 
 
 class Link:
-    """The `frame_count` frames of one capture, handed out in order."""
+    """The `frame_count` frames of one radio in one capture, handed out in order."""
 
     def __init__(
         self,
@@ -68,58 +49,122 @@ class Link:
     ) -> None:
         self.radio, self.place, self.conditions = radio, place, conditions
         self._frame_count, self._frames_sent, self._rng = frame_count, 0, rng
-        self._cfo_drift_hz = conditions.cfo_drift_hz * rng.standard_normal(len(_DRIFT_HARMONICS))
-        drift_shape = len(_DRIFT_HARMONICS), len(place.path_gains)
-        self._path_drift = complex_normal(drift_shape, conditions.path_drift, rng)
+        self.crystal_drift_hz = rng.normal(0, conditions.whole_drift_hz, len(WANDER_HARMONICS))
+        drift_shape = len(radio.chains), len(place.path_gains), len(WANDER_HARMONICS)
+        self.path_drift = complex_normal(drift_shape, conditions.path_drift, rng)
 
-    def carry(self, frames: Samples) -> tuple[Samples, NDArray[np.float64]]:
-        """The next ideal frames as they reach the receiver, before its noise, and their SNR in dB.
+    def carry(self, frames: Samples) -> tuple[Samples, NDArray[np.float32]]:
+        """The next ideal frames as they reach the receiver's antenna, and their SNR in dB.
 
         Each row grows by `place.lead_samples` at both ends.
         """
-        count, rng, conditions = len(frames), self._rng, self.conditions
-        progress = (self._frames_sent + np.arange(count)) / self._frame_count
-        self._frames_sent += count
-        wander = _wander(progress)
-        cfo_hz = self.place.cfo_shift_hz + wander @ self._cfo_drift_hz
-        emitted = self.radio.emit(
-            frames,
-            cfo_error_hz=rng.normal(cfo_hz, conditions.cfo_jitter_hz),
-            transient_scale=rng.normal(1, conditions.transient_jitter, count),
-        )
+        progress = (self._frames_sent + np.arange(len(frames))) / self._frame_count
+        self._frames_sent += len(frames)
+        senders = np.zeros(len(frames), int)
+        received, arrivals = Links([self]).carry(frames, senders, progress, self._rng)
+        return received, arrivals["snr_db"]
 
-        level_db = rng.normal(self.place.level_db, conditions.level_jitter_db, count)
-        gain = 10 ** ((AVERAGE_LEVEL_DBFS + level_db) / 20) * phasors(rng.random(count))
-        fading = complex_normal((count, len(self.place.path_gains)), conditions.path_jitter, rng)
-        fading += wander @ self._path_drift
-        timing = conditions.timing_reach_samples * rng.uniform(-1, 1, count)
-        received = self.place.propagate(emitted, gain[:, None] * (1 + fading), timing)
-        training = received[:, self.place.lead_samples :][:, : 2 * FIELD_SAMPLES]
-        power_dbfs = 10 * np.log10(np.mean(np.abs(training) ** 2, axis=1, dtype=float))
-        return received, power_dbfs - conditions.noise_dbfs
+    def hear(self, frames: Samples) -> tuple[Samples, NDArray[np.float32]]:
+        """`carry`, and then the receiver's noise and flaws."""
+        received, snr_db = self.carry(frames)
+        samples = received + self.conditions.noise(received.shape, self._rng)
+        lead = self.place.lead_samples
+        starts = lead + samples.shape[1] * np.arange(len(samples))
+        self.conditions.receiver.hear(samples.reshape(-1), starts, lead, self._rng)
+        return samples, snr_db
 
     def preamble_batches(
         self, *, late_window: bool = False
-    ) -> Iterator[tuple[Samples, NDArray[np.float64]]]:
-        """The capture's noisy preambles (n, 288) and their SNR in dB, a few hundred at a time."""
+    ) -> Iterator[tuple[Samples, NDArray[np.float32]]]:
+        """The capture's preambles (n, 288) and their SNR in dB, a hundred or so at a time."""
         start = self.place.lead_samples + (LATE_WINDOW_START if late_window else WINDOW_START)
         while count := min(_BATCH_FRAMES, self._frame_count - self._frames_sent):
-            received, snr_db = self.carry(np.broadcast_to(_OPENING, (count, len(_OPENING))))
-            window = received[:, start : start + WINDOW_SAMPLES]
-            yield window + self.conditions.noise(window.shape, self._rng), snr_db
+            samples, snr_db = self.hear(np.broadcast_to(_OPENING, (count, len(_OPENING))))
+            yield samples[:, start : start + WINDOW_SAMPLES], snr_db
 
     def preambles(self, *, late_window: bool = False) -> Samples:
-        """The capture's noisy preambles, (frame_count, 288)."""
+        """The capture's preambles, (frame_count, 288)."""
         return np.concatenate([rows for rows, _ in self.preamble_batches(late_window=late_window)])
 
 
-def _wander(progress: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Cosines that, with random weights of unit variance, sum to a smooth random walk of RMS 1."""
-    cosines = np.cos(np.pi * np.outer(progress, _DRIFT_HARMONICS)) / _DRIFT_HARMONICS
-    return cosines / np.sqrt(np.sum(0.5 / _DRIFT_HARMONICS**2))
+class Links:
+    """Links under the same conditions, as arrays, so that one batch can hold frames of them all."""
 
+    def __init__(self, links: Sequence[Link]) -> None:
+        self.lead_samples = max(link.place.lead_samples for link in links)
+        self._conditions = links[0].conditions
+        self._crystal_hz = np.array([k.radio.cfo_hz + k.place.cfo_shift_hz for k in links])
+        self._crystal_drift_hz = np.array([link.crystal_drift_hz for link in links])
+        self._unsteadiness = np.array([link.radio.unsteadiness for link in links])
+        self._level_db = np.array([link.place.level_db for link in links])
+        self._chain_counts = np.array([len(link.radio.chains) for link in links])
 
-def complex_normal(shape: tuple[int, ...], rms: float, rng: np.random.Generator) -> Samples:
-    """Circular Gaussian values, in polar form, which is faster than `standard_normal`."""
-    magnitude = np.sqrt(-np.log1p(-rng.random(shape, np.float32))) * np.float32(rms)
-    return magnitude * phasors(rng.random(shape, np.float32))
+        # The rest has a row for each chain.
+        self._emitters = np.concatenate([link.radio.emitters() for link in links])
+        self._first_chains = np.cumsum(self._chain_counts) - self._chain_counts
+        self._path_drift = np.concatenate([link.path_drift for link in links])
+        self._delays = np.repeat([k.place.delays_from_peak for k in links], self._chain_counts, 0)
+        self._gains = np.array(
+            [
+                link.place.unit_power_gains(chain) / np.sqrt(count)
+                for link, count in zip(links, self._chain_counts, strict=True)
+                for chain in range(count)
+            ]
+        )
+
+    def carry(
+        self,
+        frames: Samples,
+        senders: NDArray[np.intp],
+        progress: NDArray[np.float64],
+        rng: np.random.Generator,
+        *,
+        may_duplicate: bool = True,
+    ) -> tuple[Samples, NDArray]:
+        """Ideal frames at the antenna, longer by `lead_samples` at both ends, and each `ARRIVAL`.
+
+        Each has the index of its link, and the fraction of the capture that has passed.
+        """
+        count, conditions = len(frames), self._conditions
+        cosines, unsteadiness = wander(progress), self._unsteadiness[senders]
+        arrivals = np.empty(count, ARRIVAL)
+        settled_hz = self._crystal_hz[senders] + (cosines * self._crystal_drift_hz[senders]).sum(1)
+        arrivals["clock_ppm"] = rng.normal(settled_hz, conditions.cfo_jitter_hz * unsteadiness)
+        arrivals["clock_ppm"] /= HZ_PER_PPM
+        arrivals["clock_ppm"] -= conditions.receiver.crystal_ppm_at(progress, conditions.duration_s)
+        arrivals["cfo_hz"] = arrivals["clock_ppm"] * 1e-6 * conditions.frequency_hz
+        arrivals["cfo_hz"] -= conditions.receiver.tuning_error_hz
+        powers_db = rng.choice(conditions.powers_db, count)
+        arrivals["power_db"] = rng.normal(powers_db, conditions.power_jitter_db)
+        arrivals["duplicate"] = rng.random(count) < conditions.duplicate_share * may_duplicate
+        transient_scale = rng.normal(1, conditions.transient_jitter * unsteadiness)
+        level_db = rng.normal(self._level_db[senders], conditions.level_jitter_db)
+        level_db += AVERAGE_LEVEL_DBFS + arrivals["power_db"] + _HALF_DB * arrivals["duplicate"]
+        gain = 10 ** (level_db / 20) * phasors(rng.random(count))
+        timing = conditions.timing_reach_samples * rng.uniform(-1, 1, count)
+
+        chain_counts = self._chain_counts[senders]
+        frame = np.repeat(np.arange(count), chain_counts)
+        first_rows = np.cumsum(chain_counts) - chain_counts
+        chains = (self._first_chains[senders] - first_rows)[frame] + np.arange(len(frame))
+        emitters = self._emitters[chains]
+        for name in ("cfo_hz", "power_db", "duplicate"):
+            emitters[name] = arrivals[name][frame]
+        emitters["transient_hz"] *= transient_scale[frame]
+        emitters["phase_noise_deg"] = conditions.phase_noise_deg * unsteadiness[frame]
+        fading = complex_normal(self._gains[chains].shape, conditions.path_jitter, rng)
+        fading += np.einsum("nph,nh->np", self._path_drift[chains], cosines[frame])
+        received = propagate(
+            emit(frames[frame], emitters, rng),
+            self._gains[chains] * gain[frame, None] * (1 + fading),
+            self._delays[chains] + timing[frame, None],
+            arrivals["clock_ppm"][frame],
+            self.lead_samples,
+        )
+        if len(frame) > count:
+            received = np.stack([rows.sum(axis=0) for rows in np.split(received, first_rows[1:])])
+
+        opening = received[:, self.lead_samples :][:, : 2 * FIELD_SAMPLES]
+        power_dbfs = 10 * np.log10(np.mean(np.abs(opening) ** 2, axis=1, dtype=float))
+        arrivals["snr_db"] = power_dbfs - conditions.noise_dbfs
+        return received, arrivals

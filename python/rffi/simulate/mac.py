@@ -7,16 +7,25 @@ from collections.abc import Iterable
 import numpy as np
 
 from rffi.simulate.coding import crc8, pack_fields
+from rffi.simulation_mark import MARK
 
 ACCESS_POINT = "02:00:00:00:00:00"
-_DATA_HEADER = struct.Struct("<HH6s6s6sH")
+_BROADCAST = "ff:ff:ff:ff:ff:ff"
+_HEADER = struct.Struct("<HH18sH")
 _DATA_TO_ACCESS_POINT = 0x0108
 # LLC/SNAP with the EtherType for local experiments, so that dissectors leave the random body alone.
 _BODY_PREFIX = bytes.fromhex("aaaa03 000000 88b5")
 _FCS_BYTES = 4
 _DELIMITER_SIGNATURE = 0x4E
 
-SHORTEST_DATA_FRAME_BYTES = _DATA_HEADER.size + _FCS_BYTES
+_ANNOUNCEMENT_SUBTYPES = {"beacon": 8, "probe_response": 5}
+_FAREWELL_SUBTYPES = {"deauthentication": 12, "disassociation": 10}
+_ANNOUNCEMENT_FIELDS = struct.pack("<QHH", 0, 100, 1)  # timestamp, beacon interval, an ESS
+_SUPPORTED_RATES = bytes.fromhex("0108 8c129824b048606c")
+_UNSPECIFIED_REASON = struct.pack("<H", 1)
+
+FRAME_TYPES = ("data", *_ANNOUNCEMENT_SUBTYPES, *_FAREWELL_SUBTYPES)
+SHORTEST_DATA_FRAME_BYTES = _HEADER.size + _FCS_BYTES
 
 
 def with_fcs(frame: bytes) -> bytes:
@@ -31,12 +40,26 @@ def data_frame(
     body_bytes = length_bytes - SHORTEST_DATA_FRAME_BYTES
     if body_bytes < 0:
         raise ValueError(f"a data frame has at least {SHORTEST_DATA_FRAME_BYTES} bytes")
-    receiver, source = (bytes.fromhex(a.replace(":", "")) for a in (ACCESS_POINT, transmitter))
-    sequence_control = sequence_number % 4096 << 4
-    header = _DATA_HEADER.pack(
-        _DATA_TO_ACCESS_POINT, 0, receiver, source, receiver, sequence_control
-    )
-    return with_fcs(header + (_BODY_PREFIX + rng.bytes(body_bytes))[:body_bytes])
+    body = (_BODY_PREFIX + rng.bytes(body_bytes))[:body_bytes]
+    addresses = ACCESS_POINT + transmitter + ACCESS_POINT
+    return _frame(_DATA_TO_ACCESS_POINT, addresses, sequence_number, body)
+
+
+def management_frame(
+    frame_type: str, transmitter: str, ssid: str = "", sequence_number: int = 0
+) -> bytes:
+    """An access point's frame to everyone (9.3.3). Beacons and probe responses name the SSID."""
+    if frame_type in _FAREWELL_SUBTYPES:
+        subtype, body = _FAREWELL_SUBTYPES[frame_type], _UNSPECIFIED_REASON
+    else:
+        subtype, name = _ANNOUNCEMENT_SUBTYPES[frame_type], ssid.encode()
+        body = _ANNOUNCEMENT_FIELDS + bytes([0, len(name)]) + name + _SUPPORTED_RATES
+    return _frame(subtype << 4, _BROADCAST + transmitter + transmitter, sequence_number, body)
+
+
+def _frame(frame_control: int, addresses: str, sequence_number: int, body: bytes) -> bytes:
+    octets = bytes.fromhex(addresses.replace(":", ""))
+    return with_fcs(_HEADER.pack(frame_control, MARK, octets, sequence_number % 4096 << 4) + body)
 
 
 def delimiter(length_bytes: int) -> bytes:

@@ -1,76 +1,113 @@
-"""What one radio's hardware does to an ideal frame."""
+"""One radio's flaws, and the makes that fleets are drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START
+from rffi.channels import channel_frequency_hz
+from rffi.errors import RffiError
+from rffi.simulate import emission
 from rffi.simulate.transmitter import Samples
 
-LATE_WINDOW_START = WINDOW_START + 1
-"""Where the published SMoRFFI window begins. The transient was measured from there."""
+REFERENCE_CHANNEL = 6
+HZ_PER_PPM = channel_frequency_hz(REFERENCE_CHANNEL) / 1e6
+"""On channel 6, where every offset in hertz is stated."""
 
-_RINGING_RAD_PER_SAMPLE = 0.025
-_DROOP_DECAY_SAMPLES = 100
-_SETTLED_AFTER_DECAYS = 20
+_CYCLIC_SHIFTS_SAMPLES = {1: [0], 2: [0, 4], 3: [0, 2, 4]}  # IEEE 802.11-2020, table 19-9
+MAX_CHAINS = max(_CYCLIC_SHIFTS_SAMPLES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain:
+    """The modulator and amplifier behind one antenna. The defaults are perfect ones."""
+
+    iq_image: complex = 0j
+    """a in u = x + a conj(x) + b, the modulator's output for x of unit power."""
+    iq_image_slope: complex = 0j
+    """What a gains from the band's centre to subcarrier 26."""
+    carrier_leak: complex = 0j
+    """b in the same."""
+    compression: complex = 0j
+    """c in u + c u |u|^2 + d u |u|^4, the amplifier's output at its usual power."""
+    fifth_order: complex = 0j
+    """d in the same. A cubic fit to OFDM finds about c + 6 d."""
 
 
 @dataclass(frozen=True)
-class Radio:
-    """A transmitter's flaws. The defaults are those of a perfect one."""
+class Radio(Chain):
+    """A transmitter: its first chain, and what its chains share. The defaults are a perfect one."""
 
     cfo_hz: float = 0.0
-    """Carrier frequency offset once the synthesiser has settled."""
+    """The crystal's error as a carrier offset on channel 6. It drives the sampling clock too."""
     transient_hz: float = 0.0
     """A in the turn-on transient A exp(-n / decay) sin(0.025 (crossing - n))."""
     transient_crossing_samples: float = 92.0
     transient_decay_samples: float = 46.0
-    iq_image: complex = 0j
-    """a in x + a conj(x) + b, the modulator's output for x of unit power."""
-    carrier_leak: complex = 0j
-    """b in the same."""
-    compression: complex = 0j
-    """c in u + c u |u|^2, the amplifier's output."""
     droop_db: float = 0.0
     """How much more gain the amplifier has at turn-on than once it is warm."""
+    window_samples: float = 0.0
+    """Over which one OFDM symbol fades into the next. The standard suggests 1."""
+    ramp_samples: float = 0.0
+    """Time constant of the amplifier's rise at a frame's start and of its fall at the end."""
+    unsteadiness: float = 1.0
+    """Factor on the phase noise, CFO jitter and transient jitter that the conditions state."""
+    other_chains: tuple[Chain, ...] = ()
 
-    def emit(
-        self,
-        frames: Samples,
-        *,
-        cfo_error_hz: ArrayLike = 0.0,
-        transient_scale: ArrayLike = 1.0,
-    ) -> Samples:
-        """The frames as they leave the antenna. Each option is a scalar or has a value a frame."""
-        sample = np.arange(frames.shape[-1])
-        mixed = frames + np.complex64(self.iq_image) * frames.conj()
-        mixed += np.complex64(self.carrier_leak)
-        gain = 1 + np.complex64(self.compression) * (mixed.real**2 + mixed.imag**2)
-        warming = 10 ** (self.droop_db / 20 * np.exp(-sample / _DROOP_DECAY_SAMPLES))
-        amplified = mixed * gain * warming.astype(np.float32)
+    def __post_init__(self) -> None:
+        if len(self.other_chains) >= MAX_CHAINS:
+            raise RffiError(f"a radio has at most {MAX_CHAINS} transmit chains")
 
-        cycles = np.multiply.outer(
-            (self.cfo_hz + np.asarray(cfo_error_hz)) / SAMPLE_RATE_HZ, sample
-        )
-        cycles = cycles + np.multiply.outer(transient_scale, self._transient_cycles(len(sample)))
-        return amplified * phasors(cycles)
+    @property
+    def crystal_ppm(self) -> float:
+        return self.cfo_hz / HZ_PER_PPM
 
-    def _transient_cycles(self, count: int) -> NDArray[np.float64]:
-        """The phase that the transient has added by each sample of a frame."""
-        settled = min(count, int(_SETTLED_AFTER_DECAYS * self.transient_decay_samples))
-        n = np.arange(settled) - LATE_WINDOW_START - 0.5
-        ringing = np.sin(_RINGING_RAD_PER_SAMPLE * (self.transient_crossing_samples - n))
-        offset_hz = np.zeros(count)
-        offset_hz[:settled] = (
-            self.transient_hz * np.exp(-n / self.transient_decay_samples) * ringing
-        )
-        return np.cumsum(offset_hz) / SAMPLE_RATE_HZ
+    @property
+    def chains(self) -> tuple[Chain, ...]:
+        return self, *self.other_chains
+
+    def with_chains(self, count: int) -> "Radio":
+        """The same radio with `count` chains like its first."""
+        chain = Chain(**{name: getattr(self, name) for name in Chain.__annotations__})
+        return replace(self, other_chains=(chain,) * (count - 1))
+
+    def emitters(self) -> NDArray:
+        """An `emission.EMITTER` for each chain."""
+        shifts = _CYCLIC_SHIFTS_SAMPLES[len(self.chains)]
+        rows = []
+        for chain, shift in zip(self.chains, shifts, strict=True):
+            values: dict[str, Any] = vars(self) | vars(chain) | {"shift_samples": shift}
+            rows.append(tuple(values.get(name, 0) for name in emission.EMITTER.names or ()))
+        return np.array(rows, emission.EMITTER)
+
+    def emit(self, frames: Samples) -> Samples:
+        """One frame or a batch as it leaves the first chain: on channel 6, with an exact clock."""
+        rows = np.atleast_2d(frames)
+        emitted = emission.emit(rows, self.emitters()[[0] * len(rows)], np.random.default_rng(0))
+        return emitted[:, : rows.shape[1]].reshape(frames.shape)
 
 
-def phasors(cycles: NDArray[np.floating]) -> Samples:
-    """exp(2 pi j cycles), by way of NumPy's SIMD sine and cosine, which need float32."""
-    angle = (cycles - np.rint(cycles)).astype(np.float32) * np.float32(2 * np.pi)
-    result = np.empty(angle.shape, np.complex64)
-    result.real, result.imag = np.cos(angle), np.sin(angle)
-    return result
+ESP32 = Radio(
+    cfo_hz=-28e3,
+    transient_hz=165e3,
+    compression=-0.014,
+    droop_db=0.1,
+    fifth_order=0.0003,
+    window_samples=1.0,
+    ramp_samples=2.0,
+)
+"""The average of three SMoRFFI devices. Its last three values are assumed."""
+
+NO_TRANSIENT = replace(ESP32, transient_hz=0.0)
+
+MAKES = {
+    "esp32": ESP32,
+    "no-transient": NO_TRANSIENT,
+    "two-chains": Radio(
+        cfo_hz=-16e3, compression=-0.005 + 0.003j, fifth_order=-0.0002, window_samples=2.0
+    ).with_chains(2),
+    "three-chains": Radio(
+        cfo_hz=7e3, compression=-0.03 - 0.006j, fifth_order=0.001, droop_db=0.05, ramp_samples=5.0
+    ).with_chains(3),
+}
