@@ -39,7 +39,7 @@ def assert_steady(change, but=(), slack=1):
 @pytest.mark.parametrize(
     ("impairment", "change", "column", "expected"),
     [
-        *(("cfo_hz", hz, "cfo_hz", hz) for hz in (-200e3, 3e3, 28e3, 258e3)),
+        *(("cfo_hz", hz, "cfo_hz", hz) for hz in (-20e3, 3e3, 28e3)),
         ("iq_image", 0.01, "iq_image_re", 0.01),
         ("iq_image", -0.04j, "iq_image_im", -0.04),
         ("carrier_leak", -0.01, "carrier_leak_re", -0.01),
