@@ -17,7 +17,7 @@ inputs:
 - label: preambles
   domain: stream
   dtype: byte
-  vlen: 2320
+  vlen: 16
 
 outputs:
 - label: soft_bursts

@@ -16,7 +16,7 @@ outputs:
 - label: preambles
   domain: stream
   dtype: byte
-  vlen: 2320
+  vlen: 16
 
 templates:
   imports: from gnuradio import rffi

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/rffi/frame_decoder.h>
 
-#include "phy/decoder.h"
+#include "phy/mpdu_reader.h"
+#include "stream_end.h"
 #include "streams.h"
 
 #include <atomic>
@@ -9,7 +10,7 @@
 namespace gr::rffi {
 namespace {
 
-class frame_decoder_impl : public frame_decoder {
+class frame_decoder_impl : public frame_decoder, public leaves_items {
 public:
     frame_decoder_impl() : gr::block("frame_decoder", ports({1}), ports({sizeof(frame)})) {
         d_min_output_buffer = {buffered_frames};
@@ -23,28 +24,43 @@ public:
         return counters;
     }
 
+    bool start() override {
+        expect_to_leave();
+        return true;
+    }
+
+    bool stop() override {
+        std::vector<char> items;
+        while (d_reader.has_next()) {
+            items.resize(items.size() + sizeof(frame));
+            d_reader.write_next(*reinterpret_cast<frame*>(&items[items.size() - sizeof(frame)]));
+        }
+        leave({items});
+        return true;
+    }
+
     // The equalizer produces whole bursts only, so one byte means that one is there.
-    void forecast(int, gr_vector_int& required) override { required[0] = !d_decoder.has_next(); }
+    void forecast(int, gr_vector_int& required) override { required[0] = 1; }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
                      gr_vector_void_star& outputs) override {
         const auto* in = static_cast<const char*>(inputs[0]);
         auto* out = static_cast<frame*>(outputs[0]);
         int taken = 0, made = 0;
-        while (made < room && (d_decoder.has_next() || taken < available[0])) {
-            if (!d_decoder.has_next()) {
-                const auto& burst = *reinterpret_cast<const phy::soft_burst*>(in + taken);
-                ++d_burst_counts[static_cast<size_t>(d_decoder.decode(burst))];
+        while (made < room && taken < available[0]) {
+            const auto& burst = *reinterpret_cast<const phy::received_burst*>(in + taken);
+            if (!d_reader.has_next())
+                ++d_burst_counts[static_cast<size_t>(d_reader.begin(burst))];
+            d_reader.write_next(out[made++]);
+            if (!d_reader.has_next())
                 taken += burst.size_bytes();
-            }
-            d_decoder.write_next(out[made++]);
         }
         consume(0, taken);
         return made;
     }
 
 private:
-    phy::decoder d_decoder;
+    phy::mpdu_reader d_reader;
     std::array<std::atomic<uint64_t>, frame_outcome_names.size()> d_burst_counts{};
 };
 

@@ -2,14 +2,16 @@
 #include <gnuradio/rffi/preamble_tap.h>
 
 #include "phy/rftap.h"
+#include "stream_end.h"
 #include "streams.h"
 
+#include <cstring>
 #include <unordered_set>
 
 namespace gr::rffi {
 namespace {
 
-pmt::pmt_t as_pdu(const frame& f, double frequency_hz) {
+pmt::pmt_t as_pdu(const frame& f) {
     pmt::pmt_t facts = pmt::make_dict();
     const auto add = [&](const char* key, const pmt::pmt_t& value) {
         facts = pmt::dict_add(facts, pmt::mp(key), value);
@@ -17,7 +19,8 @@ pmt::pmt_t as_pdu(const frame& f, double frequency_hz) {
     add("sample_index", pmt::from_long(f.sample_index));
     add("time_s", pmt::from_double(f.time_s));
     add("format", pmt::mp(frame_format_names[static_cast<size_t>(f.format)]));
-    add("frequency_hz", pmt::from_double(frequency_hz));
+    add("frequency_hz", pmt::from_double(f.frequency_hz));
+    add("bandwidth_hz", pmt::from_double(f.bandwidth_hz));
     add("frame_type", pmt::mp(frame_type_names[f.frame_type]));
     add("flaws", pmt::from_long(f.flaws));
     add("rate_mbps", pmt::from_double(f.rate_mbps));
@@ -30,7 +33,7 @@ pmt::pmt_t as_pdu(const frame& f, double frequency_hz) {
     return pmt::cons(facts, pmt::init_u8vector(f.mpdu_bytes, f.mpdu));
 }
 
-class preamble_tap_impl : public preamble_tap {
+class preamble_tap_impl : public preamble_tap, public leaves_items {
 public:
     preamble_tap_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz)
         : gr::block("preamble_tap", ports({sizeof(frame)}),
@@ -42,28 +45,32 @@ public:
         message_port_register_out(d_pdu_port);
     }
 
+    bool start() override {
+        expect_to_leave();
+        return true;
+    }
+
+    bool stop() override {
+        std::vector<char> frames = unread_items(*this), records(frames.size());
+        static_assert(sizeof(rftap_record) == sizeof(frame));
+        const int count = frames.size() / sizeof(frame);
+        records.resize(sizeof(rftap_record) *
+                       tap(frames.data(), count, frames.data(), records.data()));
+        leave({frames, records});
+        return true;
+    }
+
     void forecast(int, gr_vector_int& required) override { required[0] = 1; }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
                      gr_vector_void_star& outputs) override {
-        const auto* in = static_cast<const frame*>(inputs[0]);
-        auto* frames = outputs.size() > 0 ? static_cast<frame*>(outputs[0]) : nullptr;
-        auto* records = outputs.size() > 1 ? static_cast<rftap_record*>(outputs[1]) : nullptr;
-        const bool wants_pdus = !pmt::is_null(message_subscribers(d_pdu_port));
-
+        const auto output = [&](size_t port) {
+            return port < outputs.size() ? outputs[port] : nullptr;
+        };
         const int count = std::min(room, available[0]);
-        int record_count = 0;
-        for (int i = 0; i < count; ++i) {
-            const bool passes = lets_through(in[i]);
-            if (frames)
-                pass_on(in[i], passes, frames[i]);
-            if (passes && records)
-                phy::write_rftap(in[i], frequency_hz(in[i]), records[record_count++]);
-            if (passes && wants_pdus)
-                message_port_pub(d_pdu_port, as_pdu(in[i], frequency_hz(in[i])));
-        }
+        const int record_count = tap(inputs[0], count, output(0), output(1));
         consume(0, count);
-        if (!records)
+        if (!output(1))
             return count;
         produce(0, count);
         produce(1, record_count);
@@ -71,8 +78,21 @@ public:
     }
 
 private:
-    double frequency_hz(const frame& f) const {
-        return f.frequency_hz > 0 ? f.frequency_hz : d_center_frequency_hz;
+    //! Either output may be null, and `frames` may be `input`. Returns the count of records.
+    int tap(const void* input, int count, void* frames, void* records) {
+        const bool wants_pdus = !pmt::is_null(message_subscribers(d_pdu_port));
+        int record_count = 0;
+        for (int i = 0; i < count; ++i) {
+            const frame& in = static_cast<const frame*>(input)[i];
+            frame& out = frames ? static_cast<frame*>(frames)[i] : d_unseen_frame;
+            const bool passes = lets_through(in);
+            pass_on(in, passes, out);
+            if (passes && records)
+                phy::write_rftap(out, static_cast<rftap_record*>(records)[record_count++]);
+            if (passes && wants_pdus)
+                message_port_pub(d_pdu_port, as_pdu(out));
+        }
+        return record_count;
     }
 
     bool lets_through(const frame& f) const {
@@ -83,8 +103,9 @@ private:
 
     void pass_on(const frame& in, bool passes, frame& out) {
         static_cast<frame_facts&>(out) = in;
-        std::copy_n(in.mpdu, in.mpdu_bytes, out.mpdu);
-        out.frequency_hz = frequency_hz(in);
+        std::memmove(out.mpdu, in.mpdu, in.mpdu_bytes);
+        if (in.frequency_hz == 0)
+            out.frequency_hz = d_center_frequency_hz;
         if (in.mpdu_index == 0)
             d_burst_is_taken = false;
         out.selected = passes && in.has_transmitter && !d_burst_is_taken;
@@ -94,6 +115,7 @@ private:
     const pmt::pmt_t d_pdu_port = pmt::mp("pdus");
     const std::unordered_set<uint64_t> d_addresses;
     const double d_center_frequency_hz;
+    frame d_unseen_frame;
     bool d_burst_is_taken = false;
 };
 

@@ -15,10 +15,10 @@ namespace {
 class receiver_impl : public receiver {
 public:
     receiver_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz,
-                  double start_time_s)
+                  double start_time_s, double bandwidth_hz)
         : gr::hier_block2("receiver", ports({sizeof(gr_complex)}),
                           ports({sizeof(frame), sizeof(rftap_record)})),
-          d_equalizer(frame_equalizer::make(start_time_s)) {
+          d_equalizer(frame_equalizer::make(start_time_s, bandwidth_hz)) {
         const auto tap = preamble_tap::make(addresses, center_frequency_hz);
         connect(self(), 0, d_sync_short, 0);
         connect(self(), 0, d_sync_long, 0);
@@ -53,8 +53,9 @@ private:
 } // namespace
 
 receiver::sptr receiver::make(const std::vector<uint64_t>& addresses, double center_frequency_hz,
-                              double start_time_s) {
-    return gnuradio::make_block_sptr<receiver_impl>(addresses, center_frequency_hz, start_time_s);
+                              double start_time_s, double bandwidth_hz) {
+    return gnuradio::make_block_sptr<receiver_impl>(addresses, center_frequency_hz, start_time_s,
+                                                    bandwidth_hz);
 }
 
 } // namespace gr::rffi

@@ -3,99 +3,60 @@
 #pragma once
 
 #include "phy/detection.h"
-#include "phy/sample_view.h"
 
 #include <gnuradio/block.h>
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer_reader.h>
 #include <gnuradio/io_signature.h>
-#include <gnuradio/rffi/frame.h>
-
-#include <optional>
 
 namespace gr::rffi {
 
-//! The item between `sync_long` and `frame_equalizer`. Only a training detection has samples.
-struct lifted_preamble {
-    phy::detection detection;
-    std::array<gr_complex, preamble_samples> samples;
-};
-
 // Large buffers let one wake-up do much work.
-constexpr int buffered_samples = 1 << 19;
 constexpr int buffered_frames = 256;
-
-/*!
- * Guarantees `general_work` room for `output_room` items, and input buffers of `input_items`. A
- * block does not own those, but the scheduler makes them twice what one output multiple seems to
- * need.
- */
-inline void ask_for_buffers(gr::block& block, int output_room, int input_items) {
-    block.set_output_multiple(output_room);
-    block.set_relative_rate(output_room, input_items / 2);
-}
 
 inline io_signature::sptr ports(const std::vector<int>& item_sizes) {
     return io_signature::makev(item_sizes.size(), item_sizes.size(), item_sizes);
 }
 
-//! The samples on a block's input 0, for a block that waits for whole stretches of them.
-class sample_input {
+//! The samples on a block's input 0.
+inline phy::sample_view input_samples(gr::block& block, const void* items, int count) {
+    const int64_t begin = block.nitems_read(0);
+    return {static_cast<const gr_complex*>(items), begin, begin + count};
+}
+
+inline void consume_before(gr::block& block, const phy::sample_view& samples, int64_t index) {
+    block.consume(0, samples.slice(samples.begin, index).end - samples.begin);
+}
+
+/*!
+ * The inputs of a block that takes samples and detections. It only ever waits for detections: they
+ * go on coming as long as samples do, and the last one tells of the end.
+ */
+class detection_inputs {
 public:
-    explicit sample_input(gr::block& owner) : d_owner(owner) {}
-
-    //! For `start`: whether the scheduler counts items from 0 again, as in a second run.
-    bool restart() {
-        const bool is_new = d_owner.nitems_read(0) == 0 && d_owner.nitems_written(0) == 0;
-        if (is_new)
-            d_awaited_end = 0;
-        return is_new;
+    static io_signature::sptr signature() {
+        return ports({sizeof(gr_complex), sizeof(phy::detection)});
     }
 
-    //! For `forecast`. Asks for nothing once the source has ended, so the last bursts are finished.
-    int required() const {
-        if (final_count())
-            return 0;
-        return std::max<int64_t>(0, d_awaited_end - int64_t(d_owner.nitems_read(0)));
+    gr_vector_int required() const { return {0, d_passed_over + 1}; }
+
+    phy::stage_input open(gr::block& block, const gr_vector_int& counts,
+                          const gr_vector_const_void_star& items) {
+        d_first = static_cast<const phy::detection*>(items[1]);
+        return {input_samples(block, items[0], counts[0]), d_first, d_first + counts[1]};
     }
 
-    //! Call at the start of each `general_work`.
-    void update(const void* items, int count) {
-        const int64_t begin = d_owner.nitems_read(0);
-        d_view = {static_cast<const gr_complex*>(items), begin, begin + count};
-        d_is_final = final_count() == count;
-    }
-
-    const phy::sample_view& view() const { return d_view; }
-
-    //! The view reaches the end of the whole input.
-    bool is_final() const { return d_is_final; }
-
-    //! Whether the view holds every sample that will come before `end`. If not, awaits them.
-    bool reaches(int64_t end) {
-        if (end <= d_view.end || d_is_final)
-            return true;
-        d_awaited_end = end;
-        return false;
-    }
-
-    //! Consumes the samples before `index`; call once, at the end of `general_work`.
-    void release_before(int64_t index) {
-        d_owner.consume(0, std::clamp(index, d_view.begin, d_view.end) - d_view.begin);
+    //! `is_starved`: the stage stopped for lack of input, not of room.
+    void close(gr::block& block, const phy::stage_input& input, int64_t first_needed,
+               bool is_starved) {
+        // The scheduler counts the samples first, so the detections may know of more.
+        const bool is_current = input.samples.end >= input.end[-1].sample_index;
+        d_passed_over = is_starved && is_current ? input.end - input.next : 0;
+        consume_before(block, input.samples, first_needed);
+        block.consume(1, input.next - d_first);
     }
 
 private:
-    //! How many samples are left, once the source has ended.
-    std::optional<int> final_count() const {
-        const auto reader = d_owner.detail()->input(0);
-        const gr::thread::scoped_lock lock(*reader->mutex());
-        return reader->done() ? std::optional(reader->items_available()) : std::nullopt;
-    }
-
-    gr::block& d_owner;
-    phy::sample_view d_view;
-    bool d_is_final = false;
-    int64_t d_awaited_end = 0;
+    const phy::detection* d_first = nullptr;
+    int d_passed_over = 0;
 };
 
 } // namespace gr::rffi

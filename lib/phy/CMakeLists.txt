@@ -4,9 +4,11 @@ find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
 find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 add_library(rffi-phy STATIC
-    channel.cc code_inverter.cc decoder.cc equalizer.cc fft.cc header.cc kernels.cc long_training.cc
-    mac.cc modulation.cc ofdm.cc pilot_tracker.cc repetition.cc rftap.cc sample_clock.cc
-    short_training.cc symbol_reader.cc tone_canceller.cc viterbi.cc viterbi_reference.cc)
+    fft.cc framer.cc kernels.cc mac.cc mpdu_reader.cc rftap.cc timeline.cc
+    ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc ofdm/ht.cc
+    ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
+    ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
+    ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)
 target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
 target_link_libraries(rffi-phy PUBLIC hwy::hwy ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
 set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)

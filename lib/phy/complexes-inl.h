@@ -7,7 +7,7 @@
 #define RFFI_COMPLEXES_INL_H
 #endif
 
-#include "ofdm.h"
+#include "sample_view.h"
 
 #include <hwy/highway.h>
 
@@ -16,7 +16,7 @@ namespace gr::rffi::phy::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::CappedTag<float, short_symbol_samples> d;
+constexpr hn::CappedTag<float, 16> d;
 constexpr int lanes = hn::MaxLanes(d);
 using floats = hn::Vec<decltype(d)>;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ofdm.h"
+#include "sample_view.h"
 
 #include <fftw3.h>
 

@@ -3,7 +3,7 @@
 // alignment. NaN and infinity spoil only the outputs that they take part in.
 #pragma once
 
-#include "ofdm.h"
+#include "sample_view.h"
 
 namespace gr::rffi::phy {
 
@@ -14,26 +14,7 @@ inline float energy(const complex* samples, int count, const complex& dc = 0) {
     return dot(samples, samples, count, dc).real();
 }
 
-//! out[lag] = sum over n < 64 of samples[lag + n] conj(pattern[n]), for a multiple of 16 lags.
-void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out);
-constexpr int max_correlation_lags = 192;
-
-//! out[n] = (samples[n] - dc) rotation[n], for n < 64.
-void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out);
-
-//! Positive for a 1, negative for a 0, and 0 where nothing is known.
-using soft_bit = int8_t;
-constexpr int max_soft_bit = 31;
-
-//! Bit b of the subcarrier in FFT bin k is at [64 b + k]. In-phase bits come first (17.3.5.8).
-using soft_symbol = std::array<soft_bit, 6 * fft_size>;
-
-/*!
- * Max-log soft bits of the points received * weights * ramp * common, whose constellation has its
- * levels at odd multiples of `unit`. NaN gives 0.
- */
-void demap(const complex* received, const spectrum& weights, const spectrum& ramp,
-           const complex& common, const per_subcarrier<float>& unit, int bits_per_axis,
-           soft_symbol& out);
+//! Fills `out` with exp(j n step_rad), without trigonometry in the loop.
+void fill_rotation(complex* out, int count, double step_rad);
 
 } // namespace gr::rffi::phy

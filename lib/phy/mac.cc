@@ -3,8 +3,6 @@
 
 #include "crc.h"
 
-#include <gnuradio/rffi/frame.h>
-
 #include <zlib.h>
 
 namespace gr::rffi::phy {
@@ -59,7 +57,15 @@ std::optional<uint64_t> mpdu_view::transmitter_address() const {
     return type == control ? address & ~group_bit : address;
 }
 
-void split_a_mpdu(const uint8_t* psdu, int size, std::vector<mpdu_view>& mpdus) {
+void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
+    const uint8_t* psdu = burst.psdu;
+    const int size = burst.psdu_bytes;
+    mpdus.clear();
+    if (!burst.aggregated) {
+        if (size >= min_mpdu_bytes && size <= max_mpdu_bytes)
+            mpdus.push_back({psdu, size});
+        return;
+    }
     constexpr int delimiter_bytes = 4;
     for (int next = 0; next + delimiter_bytes <= size;) {
         const uint8_t* delimiter = psdu + next;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <cstdint>
+#include "received_burst.h"
+
 #include <optional>
 #include <vector>
 
@@ -23,7 +24,7 @@ struct mpdu_view {
 
 constexpr int min_mpdu_bytes = 14;
 
-//! Appends the MPDUs of an HT A-MPDU (9.7.1), finding the next delimiter after a corrupt one.
-void split_a_mpdu(const uint8_t* psdu, int size, std::vector<mpdu_view>& mpdus);
+//! Lists a burst's MPDUs. In an A-MPDU (9.7.1), finds the next delimiter after a corrupt one.
+void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus);
 
 } // namespace gr::rffi::phy

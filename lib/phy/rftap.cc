@@ -22,7 +22,7 @@ struct writer {
     }
 };
 
-void put_rftap(writer& out, const frame& f, double center_frequency_hz) {
+void put_rftap(writer& out, const frame& f) {
     enum flag : uint16_t {
         link_type = 1 << 0,
         frequency = 1 << 1,
@@ -38,7 +38,7 @@ void put_rftap(writer& out, const frame& f, double center_frequency_hz) {
     constexpr uint32_t radiotap_link_type = 127;
     // No recording is thirty years long.
     const bool is_unix_time = f.time_s > 1e9;
-    const bool is_tuned = center_frequency_hz > 0;
+    const bool is_tuned = f.frequency_hz > 0;
 
     uint8_t* const start = out.next;
     out.put_bytes("RFta", 4);
@@ -49,8 +49,8 @@ void put_rftap(writer& out, const frame& f, double center_frequency_hz) {
                       time | duration);
     out.put(radiotap_link_type);
     if (is_tuned) {
-        out.put<double>(center_frequency_hz + f.cfo_hz);
-        out.put<double>(center_frequency_hz);
+        out.put<double>(f.frequency_hz + f.cfo_hz);
+        out.put<double>(f.frequency_hz);
     }
     out.put<double>(f.cfo_hz);
     out.put<float>(f.power_dbfs);
@@ -58,20 +58,20 @@ void put_rftap(writer& out, const frame& f, double center_frequency_hz) {
     out.put<float>(f.snr_db);
     out.put<double>(std::floor(f.time_s));
     out.put<double>(f.time_s - std::floor(f.time_s));
-    out.put<double>(f.sample_count / sample_rate_hz);
+    out.put<double>(f.sample_count / double{f.bandwidth_hz});
     // Wireshark reads the first extra word as a tag, and skips the rest if it does not know it.
     out.put_bytes("PRE1", 4);
     out.put_bytes(f.preamble, sizeof(f.preamble));
     length_field.put<uint16_t>((out.next - start) / 4);
 }
 
-void put_radiotap(writer& out, const frame& f, double center_frequency_hz) {
+void put_radiotap(writer& out, const frame& f) {
     enum field : uint32_t { flags = 1 << 1, rate = 1 << 2, channel = 1 << 3, mcs = 1 << 19 };
     constexpr uint8_t ends_with_fcs = 0x10;
     constexpr uint16_t ofdm = 0x40, band_2_ghz = 0x80, band_5_ghz = 0x100;
     constexpr uint8_t mcs_all_known = 0x3f, mcs_short_gi = 0x04;
     const bool is_ht = f.format == frame_format::ht;
-    const bool is_tuned = center_frequency_hz > 0;
+    const bool is_tuned = f.frequency_hz > 0;
 
     uint8_t* const start = out.next;
     out.put<uint16_t>(0); // Version and padding.
@@ -82,8 +82,8 @@ void put_radiotap(writer& out, const frame& f, double center_frequency_hz) {
     if (!is_ht || is_tuned) // For HT, this is the padding before the channel.
         out.put<uint8_t>(is_ht ? 0 : 2 * f.rate_mbps);
     if (is_tuned) {
-        out.put<uint16_t>(std::lround(center_frequency_hz / 1e6));
-        out.put<uint16_t>(ofdm | (center_frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
+        out.put<uint16_t>(std::lround(f.frequency_hz / 1e6));
+        out.put<uint16_t>(ofdm | (f.frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
     }
     if (is_ht) {
         out.put(mcs_all_known);
@@ -95,10 +95,10 @@ void put_radiotap(writer& out, const frame& f, double center_frequency_hz) {
 
 } // namespace
 
-void write_rftap(const frame& decoded, double center_frequency_hz, rftap_record& record) {
+void write_rftap(const frame& decoded, rftap_record& record) {
     writer out{record.packet};
-    put_rftap(out, decoded, center_frequency_hz);
-    put_radiotap(out, decoded, center_frequency_hz);
+    put_rftap(out, decoded);
+    put_radiotap(out, decoded);
     out.put_bytes(decoded.mpdu, decoded.mpdu_bytes);
     record.time_s = decoded.time_s;
     record.size_bytes = out.next - record.packet;

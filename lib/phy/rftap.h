@@ -5,7 +5,7 @@
 
 namespace gr::rffi::phy {
 
-//! Wraps a decoded frame in RFtap and radiotap headers. A centre frequency of 0 is unknown.
-void write_rftap(const frame& decoded, double center_frequency_hz, rftap_record& out);
+//! Wraps a decoded frame in RFtap and radiotap headers.
+void write_rftap(const frame& decoded, rftap_record& out);
 
 } // namespace gr::rffi::phy

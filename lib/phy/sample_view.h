@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "ofdm.h"
-
 #include <algorithm>
+#include <complex>
+#include <cstdint>
 
 namespace gr::rffi::phy {
+
+using complex = std::complex<float>;
+
+constexpr double two_pi = 6.283185307179586;
 
 //! A stretch of the input, addressed by each sample's index in the whole stream.
 struct sample_view {

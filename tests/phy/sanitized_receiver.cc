@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Runs a cf32 file through the blocks, and through lib/phy alone, and prints how many bursts each
-// decoded. The scheduler's ring buffers would hide an overrun, so the second way gives every call
-// a heap copy of just the memory that it may touch.
-#include "phy/decoder.h"
-#include "phy/equalizer.h"
-#include "phy/long_training.h"
+// Runs a cf32 file through lib/phy alone, and through the blocks, and prints a line for each way:
+// the good MPDUs in hexadecimal. The scheduler's ring buffers would hide an overrun, so the first
+// way gives every stage a heap copy of just the samples that it has asked to keep and a few more.
+#include "phy/framer.h"
+#include "phy/mpdu_reader.h"
+#include "phy/ofdm/long_training.h"
+#include "phy/ofdm/short_training.h"
 #include "phy/rftap.h"
-#include "phy/short_training.h"
 
 #include <gnuradio/blocks/message_debug.h>
 #include <gnuradio/blocks/null_sink.h>
@@ -16,87 +16,97 @@
 
 #include <filesystem>
 #include <fstream>
-#include <functional>
-#include <iostream>
+#include <random>
 
 using namespace gr::rffi;
 
 namespace {
 
 using samples = std::vector<gr_complex>;
+using detections = std::vector<phy::detection>;
 
-struct fenced_copy {
-    samples copy;
-    phy::sample_view view;
-
-    fenced_copy(const samples& all, int64_t first, int64_t last)
-        : view(phy::sample_view{all.data(), 0, int64_t(all.size())}.slice(first, last)) {
-        copy.assign(view.data, view.at(view.end));
-        view.data = copy.data();
-    }
-};
-
-std::vector<phy::detection> find_preambles(const samples& all) {
-    using searcher = phy::short_training_detector;
-    using confirmer = phy::long_training_detector;
-    const auto short_detector = std::make_unique<searcher>();
-    confirmer long_detector;
-    std::vector<phy::detection> preambles;
-    for (bool has_ended = false; !has_ended;) {
-        const int64_t first = short_detector->position();
-        const fenced_copy part(all, first, first + phy::max_periods * phy::period_samples);
-        std::vector<phy::detection> found(searcher::max_detections);
-        has_ended = part.copy.size() < searcher::step_samples;
-        const auto take = has_ended ? &searcher::finish : &searcher::search;
-        found.resize(std::invoke(take, short_detector, part.view, found.data()) - found.data());
-        for (const auto& rough : found) {
-            if (rough.found != phy::detection::training)
-                continue;
-            const fenced_copy around(all, rough.sample_index - confirmer::max_correction,
-                                     rough.sample_index + confirmer::lookahead);
-            const auto exact = long_detector.confirm(around.view, rough);
-            if (exact && exact->sample_index + preamble_offset >= 0)
-                preambles.push_back(*exact);
-        }
-    }
-    return preambles;
+//! Shows a stage the input a little at a time, until it has had all of it.
+template <typename Stage>
+void in_pieces(const samples& all, Stage take_piece) {
+    std::minstd_rand random;
+    const int64_t size = all.size();
+    int64_t begin = 0, end = 0;
+    do {
+        end = std::min<int64_t>(size, end + random() % (random() % 8 ? 300 : 30000));
+        const samples copy(all.begin() + begin, all.begin() + end);
+        begin = std::clamp(take_piece({copy.data(), begin, end}), begin, end);
+    } while (end < size);
 }
 
-// Unlike the block, this lets no burst interrupt another, so false headers are read to their end.
-int decode_without_blocks(const samples& all) {
-    const auto equalizer = std::make_unique<phy::equalizer>();
-    phy::decoder decoder;
-    std::vector<char> room(phy::max_soft_burst_bytes);
+phy::stage_input input_of(const detections& found) {
+    return {{}, found.data(), found.data() + found.size()};
+}
+
+void print(const uint8_t* mpdu, size_t size) {
+    for (size_t i = 0; i < size; ++i)
+        std::printf("%02x", mpdu[i]);
+    std::printf(" ");
+}
+
+void print_frames(const phy::received_burst& burst) {
+    const auto* bytes = reinterpret_cast<const char*>(&burst);
+    const std::vector<char> copy(bytes, bytes + burst.size_bytes());
     const auto item = std::make_unique<frame>();
     const auto record = std::make_unique<rftap_record>();
-    int decoded = 0;
-    for (const auto& preamble : find_preambles(all)) {
-        const int64_t start = preamble.sample_index, input_end = all.size();
-        const int64_t end =
-            equalizer->begin(fenced_copy(all, start, start + phy::header_samples).view, preamble);
-        auto& burst = *new (room.data()) phy::soft_burst{};
-        equalizer->finish(fenced_copy(all, start, end + phy::equalizer::overrun_samples).view,
-                          {frame_outcome::truncated, input_end, input_end}, burst);
-        const std::vector<char> sent(room.begin(), room.begin() + burst.size_bytes());
-        decoded += decoder.decode(*reinterpret_cast<const phy::soft_burst*>(sent.data())) ==
-                   frame_outcome::decoded;
-        while (decoder.has_next()) {
-            decoder.write_next(*item);
-            phy::write_rftap(*item, 2437e6, *record);
-        }
+    phy::mpdu_reader reader;
+    reader.begin(*reinterpret_cast<const phy::received_burst*>(copy.data()));
+    while (reader.has_next()) {
+        reader.write_next(*item);
+        phy::write_rftap(*item, *record);
+        if (item->outcome == frame_outcome::decoded)
+            print(item->mpdu, item->mpdu_bytes);
     }
-    return decoded;
 }
 
-int decode_with_blocks(const samples& all) {
+void decode_without_blocks(const samples& all) {
+    detections rough, exact;
+    const auto searcher = std::make_unique<phy::short_training_detector>();
+    in_pieces(all, [&](const phy::sample_view& piece) {
+        while (const auto found = searcher->next(piece, piece.end == int64_t(all.size())))
+            rough.push_back(*found);
+        return searcher->position();
+    });
+
+    phy::long_training_detector confirmer;
+    phy::stage_input input = input_of(rough);
+    in_pieces(all, [&](const phy::sample_view& piece) {
+        input.samples = piece;
+        while (const auto found = confirmer.next(input))
+            exact.push_back(*found);
+        return confirmer.first_needed();
+    });
+
+    phy::timeline times(0, sample_rate_hz);
+    times.stamp_frequency(0, 2437e6);
+    const auto framer = std::make_unique<phy::framer>(times);
+    const auto burst = std::make_unique<phy::received_burst>();
+    input = input_of(exact);
+    in_pieces(all, [&](const phy::sample_view& piece) {
+        input.samples = piece;
+        while (framer->next(input, *burst))
+            print_frames(*burst);
+        return framer->release(piece);
+    });
+}
+
+void decode_with_blocks(const samples& all) {
     const auto graph = gr::make_top_block("sanitized_receiver");
     const auto blocks = receiver::make();
+    const auto pdus = gr::blocks::message_debug::make();
     graph->connect(gr::blocks::vector_source_c::make(all), 0, blocks, 0);
     graph->connect(blocks, 0, gr::blocks::null_sink::make(sizeof(frame)), 0);
     graph->connect(blocks, 1, gr::blocks::null_sink::make(sizeof(rftap_record)), 0);
-    graph->msg_connect(blocks, "pdus", gr::blocks::message_debug::make(), "store");
+    graph->msg_connect(blocks, "pdus", pdus, "store");
     graph->run(5000);
-    return blocks->counters()["decoded"];
+    for (int i = 0; i < int(pdus->num_messages()); ++i) {
+        const auto mpdu = pmt::u8vector_elements(pmt::cdr(pdus->get_message(i)));
+        print(mpdu.data(), mpdu.size());
+    }
 }
 
 } // namespace
@@ -106,6 +116,9 @@ int main(int argc, char** argv) {
         samples all(std::filesystem::file_size(argv[i]) / sizeof(gr_complex));
         std::ifstream(argv[i], std::ios::binary)
             .read(reinterpret_cast<char*>(all.data()), all.size() * sizeof(gr_complex));
-        std::cout << decode_without_blocks(all) << ' ' << decode_with_blocks(all) << '\n';
+        for (const auto decode : {decode_without_blocks, decode_with_blocks}) {
+            decode(all);
+            std::printf("\n");
+        }
     }
 }

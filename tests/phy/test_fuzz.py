@@ -23,9 +23,14 @@ def any_length(rng, limit):
     return int(rng.choice([rng.integers(20), rng.integers(limit), limit - 1 - rng.integers(3)]))
 
 
-def honest(rng):
+def honest_traffic(rng):
     mode = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short"][rng.integers(6)]
-    return air.traffic(rng, mode, int(rng.integers(14, 400)), 1)[1][0]
+    (psdu,), (burst,) = air.traffic(rng, mode, int(rng.integers(14, 400)), 1)
+    return psdu, burst
+
+
+def honest(rng):
+    return honest_traffic(rng)[1]
 
 
 def random_signal(rng):
@@ -86,7 +91,7 @@ def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
     builders = [honest, random_signal, random_ht_signal, random_delimiters] * 3
     builders += [bursts.dsss, *bursts.UNDECODED.values()]
     hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
-    survivors = [honest(rng) for _ in range(3)]
+    psdus, survivors = zip(*[honest_traffic(rng) for _ in range(3)], strict=True)
     parts = [
         air.line_up(hostile[:-1], int(rng.integers(300)))[0],
         air.line_up(survivors, 300)[0],
@@ -104,4 +109,6 @@ def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
         timeout=120,
     )
     assert run.returncode == 0, run.stderr
-    assert min(map(int, run.stdout.split())) >= len(survivors)
+    alone, in_blocks = [list(map(bytes.fromhex, line.split())) for line in run.stdout.splitlines()]
+    assert alone == in_blocks
+    assert tuple(mpdu for mpdu in alone if mpdu in psdus) == psdus

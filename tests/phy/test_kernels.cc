@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Each SIMD kernel against its plain reference, on every instruction set that this processor has.
-#include "phy/code_inverter.h"
-#include "phy/kernels.h"
-#include "phy/repetition.h"
-#include "phy/viterbi.h"
+#include "phy/ofdm/code_inverter.h"
+#include "phy/ofdm/repetition.h"
+#include "phy/ofdm/symbol_kernels.h"
+#include "phy/ofdm/viterbi.h"
 
 #define BOOST_TEST_MODULE kernels
 #include <boost/test/unit_test.hpp>

@@ -79,6 +79,7 @@ struct frame_facts {
     double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
     double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.
     uint64_t transmitter_address; //!< First octet in bits 47..40; valid if `has_transmitter`.
+    float bandwidth_hz;           //!< Of the channel, and the rate of the samples.
     float cfo_hz;                 //!< From the long training field, refined by the pilots.
     float snr_db;                 //!< Preamble power over noise power in 20 MHz.
     float power_dbfs;             //!< Preamble power; 0 is a magnitude of 1.

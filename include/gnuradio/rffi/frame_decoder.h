@@ -8,9 +8,9 @@
 namespace gr::rffi {
 
 /*!
- * Viterbi decoding, descrambling, A-MPDU splitting, FCS and transmitter address.
+ * Finds the MAC frames in each burst: A-MPDU splitting, FCS, type and transmitter address.
  *
- * Input: soft bursts from `frame_equalizer`. Output: `frame` items.
+ * Input: bursts from `frame_equalizer`. Output: `frame` items.
  */
 class RFFI_API frame_decoder : virtual public gr::block {
 public:

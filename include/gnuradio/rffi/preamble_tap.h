@@ -19,7 +19,7 @@ public:
     using sptr = std::shared_ptr<preamble_tap>;
     /*!
      * \param addresses The transmitters to let through; none means all frames.
-     * \param center_frequency_hz For the RFtap records; 0 if unknown.
+     * \param center_frequency_hz For frames that no `rx_freq` tag has reached; 0 if unknown.
      */
     static sptr make(const std::vector<uint64_t>& addresses = {}, double center_frequency_hz = 0);
 };

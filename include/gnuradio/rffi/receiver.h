@@ -14,8 +14,9 @@ namespace gr::rffi {
 class RFFI_API receiver : virtual public gr::hier_block2 {
 public:
     using sptr = std::shared_ptr<receiver>;
+    //! The parameters are those of `preamble_tap` and `frame_equalizer`.
     static sptr make(const std::vector<uint64_t>& addresses = {}, double center_frequency_hz = 0,
-                     double start_time_s = 0);
+                     double start_time_s = 0, double bandwidth_hz = sample_rate_hz);
 
     //! The counters of all its blocks.
     virtual counter_map counters() const = 0;

@@ -7,7 +7,7 @@
 namespace gr::rffi {
 
 /*!
- * Confirms the long training field, times the burst, refines its CFO and lifts out its preamble.
+ * Confirms the long training field, times the burst and refines its CFO.
  *
  * Inputs: the samples that `sync_short` reads, and its detections. Output: preambles, for
  * `frame_equalizer`.

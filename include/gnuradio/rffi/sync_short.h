@@ -9,8 +9,7 @@ namespace gr::rffi {
 /*!
  * Finds short training fields and their coarse CFO, blind to DC and tones.
  *
- * Input: samples at 20 MS/s. Output: detections, for `sync_long`. The later blocks read their
- * samples from the same buffer as this one, which it makes large enough for the longest burst.
+ * Input: samples at 20 MS/s. Output: detections, for `sync_long`.
  */
 class RFFI_API sync_short : virtual public gr::block {
 public:

@@ -7,6 +7,7 @@
 #include <gnuradio/rffi/simd.h>
 #include <gnuradio/rffi/sync_long.h>
 #include <gnuradio/rffi/sync_short.h>
+#include <gnuradio/rffi/unread_items.h>
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -69,6 +70,7 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("time_s", &frame::time_s, "f8")
                                 .add("frequency_hz", &frame::frequency_hz, "f8")
                                 .add("transmitter_address", &frame::transmitter_address, "u8")
+                                .add("bandwidth_hz", &frame::bandwidth_hz, "f4")
                                 .add("cfo_hz", &frame::cfo_hz, "f4")
                                 .add("snr_db", &frame::snr_db, "f4")
                                 .add("power_dbfs", &frame::power_dbfs, "f4")
@@ -101,19 +103,29 @@ PYBIND11_MODULE(rffi_python, m) {
     m.def("limit_simd", &limit_simd, "name"_a = "",
           "Use no instruction set better than the named one; returns the one in use.");
 
+    m.def(
+        "unread_items",
+        [](gr::block& sink) {
+            // The receiver's blocks stop in threads of their own, and this waits for them.
+            const auto items = (py::gil_scoped_release(), unread_items(sink));
+            return py::bytes(items.data(), items.size());
+        },
+        "For a sink's `stop`: the bytes of the items that stopping would drop.");
+
     block_class<sync_short>(m, "sync_short", "Finds short training fields and their coarse CFO.")
         .def(py::init(&sync_short::make))
         .def("counters", &sync_short::counters);
 
-    block_class<sync_long>(m, "sync_long", "Times each burst and lifts out its preamble.")
+    block_class<sync_long>(m, "sync_long", "Confirms and times each burst.")
         .def(py::init(&sync_long::make))
         .def("counters", &sync_long::counters);
 
-    block_class<frame_equalizer>(m, "frame_equalizer", "Reads the headers and makes soft bits.")
-        .def(py::init(&frame_equalizer::make), "start_time_s"_a = 0.0)
+    block_class<frame_equalizer>(m, "frame_equalizer", "Takes each burst to its bytes.")
+        .def(py::init(&frame_equalizer::make), "start_time_s"_a = 0.0,
+             "bandwidth_hz"_a = sample_rate_hz)
         .def("counters", &frame_equalizer::counters);
 
-    block_class<frame_decoder>(m, "frame_decoder", "Turns soft bits into `frame_dtype` items.")
+    block_class<frame_decoder>(m, "frame_decoder", "Turns bursts into `frame_dtype` items.")
         .def(py::init(&frame_decoder::make))
         .def("counters", &frame_decoder::counters);
 
@@ -125,10 +137,11 @@ PYBIND11_MODULE(rffi_python, m) {
 
     block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11a/g/n receiver.")
         .def(py::init([](const std::vector<std::string>& addresses, double center_frequency_hz,
-                         double start_time_s) {
-                 return receiver::make(address_values(addresses), center_frequency_hz,
-                                       start_time_s);
+                         double start_time_s, double bandwidth_hz) {
+                 return receiver::make(address_values(addresses), center_frequency_hz, start_time_s,
+                                       bandwidth_hz);
              }),
-             "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0, "start_time_s"_a = 0.0)
+             "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0, "start_time_s"_a = 0.0,
+             "bandwidth_hz"_a = sample_rate_hz)
         .def("counters", &receiver::counters);
 }

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "framer.h"
+
+namespace gr::rffi::phy {
+namespace {
+
+constexpr int64_t never = INT64_MAX / 2;
+
+} // namespace
+
+bool framer::next(stage_input& input, received_burst& out) {
+    for (; input.next != input.end; d_progress = input.next++->sample_index) {
+        const detection& next = *input.next;
+        if (!d_open) {
+            if (next.found == detection::training)
+                d_open = {&d_ofdm, next, {}};
+            d_stray_count += next.found == detection::energy;
+            continue;
+        }
+
+        demodulator& family = *d_open->family;
+        const int64_t header_end = d_open->start.sample_index + family.header_samples();
+        if (!input.reaches(header_end))
+            return false;
+        if (!d_open->claimed_end)
+            d_open->claimed_end = family.begin(open_samples(input, header_end), d_open->start);
+
+        const int64_t next_start =
+            next.found == detection::end_of_input ? never : next.sample_index;
+        if (next.found == detection::training ? family.is_own_training(next_start)
+                                              : next_start < *d_open->claimed_end)
+            continue;
+        // A recorder's squelch may have cut out the next burst's short symbols, so that it only
+        // seems to overlap this one.
+        const int64_t end = std::min(*d_open->claimed_end, next_start + first_long_symbol);
+        if (!input.reaches(end + demodulator::overrun_samples))
+            return false;
+        close_burst(input, end, next_start, out);
+        return true;
+    }
+    return false;
+}
+
+int64_t framer::release(const sample_view& samples) {
+    const int64_t first_needed = d_progress - lookback_samples;
+    if (d_open)
+        d_store.keep(samples, d_open->start.sample_index - lookback_samples, first_needed);
+    d_times.forget_before(d_open ? d_open->start.sample_index : first_needed);
+    return first_needed;
+}
+
+sample_view framer::open_samples(const stage_input& input, int64_t end) {
+    const int64_t start = d_open->start.sample_index;
+    return d_store.joined(input.samples, start - lookback_samples,
+                          std::max(end, start + d_open->family->header_samples()));
+}
+
+void framer::close_burst(const stage_input& input, int64_t end, int64_t next_start,
+                         received_burst& out) {
+    const int64_t start = d_open->start.sample_index;
+    const sample_view samples = open_samples(input, end + demodulator::overrun_samples);
+    demodulator::cut cut = {frame_outcome::interrupted, next_start, end};
+    if (d_times.has_gap(start, std::min(end, next_start)))
+        cut = {frame_outcome::overflow, start, start};
+    else if (end > samples.end)
+        cut = {frame_outcome::truncated, samples.end, samples.end};
+
+    out.facts = {};
+    out.psdu_bytes = 0;
+    out.aggregated = false;
+    d_open->family->finish(samples, cut, out);
+    d_times.place(out.facts);
+    d_open.reset();
+    d_store.clear();
+}
+
+} // namespace gr::rffi::phy

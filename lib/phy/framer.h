@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "ofdm/demodulator.h"
+#include "sample_store.h"
+#include "timeline.h"
+
+#include <utility>
+
+namespace gr::rffi::phy {
+
+/*!
+ * The third stage: decides where each burst ends, and has it demodulated.
+ *
+ * A burst stays open until the search has passed its end or found another preamble. So a false
+ * header never hides the next frame, and no sample is demodulated for two bursts. The result does
+ * not depend on how the input is cut up.
+ */
+class framer {
+public:
+    //! How many samples before a burst its demodulator gets to see.
+    static constexpr int lookback_samples = 256;
+
+    //! `times` must know of all the samples that `next` is given.
+    explicit framer(timeline& times) : d_times(times) {}
+
+    //! Writes the next burst, or returns false if that takes more input.
+    bool next(stage_input& input, received_burst& out);
+
+    //! Returns the first sample that it must be given again. It copies what it needs before that.
+    int64_t release(const sample_view& samples);
+
+    //! Rises in power outside any burst, since the last call.
+    int take_stray_count() { return std::exchange(d_stray_count, 0); }
+
+private:
+    struct open_burst {
+        demodulator* family;
+        detection start;
+        std::optional<int64_t> claimed_end;
+    };
+
+    sample_view open_samples(const stage_input& input, int64_t end);
+    void close_burst(const stage_input& input, int64_t end, int64_t next_start,
+                     received_burst& out);
+
+    timeline& d_times;
+    ofdm_demodulator d_ofdm;
+    sample_store d_store;
+    std::optional<open_burst> d_open;
+    int64_t d_progress = 0;
+    int d_stray_count = 0;
+};
+
+} // namespace gr::rffi::phy

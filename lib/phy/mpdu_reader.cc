@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "mpdu_reader.h"
+
+#include <algorithm>
+
+namespace gr::rffi::phy {
+
+frame_outcome mpdu_reader::begin(const received_burst& burst) {
+    d_burst = &burst;
+    d_next = 0;
+    split_mpdus(burst, d_mpdus);
+    frame_outcome outcome = burst.facts.outcome;
+    d_fcs_is_good.clear();
+    for (const mpdu_view& mpdu : d_mpdus) {
+        d_fcs_is_good.push_back(mpdu.fcs_is_good());
+        if (d_fcs_is_good.back())
+            outcome = frame_outcome::decoded;
+    }
+    return outcome;
+}
+
+void mpdu_reader::write_next(frame& out) {
+    const size_t index = d_next++;
+    static_cast<frame_facts&>(out) = d_burst->facts;
+    if (d_next >= d_mpdus.size())
+        d_burst = nullptr;
+    out.mpdu_index = index;
+    if (d_mpdus.empty())
+        return;
+    const mpdu_view& mpdu = d_mpdus[index];
+    std::copy_n(mpdu.bytes, mpdu.size, out.mpdu);
+    out.length_bytes = out.mpdu_bytes = mpdu.size;
+    out.fcs = mpdu.fcs();
+    if (!d_fcs_is_good[index])
+        return;
+    out.outcome = frame_outcome::decoded;
+    out.frame_type = mpdu.frame_type();
+    if (const auto address = mpdu.transmitter_address()) {
+        out.has_transmitter = true;
+        out.transmitter_address = *address;
+    }
+}
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// How a stream ends. GNU Radio gives a block no last call in which to finish its work, and drops
+// what is in its buffers when it is stopped, so this alone looks past `gr::block`.
+#pragma once
+
+#include <gnuradio/rffi/unread_items.h>
+
+#include <future>
+#include <optional>
+
+namespace gr::rffi {
+
+//! How many items are left on input 0, once the block that writes them has ended.
+std::optional<int> final_input_count(gr::block& block);
+
+//! A block that leaves, for `unread_items`, what it had no time to write before it was stopped.
+class leaves_items {
+public:
+    using items_by_port = std::vector<std::vector<char>>;
+
+    //! Waits until the block has stopped.
+    const std::vector<char>& left_on(int port) const {
+        return std::shared_future(d_left).get().at(port);
+    }
+
+protected:
+    ~leaves_items() = default;
+
+    //! For `start`.
+    void expect_to_leave() { d_left = (d_promise = {}).get_future(); }
+    //! For `stop`.
+    void leave(items_by_port items) { d_promise.set_value(std::move(items)); }
+
+private:
+    std::promise<items_by_port> d_promise;
+    std::shared_future<items_by_port> d_left;
+};
+
+} // namespace gr::rffi
