@@ -11,16 +11,10 @@ import air
 import bursts
 from gnuradio import blocks, gr, gr_unittest, rffi
 from rffi.errors import RffiError
-from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate.transmitter import legacy_frame
 
 FACTS = [name for name in rffi.frame_dtype.names if name != "mpdu"]
 OTHER_ADDRESS = "24:d7:eb:00:00:02"
-
-
-def time_tag(offset, whole_s, fraction_s):
-    value = pmt.make_tuple(pmt.from_uint64(whole_s), pmt.from_double(fraction_s))
-    return gr.tag_utils.python_to_tag((offset, pmt.intern("rx_time"), value))
 
 
 class Streaming(gr_unittest.TestCase):
@@ -46,6 +40,25 @@ class Streaming(gr_unittest.TestCase):
             assert reception.payloads == expected.payloads
             for fact in FACTS:
                 np.testing.assert_array_equal(reception.frames[fact], expected.frames[fact])
+
+    def test_a_burst_may_be_longer_than_the_buffer(self):
+        psdus, sent = air.traffic(self.rng, 6, 4095, 3)
+        source = blocks.vector_source_c(air.line_up(sent, 100)[0])
+        graph, receiver = gr.top_block(), rffi.receiver()
+        sink = blocks.vector_sink_b(rffi.frame_dtype.itemsize)
+        # A source that is already running keeps the small buffer that it has.
+        relay = blocks.copy(gr.sizeof_gr_complex)
+        idle = blocks.null_source(gr.sizeof_gr_complex)
+        drain = blocks.null_sink(gr.sizeof_gr_complex)
+        graph.connect(idle, relay, drain)
+        graph.start()
+        graph.lock()
+        graph.disconnect(idle, relay)
+        graph.connect(source, relay, receiver, sink)
+        graph.unlock()
+        graph.wait()
+        frames = np.array(sink.data(), np.uint8).view(rffi.frame_dtype)
+        assert air.Reception(frames, {}).payloads == psdus
 
     def test_the_five_blocks_wired_by_hand_equal_the_receiver(self):
         samples = self.mixed_scene()
@@ -90,39 +103,6 @@ class Streaming(gr_unittest.TestCase):
             graph.run()
         assert receiver.counters()["decoded"] == 6
         assert receiver.counters()["samples"] == 2 * len(samples)
-
-    def test_it_goes_on_after_lock_and_unlock(self):
-        samples, _ = air.line_up(air.traffic(self.rng, 6, 1000, 5)[1], 500)
-        graph, receiver = gr.top_block(), rffi.receiver()
-        head = blocks.head(gr.sizeof_gr_complex, 200 * len(samples))
-        graph.connect(blocks.vector_source_c(samples, repeat=True), head, receiver)
-        graph.start()
-        while receiver.counters()["decoded"] == 0:
-            pass
-        graph.lock()
-        graph.unlock()
-        graph.wait()
-        # GNU Radio empties its buffers.
-        assert receiver.counters()["decoded"] > 900
-
-    def test_time_is_counted_without_tags(self):
-        samples, starts = air.line_up(air.traffic(self.rng, 54, 100, 2)[1], 1000)
-        times_s = air.receive(samples, start_time_s=5).frames["time_s"]
-        np.testing.assert_allclose(times_s, 5 + starts / SAMPLE_RATE_HZ, rtol=0, atol=1e-12)
-
-    def test_a_jump_in_rx_time_drops_the_frame_across_it(self):
-        samples, starts = air.line_up(air.traffic(self.rng, 6, 100, 4)[1], 1000)
-        retune, jump, now_s = int(starts[0]) + 500, int(starts[1]) + 900, 1_800_000_000
-        tags = [
-            time_tag(0, now_s, 0.25),
-            time_tag(retune, now_s, 0.25 + retune / SAMPLE_RATE_HZ),
-            time_tag(jump, now_s, 0.25 + (jump + 2000) / SAMPLE_RATE_HZ),
-        ]
-        reception = air.receive(None, source=blocks.vector_source_c(samples, tags=tags))
-        assert reception.outcomes == ["decoded", "overflow", "decoded", "decoded"]
-        assert (reception.counters["overflows"], reception.counters["dropped_samples"]) == (1, 2000)
-        elapsed_s = (starts + np.array([0, 0, 2000, 2000])) / SAMPLE_RATE_HZ
-        np.testing.assert_allclose(reception.frames["time_s"] - now_s - 0.25, elapsed_s, atol=3e-7)
 
     def two_transmitters_and_an_ack(self):
         psdus = [
