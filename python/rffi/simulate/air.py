@@ -27,9 +27,11 @@ TRUTH_COLUMNS = (
 )
 
 _BLOCK_SAMPLES = 1 << 21
-_BATCH_SAMPLES = 1 << 16
+_BATCH_SAMPLES = 1 << 18
 """Worked on at once, so that they stay in the processor's cache."""
-_BURSTS_PER_LENGTH = 12
+_FFT_ROWS = 4
+"""SciPy transforms so many rows at once, and any that are left over one by one."""
+_BURSTS_PER_LENGTH = 16
 """In a block, so many bursts share their rate and length, and can be modulated together."""
 _MARGIN_SAMPLES = 200
 """Noise before the first burst and after the last; more than a channel smears a burst."""
@@ -88,7 +90,7 @@ class Air:
         campaign, conditions = self.campaign, self.campaign.fleet.conditions
         rng = campaign.fleet.capture_rng(campaign.place, campaign.take)
         links, order = Links(list(self.links.values())), turns(campaign.senders, rng)
-        block_bursts = max(1, int(_BLOCK_SAMPLES / self._slot_samples))
+        block_bursts = _rounded(_BLOCK_SAMPLES / self._slot_samples, _BURSTS_PER_LENGTH)
         first_sample, burst_count = 0, campaign.frame_count
         # A burst's echoes reach across the end of its block, so that end waits for the next block.
         seam = np.zeros(2 * _MARGIN_SAMPLES, np.complex64)
@@ -121,7 +123,7 @@ class Air:
         kinds = np.arange(max(-(-count // _BURSTS_PER_LENGTH), len(traffic.rates)))
         rates = np.take(traffic.rates, kinds + rng.integers(len(traffic.rates)), mode="wrap")
         lengths = rng.integers(shortest, longest + 1, len(kinds))
-        kind = rng.integers(len(kinds), size=count)
+        kind = rng.permutation(count) % len(kinds)
         forged = rng.integers(1 << 40, size=count) | _FORGED_ADDRESS_BITS
 
         def burst(turn: tuple[int, int], rate: str, length: int, pick: float, bits: int) -> _Burst:
@@ -155,7 +157,7 @@ class Air:
         arrivals = np.empty(len(bursts), ARRIVAL)
         for (rate, *_), indices in alike.items():
             ideal = self.traffic.bursts(rate, [bursts[index].mpdus for index in indices], rng)
-            step = max(1, round(_BATCH_SAMPLES / ideal.shape[1]))
+            step = _rounded(_BATCH_SAMPLES / ideal.shape[1], _FFT_ROWS)
             for first in range(0, len(indices), step):
                 batch = indices[first : first + step]
                 rows, arrivals[batch] = links.carry(
@@ -186,3 +188,8 @@ class Air:
         )
         decimals = {"snr_db": 2, "power_db": 2, "cfo_hz": 1, "clock_ppm": 4}
         return truth[list(TRUTH_COLUMNS)].round(decimals)
+
+
+def _rounded(count: float, step: int) -> int:
+    """Down to a multiple of `step` where there is one, and at least 1."""
+    return int(count // step * step or max(count, 1))

@@ -55,8 +55,8 @@ class Conditions:
         channel_frequency_hz(self.channel)
         if not 0 <= self.duplicate_share <= 1:
             raise RffiError(f"duplicates have a share of 0 to 1, not {self.duplicate_share:g}")
-        if not self.duration_s >= 0:
-            raise RffiError(f"a capture cannot last {self.duration_s:g} s")
+        if not 0 <= self.duration_s <= 366 * DAY_S:
+            raise RffiError(f"a capture stands for up to a year, not {self.duration_s:g} s")
         if self.echo and not 0 <= self.echo[0] <= _LONGEST_ECHO_NS:
             raise RffiError(f"an echo comes within {_LONGEST_ECHO_NS} ns, not {self.echo[0]:g}")
 

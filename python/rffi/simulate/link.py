@@ -32,7 +32,7 @@ ARRIVAL = np.dtype(
 # The start of SIGNAL reaches into the window. With this length, it disturbs a late window's last
 # sample about as much as in the real rows.
 _OPENING = legacy_opening(signal_bits(RATE_FIELDS[PREAMBLE_RATE_MBPS], 128))
-_BATCH_FRAMES = 125
+_BATCH_FRAMES = 256
 _HALF_DB = 10 * np.log10(0.5)
 
 
@@ -76,7 +76,7 @@ class Link:
     def preamble_batches(
         self, *, late_window: bool = False
     ) -> Iterator[tuple[Samples, NDArray[np.float32]]]:
-        """The capture's preambles (n, 288) and their SNR in dB, a hundred or so at a time."""
+        """The capture's preambles (n, 288) and their SNR in dB, a few hundred at a time."""
         start = self.place.lead_samples + (LATE_WINDOW_START if late_window else WINDOW_START)
         while count := min(_BATCH_FRAMES, self._frame_count - self._frames_sent):
             samples, snr_db = self.hear(np.broadcast_to(_OPENING, (count, len(_OPENING))))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from math import factorial
 
 import numpy as np
 import scipy.fft
@@ -14,11 +14,10 @@ from rffi.simulate.transmitter import Samples
 
 _SUBCARRIERS = np.flatnonzero(LONG_SPECTRUM) - FFT_SIZE // 2
 _SINC_REACH_SAMPLES = 10
-_CLOCK_REACH_SAMPLES = 3
 _PEAK_SEARCH_STEP_SAMPLES = 1 / 32
 _BAND_EDGE_RAD_PER_SAMPLE = 2 * np.pi * 28 / FFT_SIZE
-_WORST_CLOCK_ERROR = 3e-3
-"""Left on the outermost subcarrier at a frame's ends. The mean error is 20 dB smaller."""
+_WORST_ERROR = 3e-3
+"""Of interpolation, on the outermost subcarrier. The mean error is 20 dB smaller."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Place:
     def lead_samples(self) -> int:
         """Samples that the channel puts before a frame, and again after it."""
         spread = int(np.ceil(np.abs(self.delays_from_peak).max()))
-        return spread + _SINC_REACH_SAMPLES + _CLOCK_REACH_SAMPLES + TAIL_SAMPLES
+        return spread + _SINC_REACH_SAMPLES + 1 + TAIL_SAMPLES
 
     def unit_power_gains(self, chain: int) -> NDArray[np.complex128]:
         others = self.other_antennas
@@ -86,32 +85,40 @@ def propagate(
     The transmitter's clock is `clock_ppm` (n,) the faster. A frame begins at `lead_samples`.
     """
     length = emitted.shape[1] - TAIL_SAMPLES + 2 * lead_samples
-    clock_error = 1e-6 * clock_ppm[:, None]
-    middle = length / 2
-    delays = (delays_samples - clock_error * (middle - lead_samples)).astype(np.float32)
-    reach = lead_samples - TAIL_SAMPLES
-    tap = np.arange(-lead_samples, reach + 1, dtype=np.float32)
+    clock_error = (1e-6 * clock_ppm[:, None]).astype(np.float32)
+    # The paths take over the mean of a small slip, which halves what is left to interpolate.
+    mean_slip = np.clip(clock_error * length / 2, -0.25, 0.25)
+    delays = (delays_samples - mean_slip).astype(np.float32)
+    tap = np.arange(-lead_samples, lead_samples - TAIL_SAMPLES + 1, dtype=np.float32)
     taps = np.einsum(
         "np,npt->nt", gains.astype(np.complex64), _windowed_sinc(tap - delays[..., None])
     )
     size = scipy.fft.next_fast_len(length, real=True)
     spectra = scipy.fft.fft(emitted, size)
     spectra *= scipy.fft.fft(taps, size)
-    received = scipy.fft.ifft(spectra)
+    slip = clock_error * (np.arange(length, dtype=np.float32) - lead_samples) - mean_slip
+    return _sampled_late(spectra, slip)
 
-    # The clock's slip from the frame's middle, as a Taylor series of as many terms as it needs.
-    slip = clock_error.astype(np.float32) * (np.arange(size, dtype=np.float32) - middle)
+
+def _sampled_late(spectra: Samples, slip_samples: NDArray[np.float32]) -> Samples:
+    """Each sample from so much later: a Taylor series about the nearest, as long as it must be."""
+    size, length = spectra.shape[1], slip_samples.shape[1]
+    largest_slip = np.abs(slip_samples[:, [0, -1]]).max()
+    nearest: tuple = np.s_[:, :length]
+    if largest_slip > 0.5:
+        whole = np.rint(slip_samples)
+        largest_slip, slip_samples = 0.5, slip_samples - whole
+        columns = np.clip(np.arange(length) + whole.astype(int), 0, size - 1)
+        nearest = np.arange(len(spectra))[:, None], columns
+
     derivative = (2j * np.pi * scipy.fft.fftfreq(size)).astype(np.complex64)
-    worst_slip_rad = _BAND_EDGE_RAD_PER_SAMPLE * np.abs(clock_error).max() * middle
-    error, weights = 1.0, np.float32(1)
-    for order in count(1):
-        error *= worst_slip_rad / order
-        if error < _WORST_CLOCK_ERROR:
-            break
+    samples = scipy.fft.ifft(spectra)[nearest]
+    order, weights = 1, slip_samples
+    while (_BAND_EDGE_RAD_PER_SAMPLE * largest_slip) ** order / factorial(order) > _WORST_ERROR:
         spectra *= derivative / order
-        weights = weights * slip
-        received += weights * scipy.fft.ifft(spectra)
-    return received[:, :length]
+        samples += weights * scipy.fft.ifft(spectra)[nearest]
+        order, weights = order + 1, weights * slip_samples
+    return samples
 
 
 def _delay_responses(delays_samples: NDArray) -> NDArray[np.complex128]:

@@ -44,6 +44,8 @@ class Receiver:
     def __post_init__(self) -> None:
         if not 0 <= self.squelch_share <= 1:
             raise RffiError(f"a squelch cuts a share of 0 to 1, not {self.squelch_share:g}")
+        if not abs(self.warming_ppm) <= 100:
+            raise RffiError(f"a crystal warms by up to 100 ppm, not {self.warming_ppm:g}")
 
     @classmethod
     def numbered(cls, number: int) -> "Receiver":
