@@ -1,10 +1,12 @@
 """Independent pieces of work on threads, with a progress bar."""
 
-import threading
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
@@ -20,46 +22,23 @@ def run_each(
 ) -> Generator[Result, None, None]:
     """`work(item)` for each item, in order. With a `label`, a terminal shows a progress bar.
 
-    Unlike joblib's own generator, this one stays only a few results ahead of its consumer, and
-    leaves no thread at work when it fails or is abandoned.
+    It stays only a few results ahead of its consumer, and leaves no thread at work when it fails
+    or is abandoned. joblib's generator does neither.
     """
     threads = min(effective_n_jobs(jobs), len(items)) or 1
-    ahead = _RESULTS_AHEAD_PER_THREAD * threads
-    changed = threading.Condition()
-    taken, running, stopped = 0, 0, False
-
-    def run(index: int) -> list[Result]:
-        nonlocal running
-        with changed:
-            changed.wait_for(lambda: stopped or index < taken + ahead)
-            if stopped:
-                return []
-            running += 1
-        try:
-            return [work(items[index])]
-        finally:
-            with changed:
-                running -= 1
-                changed.notify_all()
-
     with progress_bar(hidden=label is None) as bar, threadpool_limits(1, "blas"):
         task = bar.add_task(label or "", total=len(items))
-        parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator")
-        results = parallel(delayed(run)(index) for index in range(len(items)))
+        pool = ThreadPoolExecutor(threads)
+        futures = (pool.submit(work, item) for item in items)
         try:
-            for (result,) in results:
-                with changed:
-                    taken += 1
-                    changed.notify_all()
+            pending = deque(islice(futures, _RESULTS_AHEAD_PER_THREAD * threads))
+            while pending:
+                result = pending.popleft().result()
+                pending.extend(islice(futures, 1))
                 bar.advance(task)
                 yield result
         finally:
-            with changed:
-                stopped = True
-                changed.notify_all()
-                changed.wait_for(lambda: not running)
-            for _ in results:  # joblib warns of results that nobody took
-                pass
+            pool.shutdown(cancel_futures=True)
 
 
 def progress_bar(hidden: bool = False) -> Progress:
