@@ -11,7 +11,10 @@ def dataset_of(preambles, addresses, capture_id="one"):
     table = table.assign(
         capture_id=capture_id, time_s=table.index / 1000, sample_index=table.index * 20_000
     )
-    table = table.assign(file="memory", kalman="")
+    table = table.assign(file="memory", kalman="", flaws="", format="", snr_db=np.nan)
+    table = table.assign(
+        label=table["mac_address"], frequency_hz=np.nan, receiver="", frame_type=""
+    )
     return Dataset(table, np.asarray(preambles, np.complex64), {}, np.zeros((len(table), 1)))
 
 

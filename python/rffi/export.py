@@ -2,9 +2,9 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,34 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi import kalman
+from rffi.dataset.columns import LEADING, MEASUREMENTS, TRAILING
 from rffi.dataset.dataset import Dataset
-from rffi.dataset.loading import combine, no_rows_error, read_source
+from rffi.dataset.header import header_keys
+from rffi.dataset.loading import no_rows_error, read_sources
+from rffi.dataset.omissions import Omission
 from rffi.dataset.outputs import CsvOutput, ParquetOutput
-from rffi.dataset.raw_rows import Omission, Source
+from rffi.dataset.raw_rows import Source
+from rffi.dataset.row_facts import TABLE_COLUMNS, own_columns
 from rffi.dataset.rows import Request
 from rffi.dataset.sources import find_sources, refuse_to_replace
-from rffi.dataset.writer import FRAME_COLUMNS, device_file_name
+from rffi.dataset.writer import device_file_name
 from rffi.errors import RffiError
 from rffi.evaluation.splits import is_in_last_fifth
 from rffi.features import feature_set, published
 from rffi.features.base import FeatureSet
 from rffi.features.published_sets import PaperFileFeatures
+from rffi.files import FileKind, check_output, errors_naming
 from rffi.parallel import run_each
+
+_GROUP_BYTES = 1 << 20
+
+
+class _FeatureFile(FileKind):
+    def describes(self, path: Path) -> bool:
+        try:
+            return "featureset" in header_keys(find_sources(path)[0].names)
+        except RffiError:
+            return False
 
 
 @dataclass
@@ -33,7 +48,7 @@ class Export:
     """What was written, and what was left out."""
 
     rows: int = 0
-    addresses: set[str] = field(default_factory=set)
+    labels: set[str] = field(default_factory=set)
     omissions: list[Omission] = field(default_factory=list)
 
 
@@ -49,37 +64,34 @@ def write_features(
 ) -> Export:
     """Write a Parquet file, or a folder of CSV files. Nothing appears until all is written."""
     sources = find_sources(paths)
-    groups = defaultdict(list)
-    for source in sources:
-        groups[source.first_address or ""].append(source)
     is_parquet = output.suffix.lower() == ".parquet"
     folder = output.parent if is_parquet else output
-    _check_targets(
-        folder, [output.name] if is_parquet else list(map(device_file_name, groups)), sources
-    )
+    expected = {device_file_name(source.first_label) for source in sources}
+    _check_targets(folder, [output.name] if is_parquet else sorted(expected), sources)
     wanted = PaperFileFeatures() if features == "paper" else feature_set(features)
     request = Request((wanted,), stored_features, keep_unusable=True)
+    further = _further_columns(
+        sources, replace(request, keep_preambles=False) if is_parquet else None
+    )
 
-    def convert(group: list[Source]) -> tuple[dict[str, Any], int, list[Omission]]:
-        dataset, omissions = combine([read_source(source, request) for source in group])
-        encoded = {
-            address: writer.encode(_columns(frames, wanted, kalman_mode, vectors))
-            for address, frames in (_each_device(dataset) if dataset else ())
-        }
-        return encoded, len(dataset or ()), omissions
+    def convert(group: list[Source]) -> tuple[Any, pd.Series, list[Omission]]:
+        dataset, omissions = read_sources(group, request).combine()
+        if not dataset:
+            return None, pd.Series([]), omissions
+        columns = _columns(dataset.in_time_order(), wanted, further, kalman_mode, vectors)
+        return writer.encode(columns), dataset.table["label"], omissions
 
     export = Export()
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".rffi-") as name:
+    with errors_naming(output), tempfile.TemporaryDirectory(dir=folder, prefix=".rffi-") as name:
         scratch = Path(name)
-        writer = ParquetOutput(scratch / output.name) if is_parquet else CsvOutput(scratch)
-        converted = run_each(convert, list(groups.values()), jobs, "Features")
+        writer: Any = ParquetOutput(scratch / output.name) if is_parquet else CsvOutput(scratch)
+        converted = run_each(convert, _groups(sources), jobs, "Features")
         with closing(writer), closing(converted):
-            for encoded, rows, omissions in converted:
-                for address, piece in encoded.items():
-                    writer.append(address, piece)
-                export.rows += rows
-                export.addresses.update(encoded)
+            for encoded, labels, omissions in converted:
+                if len(labels):
+                    writer.append(encoded)
+                export.rows += len(labels)
+                export.labels.update(labels.unique())
                 export.omissions += omissions
         if not export.rows:
             raise no_rows_error(sources, export.omissions)
@@ -90,42 +102,59 @@ def write_features(
     return export
 
 
+def _groups(sources: Sequence[Source]) -> list[list[Source]]:
+    """A device's files together, and small devices with their neighbours."""
+    devices = defaultdict(list)
+    for source in sources:
+        devices[source.first_label].append(source)
+    groups: list[list[Source]] = []
+    room_bytes = 0
+    for files in devices.values():
+        size_bytes = sum(source.size_bytes for source in files)
+        if size_bytes >= room_bytes:
+            groups.append([])
+            room_bytes = _GROUP_BYTES
+        groups[-1] += files
+        room_bytes -= size_bytes
+    return groups
+
+
 def _check_targets(folder: Path, names: Sequence[str], sources: Sequence[Source]) -> None:
     """Only a feature file that is not being read may be replaced."""
     if folder.exists() and not folder.is_dir():
         raise RffiError(
             f"{folder}: is a file; --output takes a folder or a name ending in .parquet"
         )
-    existing = [folder / name for name in names if (folder / name).exists()]
-    refuse_to_replace(existing, sources)
-    for target in existing:
-        if not _is_feature_file(target):
-            raise RffiError(f"{target}: exists and is not a feature file; choose another --output")
+    targets = [folder / name for name in names]
+    refuse_to_replace(targets, sources)
+    for target in [targets[0], *filter(Path.exists, targets[1:])]:
+        check_output(target, _FeatureFile("a feature file", b""))
 
 
-def _is_feature_file(path: Path) -> bool:
-    try:
-        return path.is_file() and "featureset" in find_sources(path)[0].keys
-    except RffiError:
-        return path.stat().st_size == 0
+def _further_columns(sources: Sequence[Source], request: Request | None) -> dict[str, Any]:
+    """The type of each measurement and user's column of any file, since every output has them all.
 
-
-def _each_device(dataset: Dataset) -> Iterator[tuple[str, Dataset]]:
-    dataset = dataset.in_time_order()
-    device, addresses = pd.factorize(dataset.table["mac_address"])
-    ends = np.bincount(device).cumsum()
-    for address, rows in zip(addresses, np.split(np.arange(len(device)), ends[:-1]), strict=True):
-        yield address, dataset if len(addresses) == 1 else dataset.select(rows)
+    Parquet wants its types before its first row: with a `request`, the user's are read for it.
+    """
+    headers = dict.fromkeys(source.names for source in sources)
+    keys = {key for names in headers for key in header_keys(names)}
+    types: dict[str, Any] = {c.name: c.type for c in MEASUREMENTS if c.key in keys}
+    types |= {name: None for names in headers for name in own_columns(names).values()}
+    holders = [source for source in sources if own_columns(source.names)]
+    if request and (dataset := read_sources(holders, request).combine()[0]):
+        types |= {n: t for n, t in dataset.table.dtypes.items() if n not in TABLE_COLUMNS}
+    return types
 
 
 def _columns(
-    frames: Dataset, wanted: FeatureSet, kalman_mode: str | None, vectors: bool
+    frames: Dataset,
+    wanted: FeatureSet,
+    further: dict[str, Any],
+    kalman_mode: str | None,
+    vectors: bool,
 ) -> dict[str, NDArray]:
     table = frames.table
-    columns = {
-        "Device Number": _plain(table["device_number"]),
-        "MAC_address": _plain(table["mac_address"]),
-    }
+    columns = {column.heading: _plain(table[column.name]) for column in LEADING}
     if frames.preambles.size:
         columns["preamble"] = frames.preambles
     features = frames.features[wanted.name]
@@ -135,19 +164,28 @@ def _columns(
         columns |= zip(filtered.columns, filtered.to_numpy().T, strict=True)
     if vectors:
         columns |= _vector_columns(frames, wanted)
-    columns |= {name: _plain(table[name]) for name in (*FRAME_COLUMNS, "kalman")}
-    if kalman_mode:
-        columns["kalman"] = np.full(len(table), kalman_mode, object)
+    facts = {c.name: _plain(table[c.name]) for c in TRAILING if c not in MEASUREMENTS}
+    for name, kind in further.items():
+        values = table.get(name, pd.Series(np.nan, table.index))
+        facts[name] = _plain(values if kind is None else _as_type(values, kind))
+    columns |= {name: values for name, values in facts.items() if name not in columns}
+    columns["kalman"] = np.full(len(table), kalman_mode or _plain(table["kalman"]), object)
     return columns | {"feature_set": np.full(len(table), wanted.label(), object)}
 
 
 def _filter(features: pd.DataFrame, table: pd.DataFrame, mode: str) -> pd.DataFrame:
-    if mode == "published":
-        return kalman.filter_published(features, np.zeros(len(table)))
-    captures = pd.factorize(table["capture_id"])[0]
-    early = ~is_in_last_fifth(table)
-    ratios = kalman.fit_drift_ratios(features[early], captures[early])
-    return kalman.filter_causal(features, captures, ratios)
+    """Each device by itself, so that a file does not depend on its neighbours."""
+    parts = []
+    for rows in table.groupby("label", sort=False).indices.values():
+        own, facts = features.iloc[rows], table.iloc[rows]
+        if mode == "published":
+            parts.append(kalman.filter_published(own, np.zeros(len(rows))))
+            continue
+        captures = pd.factorize(facts["capture_id"])[0]
+        early = ~is_in_last_fifth(facts)
+        ratios = kalman.fit_drift_ratios(own[early], captures[early])
+        parts.append(kalman.filter_causal(own, captures, ratios))
+    return pd.concat(parts)
 
 
 def _vector_columns(frames: Dataset, wanted: FeatureSet) -> dict[str, NDArray]:
@@ -158,9 +196,16 @@ def _vector_columns(frames: Dataset, wanted: FeatureSet) -> dict[str, NDArray]:
     return {name: values for name, values in columns.items() if values.ndim == 2}
 
 
+def _as_type(column: pd.Series, kind: Any) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(kind):
+        return column.astype(kind)
+    return column.astype("string").fillna("")
+
+
 def _plain(column: pd.Series) -> NDArray:
-    """Text as it is; numbers with the unknown ones masked."""
+    """Text as it is; whole numbers with the unknown ones masked."""
     if not pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(object)
-    kind = np.float64 if column.dtype.kind == "f" else np.int64
-    return np.ma.array(column.to_numpy(kind, na_value=0), mask=column.isna().to_numpy())
+    if column.dtype.kind == "f":
+        return column.to_numpy()
+    return np.ma.array(column.to_numpy(np.int64, na_value=0), mask=column.isna().to_numpy())

@@ -2,25 +2,17 @@
 
 import itertools
 import os
+import re
 import select
 import sys
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from rffi.errors import RffiError
+from rffi.files import FileKind, check_output, errors_naming
 
 PATIENCE_S = 2.0
-
-
-@contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
-    """The error of a failed write, such as a full disk, does not say which file it was."""
-    try:
-        yield
-    except OSError as error:
-        raise RffiError(f"{path}: cannot write: {error.strerror}") from error
+_KNOWN_BY_BYTES = 32
 
 
 class OutputFile:
@@ -36,14 +28,17 @@ class OutputFile:
         self._unwritten_header = header
         if path == Path("-"):
             raise RffiError(f"-: the {kind} needs a file or a named pipe (see mkfifo)")
-        if path.name.endswith("_pre.csv"):
+        if path.name.endswith(("_pre.csv", "_dsss.csv")):
             raise RffiError(f"{path}: such names are for devices; give the {kind} another")
+        # A later release may add columns behind an earlier one's.
+        check_output(path, FileKind(f"a {kind}", re.escape(header[:_KNOWN_BY_BYTES])))
         with errors_naming(path):
             if path.is_file() and path.stat().st_size:
-                self._set_aside(kind, header)
+                self._set_aside()
             elif path.is_fifo():
                 print(f"Opening the pipe {path}; this waits for its reader.", file=sys.stderr)
             self._file = path.open("ab", buffering=0)
+        self._is_file = path.is_file()
         os.set_blocking(self._file.fileno(), False)
         weakref.finalize(self, self._file.close)
 
@@ -53,6 +48,7 @@ class OutputFile:
         self.write(header)
 
     def write(self, data: bytes) -> None:
+        self.check()
         rest = memoryview(data)
         with errors_naming(self.path):
             while rest and not self._file.closed:
@@ -63,15 +59,20 @@ class OutputFile:
                         self._give_up("has stopped reading")
                 except BrokenPipeError:
                     self._give_up("has gone")
+                except OSError:
+                    if self._is_file:  # leave no torn record
+                        self._file.truncate(self._file.tell() - len(data) + len(rest))
+                    raise
+
+    def check(self) -> None:
+        if self._is_file and not os.fstat(self._file.fileno()).st_nlink:
+            raise RffiError(f"{self.path}: was deleted while the capture was writing to it")
 
     def _give_up(self, reason: str) -> None:
         print(f"The reader of {self.path} {reason}; nothing more is sent to it.", file=sys.stderr)
         self._file.close()
 
-    def _set_aside(self, kind: str, header: bytes) -> None:
-        with self.path.open("rb") as file:
-            if file.read(len(header)) != header:
-                raise RffiError(f"{self.path}: exists and is not a {kind}; choose another name")
+    def _set_aside(self) -> None:
         names = (self.path.with_stem(f"{self.path.stem}.{n}") for n in itertools.count(1))
         kept = self.path.rename(next(name for name in names if not name.exists()))
         print(f"The earlier {self.path} is kept as {kept}.", file=sys.stderr)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rffi
 from dataset_files import A, B, capture_text, load_quietly, noise, published_table, write_capture
-from rffi.dataset import csv_file, limits
+from rffi.dataset import csv_cells, limits
 from rffi.dataset.csv_text import Row, read_rows
 from rffi.errors import RffiError
 
@@ -33,7 +33,8 @@ def resave(text, change=lambda rows: rows, **dialect):
 def test_our_file_reads_back_exactly(tmp_path):
     dataset = load_text(tmp_path, OURS)
     assert dataset.preambles.tobytes() == PREAMBLES.tobytes()
-    assert dataset.table.iloc[3].drop("file").to_dict() == {
+    assert dataset.table.iloc[3].drop("file").replace("", None).dropna().to_dict() == {
+        "label": A,
         "mac_address": A,
         "capture_id": "c1",
         "device_number": 1,
@@ -41,7 +42,6 @@ def test_our_file_reads_back_exactly(tmp_path):
         "time_s": 0.375,
         "snr_db": 25.5,
         "rate_mbps": 6,
-        "kalman": "",
     }
 
 
@@ -107,7 +107,7 @@ def test_the_address_may_come_from_the_files_name(tmp_path):
 
 @pytest.mark.parametrize("chunk_bytes", [1 << 24, 1 << 15])
 def test_bad_rows_are_named_by_file_and_line(tmp_path, monkeypatch, chunk_bytes):
-    monkeypatch.setattr(csv_file, "_CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(csv_cells, "_CHUNK_BYTES", chunk_bytes)
     monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1 << 14)
     preambles = noise(30)
     rows = [published_table(A, [row]).to_csv(index=False, header=False) for row in preambles]

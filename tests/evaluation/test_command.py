@@ -125,7 +125,7 @@ def test_files_without_preambles_are_evaluated_on_their_columns(run, outside_dat
 
 
 def test_outputs_are_checked_before_the_work(run, places, tmp_path):
-    with pytest.raises(SystemExit, match="is one of the input files"):
+    with pytest.raises(SystemExit, match="is not a file of results"):
         run("benchmark", places, "--json", next((places / "0").iterdir()))
     with pytest.raises(SystemExit, match="cannot be written"):
         run("benchmark", places, "--report", tmp_path)

@@ -1,132 +1,133 @@
 """The block that turns frames into a dataset."""
 
-import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
-from gnuradio.rffi.resampling import input_indices
-from gnuradio.rffi.tally import DECODED, Tally
-from rffi.address import format_address
+from gnuradio.rffi.capture_ids import CaptureIds
+from gnuradio.rffi.frame_rows import row_columns
+from gnuradio.rffi.tally import Tally
 from rffi.dataset.capture_record import CaptureRecord
-from rffi.dataset.device_file import CAPTURE_ID_LENGTH
-from rffi.dataset.folder import DatasetFolder
+from rffi.dataset.folder import DatasetFolder, RowCounts
 from rffi.dataset.roster import RosterEntry, read_roster
-from rffi.dataset.writer import capture_columns, format_rows
+from rffi.dataset.writer import device_file_name
 from rffi.preamble import SAMPLE_RATE_HZ
 
 RECORD_INTERVAL_S = 1.0
 
+Judge = Callable[[dict[str, NDArray]], Mapping[str, NDArray[np.bool_]]]
+
 
 class feature_sink(BatchingSink):
-    """Appends each selected frame's preamble and `paper` features to its device's CSV file.
+    """Appends each selected frame's preamble, features and facts to its device's CSV file.
 
     It locks `directory`, repairs what a crash left there, leaves out frames that the folder holds
     already, writes every row within a second and keeps a record of the capture.
 
     Args:
-        directory: The dataset folder. It is made if it is missing.
+        directory: The dataset folder, made if it is missing. Several sinks can share an open
+            `DatasetFolder`, which brings its own count and roster, and which its owner unlocks.
         count: Most rows for a device, those on disk included. 0 means no limit.
         roster: A roster, or its file. Only its devices are kept, under its device numbers.
         input_rate_hz: The rate ahead of any resampler, in which `sample_index` counts.
         describe: Gives further entries for the record, each time that it is written.
+        label: The device, whatever address its frames carry, or a function from sample indices
+            to labels. Where it is empty, the address is the label.
+        receiver: The name of the radio that listens.
+        judge: Sees each batch's columns before they are written. It returns words for `flaws`,
+            each with a mask of the rows that get it.
     """
 
     def __init__(
         self,
-        directory: str | Path,
+        directory: str | Path | DatasetFolder,
         count: int = 0,
         roster: str | Path | Sequence[RosterEntry] = (),
         input_rate_hz: float = SAMPLE_RATE_HZ,
         describe: Callable[[], dict[str, Any]] = dict,
+        *,
+        label: str | Callable[[NDArray[np.int64]], ArrayLike] = "",
+        receiver: str = "",
+        judge: Judge | None = None,
     ) -> None:
         super().__init__("feature_sink")
+        if isinstance(label, str):
+            device_file_name(label)  # One that cannot name a file is refused before the run.
         if isinstance(roster, str | Path):
             roster = read_roster(Path(roster)) if roster else []
-        self.folder = DatasetFolder(Path(directory), count, roster)
+        self._owns_folder = not isinstance(directory, DatasetFolder)
+        if not isinstance(directory, DatasetFolder):
+            directory = DatasetFolder(Path(directory), count, roster)
+        self.folder = directory
         self.record = CaptureRecord(self.folder.path)
         self.tally = Tally()
-        self.capture_id: str | None = None
-        self._input_rate_hz = input_rate_hz
-        self._describe = describe
+        self.capture_ids = CaptureIds()
+        self.counts = RowCounts()
+        """This sink's share of the folder's."""
+        self._input_rate_hz, self._describe = input_rate_hz, describe
+        self._label, self._receiver, self._judge = label, receiver, judge
         self._next_record_s = 0.0
 
     def open(self) -> None:
         super().open()
-        with self.lock:
-            self.folder.lock()  # Again, if the flowgraph is being restarted.
-            self.write_record("running")
+        self.folder.lock()  # Again, if the flowgraph is being restarted.
+        self.write_record("running")
 
     def take(self, frames: NDArray) -> None:
-        self.capture_id = self.capture_id or _capture_id(frames)
+        self.capture_ids.notice(frames)
         self.tally.add(frames)
         super().take(frames)
 
     def take_batch(self, rows: NDArray) -> None:
-        addresses = rows["transmitter_address"].tolist()
-        devices = {
-            key: self.folder.wanting(format_address(key)) for key in dict.fromkeys(addresses)
-        }
-        wanted = {key: device for key, device in devices.items() if device}
-        if len(wanted) < len(devices):
-            rows = rows[[key in wanted for key in addresses]]
-            self.folder.row_counts["unwanted"] += len(addresses) - len(rows)
-        if not wanted:
-            return
-        owners = [wanted[key] for key in addresses if key in wanted]
-        columns = capture_columns(
-            [device.number for device in owners],
-            [device.address for device in owners],
-            rows["preamble"],
-            time_s=rows["time_s"],
-            sample_index=input_indices(rows["sample_index"], self._input_rate_hz),
-            snr_db=rows["snr_db"],
-            rate_mbps=rows["rate_mbps"],
-            capture_id=str(self.capture_id),
-        )
-        self.folder.append(owners, format_rows(columns))
-        for device, snr_db in zip(owners, rows["snr_db"].tolist(), strict=True):
-            device.snr_db = snr_db
+        columns = row_columns(rows, self._input_rate_hz)
+        columns["capture_id"] = self.capture_ids.of(rows)
+        columns["receiver"] = np.full(len(rows), self._receiver, object)
+        label = self._label(columns["sample_index"]) if callable(self._label) else self._label
+        labels = np.asarray(label, object)
+        columns["label"] = np.where(labels == "", columns["mac_address"], labels)
+        for word, marked in (self._judge(columns) if self._judge else {}).items():
+            flaws = columns["flaws"][marked]
+            columns["flaws"][marked] = np.where(flaws == "", word, flaws + f" {word}")
+        self.defer(partial(self.folder.append, columns, self.counts), rows.nbytes)
 
     def tick(self) -> None:
         if time.monotonic() >= self._next_record_s:
-            self.write_record("running")
+            self._next_record_s = time.monotonic() + RECORD_INTERVAL_S
+            self.defer(partial(self.write_record, "running"))
 
     def close(self) -> None:
         with self.guard():
             super().close()
+        self.finish_deferred()
+        with self.guard():
+            self.folder.check()
         try:
             self.write_record("failed" if self.error else "finished", self.error)
         finally:
-            self.folder.unlock()
+            if self._owns_folder:
+                self.folder.unlock()
 
     def write_record(self, status: str, error: Exception | None = None) -> None:
-        self._next_record_s = time.monotonic() + RECORD_INTERVAL_S
+        captures = dict(self.capture_ids.by_frequency)
         self.record.write(
             {
                 "gnuradio_version": gr.version(),
-                "capture_id": self.capture_id,
+                "capture_id": next(iter(captures.values()), None),
+                "captures": {name: hz or None for hz, name in captures.items()},
                 "status": status,
                 "error": error and str(error),
                 "source": {"kind": "flowgraph", "sample_rate_hz": self._input_rate_hz},
-                "rows": dict(self.folder.row_counts),
+                "rows": dict(self.counts.rows),
+                "flawed_rows": dict(self.counts.flaws),
                 "frames": self.tally.frames_by_outcome(),
                 "clipped_frames": self.tally.clipped_frames(),
                 **self._describe(),
             }
         )
-
-
-def _capture_id(frames: NDArray) -> str | None:
-    """A digest of the first decoded frame: every replay of a recording is the same capture."""
-    for frame in frames[np.flatnonzero(frames["outcome"] == DECODED)[:1]]:
-        facts = b"".join(frame[name].tobytes() for name in ("sample_index", "fcs", "preamble"))
-        # The letter keeps spreadsheets from reading it as a number.
-        return ("c" + hashlib.sha256(facts).hexdigest())[:CAPTURE_ID_LENGTH]
-    return None

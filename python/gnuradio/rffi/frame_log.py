@@ -1,14 +1,16 @@
 """The block that lists every frame, decoded or not."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_FORMATS, FRAME_OUTCOMES, frame_dtype
 from numpy.typing import NDArray
 
+from gnuradio.rffi.frame_rows import transmitter_addresses
 from gnuradio.rffi.guarded_block import FrameSink
 from gnuradio.rffi.resampling import input_indices
-from gnuradio.rffi.tally import DECODED, transmitter_addresses
+from gnuradio.rffi.tally import DECODED
 from rffi.dataset.writer import format_header, format_rows
 from rffi.output_file import OutputFile
 from rffi.preamble import SAMPLE_RATE_HZ
@@ -32,7 +34,11 @@ class frame_log(FrameSink):
         self.file.begin()
 
     def take(self, frames: NDArray) -> None:
-        self.file.write(format_rows(self._columns(frames)))
+        text = format_rows(self._columns(frames))
+        self.defer(partial(self.file.write, text), len(text))
+
+    def close(self) -> None:
+        self.defer(self.file.check)
 
     def _columns(self, frames: NDArray) -> dict[str, NDArray]:
         checksums = zip(frames["fcs"].tolist(), frames["mpdu_bytes"].tolist(), strict=True)
@@ -43,7 +49,7 @@ class frame_log(FrameSink):
             "length": frames["length_bytes"],
             "fcs_ok": frames["outcome"] == DECODED,
             "fcs": np.array([f"{fcs:08x}" if size else "" for fcs, size in checksums]),
-            "mac_address": np.array(transmitter_addresses(frames)),
+            "mac_address": transmitter_addresses(frames),
             "cfo_hz": frames["cfo_hz"],
             "snr_db": frames["snr_db"],
             "outcome": np.take(FRAME_OUTCOMES, frames["outcome"]),

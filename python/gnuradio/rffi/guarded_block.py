@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,7 @@ from gnuradio.rffi.rffi_python import frame_dtype
 from numpy.typing import NDArray
 
 from gnuradio import gr
+from gnuradio.rffi.backlog import Backlog
 from rffi.errors import RffiError
 
 WORK_DONE = -1
@@ -30,6 +31,7 @@ class GuardedBlock(gr.sync_block):
     def __init__(self, name: str, in_sig: list[Any] | None, out_sig: list[Any] | None) -> None:
         super().__init__(name, in_sig, out_sig)
         self.error: Exception | None = None
+        self._backlog = Backlog()
 
     def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
         raise NotImplementedError
@@ -39,6 +41,19 @@ class GuardedBlock(gr.sync_block):
 
     def close(self) -> None:
         """Called when the block has ended, also after an error."""
+
+    def defer(self, write: Callable[[], object], size_bytes: int = 0) -> None:
+        """Have this done, in turn, while the block goes on. `size_bytes` is the memory it holds."""
+
+        def guarded() -> None:
+            if not self.error:  # What is written after a failure would leave a gap.
+                with self.guard():
+                    write()
+
+        self._backlog.add(guarded, size_bytes)
+
+    def finish_deferred(self) -> None:
+        self._backlog.finish()
 
     def claim_error(self) -> Exception | None:
         """The block's error, which the caller now has to report."""
@@ -72,6 +87,7 @@ class GuardedBlock(gr.sync_block):
     def stop(self) -> bool:
         with self.guard():
             self.close()
+        self.finish_deferred()
         return True
 
 

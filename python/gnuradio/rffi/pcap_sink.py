@@ -1,6 +1,7 @@
 """The block that takes the receiver's RFtap packets to Wireshark."""
 
 import struct
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,5 +46,9 @@ class pcap_sink(GuardedBlock):
             nanoseconds = min(round(fraction * 1e9), 999_999_999)
             header = _RECORD_HEADER.pack(int(seconds) % 2**32, nanoseconds, length, length)
             pieces += [header, _FOR_RFTAP, packet[:size].data]
-        self.file.write(b"".join(pieces))
+        data = b"".join(pieces)
+        self.defer(partial(self.file.write, data), len(data))
         return len(items)
+
+    def close(self) -> None:
+        self.defer(self.file.check)

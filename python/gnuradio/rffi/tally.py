@@ -4,7 +4,7 @@ import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 from numpy.typing import NDArray
 
-from rffi.address import format_address
+from gnuradio.rffi.frame_rows import transmitter_addresses
 
 DECODED = FRAME_OUTCOMES.index("decoded")
 NEAR_FULL_SCALE = 0.98
@@ -45,11 +45,3 @@ class Tally:
     def clipped_frames(self) -> int:
         """Frames whose preamble touches full scale. Floats that go beyond 1 have no such scale."""
         return self._near_full_scale if self.has_full_scale or self._highest_peak < 1.001 else 0
-
-
-def transmitter_addresses(frames: NDArray) -> list[str]:
-    """Each frame's transmitter, or "" where it names none."""
-    pairs = zip(
-        frames["transmitter_address"].tolist(), frames["has_transmitter"].tolist(), strict=True
-    )
-    return [format_address(address) if named else "" for address, named in pairs]

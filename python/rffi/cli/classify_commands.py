@@ -3,21 +3,23 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rffi.cli.classify_input import read, require_writable, warn_of
+from rffi.cli.classify_input import read, warn_of
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import first_frames
-from rffi.dataset.rows import FeaturesUnavailable
-from rffi.dataset.sources import find_sources, refuse_to_replace
+from rffi.dataset.stored_features import FeaturesUnavailable
 from rffi.errors import RffiError
 from rffi.evaluation import notes
 from rffi.export import write_features
+from rffi.files import FileKind, check_output, write_output
 from rffi.words import counted
 
 if TYPE_CHECKING:
     from rffi.evaluation.study import Study
+
+_RESULTS = FileKind("a file of results", rb'\{\s*"format_version": \d+,.*"simulated":.*"results":')
+_REPORT = FileKind("a report", rb"<!DOCTYPE html>.*<style>\nbody \{ font: 16px/1.5 system-ui")
 
 
 def features(options: Namespace) -> None:
@@ -33,7 +35,7 @@ def features(options: Namespace) -> None:
     warn_of(export.omissions)
     print(
         f"Wrote the {options.features} features of {counted(export.rows, 'frame')} of "
-        f"{counted(len(export.addresses), 'device')} to {options.output}"
+        f"{counted(len(export.labels), 'device')} to {options.output}"
     )
 
 
@@ -44,7 +46,7 @@ def evaluate(options: Namespace) -> None:
 
     if options.classifier:
         make_classifier(options.classifier)  # a wrong name fails before the reading
-    _prepare_outputs(options, options.paths + (options.test or []))
+    _prepare_outputs(options)
     dataset, remarks = _read_sets(options, options.features, ["hardware", "placement"])
     names = list(dataset.features)
     test = (
@@ -70,7 +72,7 @@ def evaluate(options: Namespace) -> None:
 def benchmark(options: Namespace) -> None:
     from rffi.evaluation import study
 
-    _prepare_outputs(options, options.paths)
+    _prepare_outputs(options)
     dataset, remarks = _read_sets(options, options.features and [options.features], ["smorffi-v1"])
     (name,) = dataset.features
     done = study.benchmark(dataset, name, seed=options.seed, jobs=options.jobs)
@@ -98,14 +100,12 @@ def _warn_of_further(prepared: Dataset, as_read: Sequence[Dataset]) -> None:
     warn_of([omission for omission in prepared.omissions if omission not in told])
 
 
-def _prepare_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
-    outputs = [path for path in (options.json, options.report) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
+def _prepare_outputs(options: Namespace) -> None:
+    if options.json and options.report and options.json.resolve() == options.report.resolve():
         raise RffiError(f"{options.json}: named for both --json and --report")
-    if any(path.exists() for path in outputs):
-        refuse_to_replace(outputs, find_sources(inputs))
-    for path in outputs:
-        require_writable(path)
+    for path, kind in ((options.json, _RESULTS), (options.report, _REPORT)):
+        if path:
+            check_output(path, kind)
 
 
 def _present(study: "Study", options: Namespace) -> None:
@@ -113,12 +113,12 @@ def _present(study: "Study", options: Namespace) -> None:
     from rffi.report.terminal import print_study
 
     if options.json:
-        options.json.write_text(to_json(study), "utf-8")
+        write_output(options.json, _RESULTS, to_json(study).encode())
     if options.report:
         from rffi.report.page import to_html
 
         page = to_html(study, first_frames(options.paths), options.jobs)
-        options.report.write_text(page, "utf-8", errors="replace")
+        write_output(options.report, _REPORT, page.encode(errors="replace"))
     print_study(study)  # last, so that a closed pipe costs no file
     if written := [str(path) for path in (options.json, options.report) if path]:
         print(f"\nWrote {' and '.join(written)}")

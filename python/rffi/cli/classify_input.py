@@ -1,15 +1,13 @@
-"""The files of a command: its dataset, with what was left out on stderr, and its outputs."""
+"""The dataset of a command, with what was left out on stderr."""
 
-import os
 import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from rffi.dataset.dataset import Dataset
-from rffi.dataset.loading import DatasetWarning, describe_omissions, load_dataset
-from rffi.dataset.raw_rows import Omission
-from rffi.errors import RffiError
+from rffi.dataset.loading import DatasetWarning, load_dataset
+from rffi.dataset.omissions import Omission, describe_omissions
 
 
 def read(
@@ -32,10 +30,3 @@ def read(
 def warn_of(omissions: Sequence[Omission]) -> None:
     for line in describe_omissions(omissions).splitlines():
         print(f"rffi_classify: warning: {line}", file=sys.stderr)
-
-
-def require_writable(path: Path) -> None:
-    """Fail before the work rather than after it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise RffiError(f"{path}: cannot be written as a file")

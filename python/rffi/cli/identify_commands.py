@@ -2,23 +2,24 @@
 
 from argparse import Namespace
 from dataclasses import fields, replace
-from pathlib import Path
 
 import pandas as pd
 
 from rffi import identification
-from rffi.cli.classify_input import read, require_writable
+from rffi.cli.classify_input import read
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.features import DEFAULT_FEATURE_SET
+from rffi.files import FileKind, check_output, write_output
 from rffi.identification.alerts import alerts_in
-from rffi.identification.model import PREDICTION_COLUMNS, VERDICTS
-from rffi.identification.model_file import MODEL_OPENING
+from rffi.identification.model import VERDICTS
+from rffi.identification.model_file import MODEL_FILE
 from rffi.model_settings import Settings
 from rffi.words import counted
 
 _FEW_FRAMES = 8
 _ADDRESSES_SHOWN = 10
+_PREDICTIONS = FileKind("a file of predictions", rb"[\w,]*best_match,[\w,]*capture_id[\w,]*\n")
 
 
 def train(options: Namespace) -> None:
@@ -29,7 +30,7 @@ def train(options: Namespace) -> None:
     given = {field.name: getattr(options, field.name) for field in fields(Settings)}
     chosen = {key: value for key, value in given.items() if value is not None}
     settings = replace(base.settings if base else Settings(), **chosen)
-    _prepare_output(options.output, MODEL_OPENING, "a model")
+    check_output(options.output, MODEL_FILE)
 
     dataset = read(options.paths, [name], options.jobs)
     model = (
@@ -54,8 +55,7 @@ def train(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     model = identification.load_model(options.model)
-    header = format_header(PREDICTION_COLUMNS)
-    _prepare_output(options.output, header, "a file of predictions")
+    check_output(options.output, _PREDICTIONS)
     dataset = read(options.paths, [model.feature_set.name], options.jobs)
     predictions = model.predict(dataset, options.frames)
     if predictions.empty:
@@ -64,7 +64,7 @@ def predict(options: Namespace) -> None:
             "ask for fewer with --frames"
         )
     cells = {name: _gaps_left_empty(values) for name, values in predictions.items()}
-    options.output.write_bytes(header + format_rows(cells))
+    write_output(options.output, _PREDICTIONS, format_header(cells) + format_rows(cells))
 
     verdicts = predictions["verdict"].value_counts()
     shares = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in VERDICTS)
@@ -79,12 +79,3 @@ def predict(options: Namespace) -> None:
 
 def _gaps_left_empty(values: pd.Series) -> pd.Series:
     return values.astype(object).where(values.notna(), None) if values.hasnans else values
-
-
-def _prepare_output(path: Path, opening: bytes, kind: str) -> None:
-    """Fail before the work rather than after it, and replace nothing of another kind."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(opening)) not in (b"", opening):
-                raise RffiError(f"{path}: exists and is not {kind}, so it is not replaced")
-    require_writable(path)

@@ -5,8 +5,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from rffi.files import replacing
-from rffi.output_file import errors_naming
+from rffi.files import whole_file
 
 FORMAT_VERSION = 1
 
@@ -27,6 +26,5 @@ class CaptureRecord:
 
 
 def replace_json(path: Path, content: dict[str, Any]) -> None:
-    with errors_naming(path), replacing(path) as file:
-        json.dump(content, file, indent=2)
-        file.write("\n")
+    with whole_file(path) as draft:
+        draft.write_text(json.dumps(content, indent=2) + "\n", "ascii")

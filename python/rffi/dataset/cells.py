@@ -1,10 +1,15 @@
 """Columns of cells as values, with the cause for each row that cannot be read."""
 
+import mmap
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rffi.address import parse_address
+from rffi.dataset.csv_text import as_typed
 from rffi.errors import RffiError
 from rffi.kernels.sample_cells import parse
 from rffi.preamble import WINDOW_SAMPLES
@@ -12,6 +17,7 @@ from rffi.preamble import WINDOW_SAMPLES
 Faults = dict[int, str]
 
 _PACKED_BYTES = WINDOW_SAMPLES * np.dtype(np.complex64).itemsize
+_EMPTY, _NO_TEXT = pa.scalar(""), pa.scalar(None, pa.string())
 
 
 def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
@@ -23,13 +29,19 @@ def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
     column = column.cast(pa.string()).fill_null("")
     _, offset_bytes, text = column.buffers()
     offsets = np.frombuffer(offset_bytes, np.int32, len(column) + 1, 4 * column.offset)
-    preambles = np.zeros((len(column), WINDOW_SAMPLES), np.complex64)
+    preambles = _blank_preambles(len(column))
     counts = np.empty(len(column), np.int64)
     parse(text or b"", offsets, preambles, counts)
     return preambles, {
         row: _preamble_fault(column[row].as_py(), int(counts[row]))
         for row in np.flatnonzero(counts != WINDOW_SAMPLES).tolist()
     }
+
+
+def _blank_preambles(rows: int) -> NDArray[np.complex64]:
+    """Mapped, so that the memory goes back to the system once a dataset has taken the rows over."""
+    memory = mmap.mmap(-1, max(rows, 1) * _PACKED_BYTES, mmap.MAP_PRIVATE)
+    return np.frombuffer(memory, np.complex64).reshape(-1, WINDOW_SAMPLES)[:rows]
 
 
 def _preamble_fault(cell: str, count: int) -> str:
@@ -48,7 +60,8 @@ def _unpack_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
     packed = np.frombuffer(
         column.buffers()[1], "<c8", len(column) * WINDOW_SAMPLES, column.offset * _PACKED_BYTES
     )
-    preambles = packed.reshape(-1, WINDOW_SAMPLES)
+    preambles = _blank_preambles(len(column))
+    preambles[:] = packed.reshape(-1, WINDOW_SAMPLES)
     good = np.isfinite(preambles.view("<f4")).all(axis=1)
     good &= column.is_valid().to_numpy(zero_copy_only=False)
     return preambles, dict.fromkeys(np.flatnonzero(~good).tolist(), "the preamble is not finite")
@@ -73,17 +86,18 @@ def read_addresses(column: pa.Array) -> tuple[NDArray[np.object_], Faults]:
 
 def _distinct(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     encoded = column.cast(pa.string()).fill_null("").dictionary_encode()
-    return [text.strip() for text in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+    spellings = [as_typed(text.strip()) for text in encoded.dictionary.to_pylist()]
+    return spellings, encoded.indices.to_numpy()
 
 
 def read_numbers(
     column: pa.Array, name: str, decimal_comma: bool
 ) -> tuple[NDArray[np.float64], Faults]:
     """An empty cell is NaN, and no fault."""
-    try:
+    if pa.types.is_string(column.type):
+        column = pc.if_else(pc.equal(column, _EMPTY), _NO_TEXT, column)
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), {}
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        pass
     values, faults = np.full(len(column), np.nan), {}
     for row, text in enumerate(read_text(column)):
         try:

@@ -1,19 +1,26 @@
 """Finding frames that stand twice, so that none can be both training and test data.
 
-A copy that went through another program has been printed again, often with fewer digits, so
-copies are near each other rather than equal.
+A copy that went through another program has been printed again, often with fewer digits, and
+one from a converted recording has another scale and coarser steps. So copies are near each other
+rather than equal.
 """
+
+import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.dataset.columns import CAPTURE_ID_LENGTH, NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
+from rffi.dataset.likeness import MOST_COPY_DISTANCE, copy_distance, unit_power
 
 LANDMARK_COUNT = 16
 _LANDMARK_SAMPLES = slice(21, None, 37)
-_SAMPLE_TOLERANCE = 5e-4  # of a frame's largest landmark: 66 dB down, far below any radio's noise
+_SAMPLE_TOLERANCE = 3e-4  # of all landmarks' magnitude: 66 dB down, far below any radio's noise
 _FEATURE_TOLERANCE = 1e-5  # of a column's typical size
+_SURE_COPY_DISTANCE = 0.8
 _SORTS = 6
 
 
@@ -22,22 +29,15 @@ def landmarks(preambles: NDArray[np.complex64]) -> NDArray[np.float32]:
 
 
 def first_occurrences(dataset: Dataset) -> NDArray[np.intp]:
-    """For each row, the position of the first row with the same address and frame."""
+    """For each row, the position of the first row with the same device and frame."""
     first = np.arange(len(dataset))
-    if not len(dataset):
-        return first
-    device = pd.factorize(dataset.table["mac_address"])[0]
-    marks, tolerance = _marks(dataset)
-
-    # Sorting by one mark makes copies neighbours unless a third row falls between them, which
-    # will not happen under each of several marks.
-    distinct = first.copy()
-    for mark in marks.T[:_SORTS]:
-        order = distinct[np.lexsort((mark[distinct], device[distinct]))]
-        near = np.abs(np.diff(marks[order], axis=0)) <= tolerance[order[1:]]
-        starts = np.r_[True, ~near.all(axis=1) | (np.diff(device[order]) != 0)]
-        distinct = np.minimum.reduceat(order, np.flatnonzero(starts))
-        first[order] = distinct[np.cumsum(starts) - 1]
+    is_dsss = (dataset.table["format"] == NO_PREAMBLE_FORMAT).to_numpy(bool)
+    device = pd.factorize(dataset.table["label"])[0]
+    if not is_dsss.all():
+        _link_alike(first, dataset, device, np.flatnonzero(~is_dsss))
+    earlier, later = _converted_pairs(dataset, device, is_dsss)
+    np.minimum.at(first, later, earlier)
+    while (first != first[first]).any():
         first = first[first]
     return first
 
@@ -47,10 +47,97 @@ def without_repeats(dataset: Dataset) -> Dataset:
     return dataset.without(repeats, "they repeat earlier rows")
 
 
-def _marks(dataset: Dataset) -> tuple[NDArray, NDArray]:
-    if not np.isnan(dataset.landmarks).any():
-        largest = np.abs(dataset.landmarks).max(axis=1, keepdims=True)
-        return dataset.landmarks, _SAMPLE_TOLERANCE * largest
-    values = np.nan_to_num(next(iter(dataset.features.values())).to_numpy(), posinf=0, neginf=0)
-    typical = np.median(np.abs(values), axis=0)
-    return values, np.broadcast_to(_FEATURE_TOLERANCE * typical, values.shape)
+def with_capture_ids(dataset: Dataset) -> Dataset:
+    """Rows that name no capture get one from their file's first frame, wherever the file lies."""
+    table = dataset.table
+    files = table["file"][table["capture_id"] == ""]
+    if files.empty:
+        return dataset
+    firsts = files.drop_duplicates()
+    features = [values.iloc[firsts.index] for values in dataset.features.values()]
+    frames = np.hstack([dataset.landmarks[firsts.index], *features[:1]])
+    ids = {}
+    for file, frame in zip(firsts, frames, strict=True):
+        known = frame[LANDMARK_COUNT:] if np.isnan(frame[0]) else frame[:LANDMARK_COUNT]
+        digest = hashlib.sha256(known.astype("<f4").tobytes()).hexdigest()
+        ids[file] = f"f{digest}"[:CAPTURE_ID_LENGTH]
+    table = table.copy(deep=False)
+    table["capture_id"] = table["capture_id"].mask(table["capture_id"] == "", files.map(ids))
+    return replace(dataset, table=table)
+
+
+def without_copies(dataset: Dataset) -> Dataset:
+    """Without frames that another file or capture has. Captures that share most are one."""
+    labels = dataset.table["label"]
+    has_preamble = ~np.isnan(dataset.landmarks[:, 0])
+    bare = ~has_preamble & (dataset.table["format"] != NO_PREAMBLE_FORMAT).to_numpy(bool)
+    if bare.any():
+        # Filtered features no longer resemble the frames that they came from.
+        dataset = dataset.without(
+            bare & labels.isin(labels[has_preamble].unique()).to_numpy(),
+            "they have no preambles, and may repeat the device's frames in another file",
+        )
+    table = dataset.table
+    capture, names = pd.factorize(table["capture_id"])
+    origin = pd.factorize(pd.factorize(table["file"])[0] * len(names) + capture)[0]
+    if pd.Series(origin).groupby(table["label"]).nunique().max() == 1:
+        return dataset
+    first = first_occurrences(dataset)
+    is_copy = origin != origin[first]
+    shared = pd.DataFrame({"copy": capture, "of": capture[first]})[capture != capture[first]]
+    merged, sizes = np.arange(len(names)), np.bincount(capture)
+    for (copy, original), rows in shared.value_counts().sort_index().items():
+        if 2 * rows > min(sizes[copy], sizes[original]):
+            merged[copy] = merged[original]
+    if not shared.empty:
+        table = table.copy(deep=False)
+        table["capture_id"] = names.take(merged[capture])
+    return replace(dataset, table=table).without(
+        is_copy, "another file or capture has the same frames"
+    )
+
+
+def _link_alike(first: NDArray, dataset: Dataset, device: NDArray, distinct: NDArray) -> None:
+    """Sorting by one mark makes copies neighbours unless a third row falls between them, which
+    will not happen under each of several marks."""
+    if np.isnan(dataset.landmarks[distinct, 0]).any():
+        values = next(iter(dataset.features.values())).to_numpy()
+        marks = np.nan_to_num(values, posinf=0, neginf=0)
+        tolerances = _FEATURE_TOLERANCE * np.median(np.abs(marks), axis=0)
+    else:
+        marks, tolerances = (
+            unit_power(dataset.landmarks),
+            np.full(LANDMARK_COUNT, _SAMPLE_TOLERANCE),
+        )
+    for mark in marks.T[:_SORTS]:
+        order = distinct[np.lexsort((mark[distinct], device[distinct]))]
+        near = np.flatnonzero(np.diff(device[order]) == 0)
+        for other, tolerance in zip(marks.T[::-1], tolerances[::-1], strict=True):
+            near = near[np.abs(other[order[near + 1]] - other[order[near]]) <= tolerance]
+        starts = np.ones(len(order), bool)
+        starts[near + 1] = False
+        distinct = np.minimum.reduceat(order, np.flatnonzero(starts))
+        first[order] = distinct[np.cumsum(starts) - 1]
+
+
+def _converted_pairs(
+    dataset: Dataset, device: NDArray, is_dsss: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Frames at the same sample of two captures, if those frames as a whole share their noise."""
+    table = dataset.table
+    index = table["sample_index"].to_numpy(float, na_value=np.nan)
+    order = np.lexsort((index, device))
+    meets = (np.diff(index[order]) == 0) & (np.diff(device[order]) == 0)
+    earlier, later = order[:-1][meets], order[1:][meets]
+    capture = pd.factorize(table["capture_id"])[0]
+    same_id = capture[earlier] == capture[later]
+    snr_db = table["snr_db"].to_numpy()
+    distance = copy_distance(
+        dataset.landmarks[earlier],
+        dataset.landmarks[later],
+        np.minimum(snr_db[earlier], snr_db[later]),
+    )
+    usual = pd.Series(distance).groupby([capture[earlier], capture[later]]).transform("median")
+    copies = usual.to_numpy() < np.where(same_id, MOST_COPY_DISTANCE, _SURE_COPY_DISTANCE)
+    copies |= same_id & is_dsss[earlier] & is_dsss[later]
+    return earlier[copies], later[copies]

@@ -13,6 +13,7 @@ from rffi.errors import RffiError
 SMALL_FILE_LIMIT_BYTES = 16 << 20
 OPENING_BYTES = 1 << 16
 """The separator and the header are looked for in this much of a file."""
+_FORMULA = re.compile(r"'*[-=+@\t]")
 
 
 class Row(NamedTuple):
@@ -35,6 +36,16 @@ def read_rows(path: Path) -> list[Row]:
 def column_key(name: str) -> str:
     """What is left of a column's name without case, blanks and punctuation: `macaddress`."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def as_no_formula(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def as_typed(cell: str) -> str:
+    """Undoes `as_no_formula`."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def decode(data: bytes, name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.dataset.raw_rows import Omission
+from rffi.dataset.omissions import Omission
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -15,10 +15,10 @@ class Dataset:
     """Labelled frames. Row i of `table`, `preambles` and each of `features` is the same frame."""
 
     table: pd.DataFrame
-    """`mac_address`, `device_number`, `capture_id`, `time_s`, `sample_index`, `snr_db`,
-    `rate_mbps`, `file`, and `kalman`: the filter that stored features went through, if any."""
+    """The columns of `rffi.dataset.columns`, in which `label` is the device; `file`; `kalman`, the
+    filter that stored features went through, if any; and the files' own columns."""
     preambles: NDArray[np.complex64]
-    """(frames, 288); (frames, 0) if they were not kept, or if a file has none."""
+    """(frames, 288); (frames, 0) if they were not kept, or if a file has none. NaN for 802.11b."""
     features: dict[str, pd.DataFrame]
     """The feature sets that were asked for, by name."""
     landmarks: NDArray[np.float32]
@@ -30,7 +30,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         return (
-            f"<Dataset: {len(self):,} frames of {self.table['mac_address'].nunique():,} devices, "
+            f"<Dataset: {len(self):,} frames of {self.table['label'].nunique():,} devices, "
             f"{sum(omission.rows for omission in self.omissions):,} rows left out>"
         )
 
@@ -56,9 +56,15 @@ class Dataset:
         omissions = [Omission(str(file), cause, int(rows)) for file, rows in counts.items()]
         return replace(self.select(~unwanted), omissions=self.omissions + omissions)
 
+    def without_flaws(self) -> "Dataset":
+        """The frames that may train and test: those with nothing in `flaws`."""
+        flaws = self.table["flaws"]
+        words = ", ".join(sorted({word for cell in flaws.unique() for word in cell.split()}))
+        return self.without((flaws != "").to_numpy(bool), f"they are flawed ({words})")
+
     def in_time_order(self) -> "Dataset":
         """Device by device, its captures as read, and each capture by `time_s` where known."""
-        device = pd.factorize(self.table["mac_address"], sort=True)[0]
+        device = pd.factorize(self.table["label"], sort=True)[0]
         capture = pd.factorize(pd.factorize(self.table["capture_id"])[0] * len(self) + device)[0]
         time_s = self.table["time_s"].to_numpy()
         is_timed = np.bincount(capture, np.isnan(time_s)) == 0
@@ -71,7 +77,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         return datasets[0]
     width = min(dataset.preambles.shape[1] for dataset in datasets)
     return Dataset(
-        pd.concat([dataset.table for dataset in datasets], ignore_index=True),
+        _stacked([dataset.table for dataset in datasets]),
         np.concatenate([dataset.preambles[:, :width] for dataset in datasets]),
         {
             name: pd.concat([dataset.features[name] for dataset in datasets], ignore_index=True)
@@ -81,3 +87,12 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         np.concatenate([dataset.landmarks for dataset in datasets]),
         [omission for dataset in datasets for omission in dataset.omissions],
     )
+
+
+def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Where only some tables have a column, the others' cells are empty."""
+    table = pd.concat(tables, ignore_index=True)
+    for name in set(table).difference(set.intersection(*map(set, tables))):
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            table[name] = table[name].fillna("")
+    return table

@@ -3,25 +3,68 @@
 import fcntl
 import io
 import os
-from collections import defaultdict
-from collections.abc import Sequence
+import sys
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from rffi.dataset.device_file import DeviceFile, scan_device_file
+import numpy as np
+from numpy.typing import NDArray
+
+from rffi.dataset.columns import NO_PREAMBLE_FORMAT
+from rffi.dataset.device_file import DeviceFile
+from rffi.dataset.resume import resume
 from rffi.dataset.roster import RosterEntry
-from rffi.dataset.writer import device_file_name
+from rffi.dataset.writer import capture_columns, device_file_name, format_rows
 from rffi.errors import RffiError
-from rffi.output_file import errors_naming
+from rffi.files import errors_naming
+
+
+@dataclass(slots=True)
+class Device:
+    label: str
+    """By default its address."""
+    number: int
+    files: dict[bool, DeviceFile] = field(default_factory=dict)
+    """By whether their rows have preambles."""
+    added: int = 0
+    """How many rows this run wrote."""
+    name: str = ""
+    snr_db: float | None = None
+    """Of its latest frame."""
+
+    @property
+    def address(self) -> str:
+        return self.label
+
+    @property
+    def rows(self) -> int:
+        """Those with preambles, unless it has sent only 802.11b."""
+        file = self.files.get(True) or self.files.get(False)
+        return file.rows if file else 0
+
+
+@dataclass
+class RowCounts:
+    rows: dict[str, int] = field(
+        default_factory=lambda: {"added": 0, "already_stored": 0, "unwanted": 0}
+    )
+    flaws: Counter[str] = field(default_factory=Counter)
+    """The added rows that have each flaw."""
 
 
 class DatasetFolder:
-    """Locks the folder and takes stock of it. `count` is the most rows for a device, or 0."""
+    """Locks the folder and takes stock of it. `count` is the most rows in a file, or 0."""
 
     def __init__(self, path: Path, count: int, roster: Sequence[RosterEntry]) -> None:
         self.path = path
         self.count = count
-        self.devices: dict[str, DeviceFile] = {}
-        self.row_counts = {"added": 0, "already_stored": 0, "unwanted": 0}
+        self.devices: dict[str, Device] = {}
+        self.row_counts = RowCounts().rows
+        self.flawed_rows: Counter[str] = Counter()
+        self._writing = threading.Lock()
         self._roster = {entry.address: entry for entry in roster}
         self._highest_number = 0
         self._lock: int | None = None
@@ -52,50 +95,106 @@ class DatasetFolder:
             os.close(self._lock)
             self._lock = None
 
-    def device(self, address: str) -> DeviceFile:
-        """The device with this address. A new one gets the next number."""
-        if address not in self.devices:
-            self._enter(address, self._highest_number + 1)
-        return self.devices[address]
+    def device(self, label: str) -> Device:
+        """The device with this label. A new one gets the next number."""
+        return self.devices.get(label) or self._enter(label, self._highest_number + 1)
 
-    def wanting(self, address: str) -> DeviceFile | None:
-        """The device with this address, unless it is full or a roster leaves it out."""
-        if self._roster and address not in self._roster:
-            return None
-        device = self.device(address)
-        return None if self.is_full(device) else device
-
-    def is_full(self, device: DeviceFile) -> bool:
+    def is_full(self, device: Device) -> bool:
         return 0 < self.count <= device.rows
 
-    def append(self, owners: Sequence[DeviceFile], text: bytes) -> None:
-        """Give each line of `text` to its owner, unless that has it already or is full."""
-        new_lines: dict[str, list[bytes]] = defaultdict(list)
-        for device, line in zip(owners, io.BytesIO(text), strict=True):
-            if device.stored and device.stored.cancel(line):
-                self.row_counts["already_stored"] += 1
-            elif 0 < self.count <= device.rows + len(new_lines[device.address]):
-                self.row_counts["unwanted"] += 1
-            else:
-                new_lines[device.address].append(line)
-        # Files appear in the order of their numbers, so a rerun after a crash numbers them alike.
-        for address, lines in new_lines.items():
-            self.devices[address].append(lines)
-            self.row_counts["added"] += len(lines)
+    def append(self, rows: Mapping[str, NDArray], counts: RowCounts) -> None:
+        """Give each row to its device, unless that has it already, is full or is not listed.
+
+        `rows` holds `preamble`, and declared columns by name. `counts` is the caller's share of
+        the folder's. Several threads may call this.
+        """
+        has_preamble = rows["format"] != NO_PREAMBLE_FORMAT
+        labels = rows["label"].tolist()
+        codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+        owners = np.fromiter(map(codes.__getitem__, labels), np.intp)
+        listed = np.ones(len(labels), bool)
+        if self._roster:
+            listed[:] = list(map(self._roster.__contains__, rows["mac_address"].tolist()))
+        with self._writing:
+            # Files appear in the order of their numbers, so a rerun after a crash numbers alike.
+            names = list(codes)
+            devices = {code: self.device(names[code]) for code in np.unique(owners[listed])}
+            for kind in (True, False):
+                of_kind = has_preamble == kind
+                wanting = [code for code, device in devices.items() if self._room(device, kind) > 0]
+                wanted = np.flatnonzero(of_kind & listed & np.isin(owners, wanting))
+                self._count(counts, unwanted=int(of_kind.sum()) - len(wanted))
+                if len(wanted):
+                    order = wanted[np.argsort(owners[wanted], kind="stable")]
+                    shares = Counter(owners[order].tolist()).items()
+                    ordered = {name: values[order] for name, values in rows.items()}
+                    self._write(ordered, [(devices[c], size) for c, size in shares], kind, counts)
+
+    def check(self) -> None:
+        """Fails if rows that this run wrote are gone."""
+        with self._writing:
+            for device in self.devices.values():
+                for file in device.files.values() if device.added else ():
+                    file.check()
+
+    def _room(self, device: Device, has_preambles: bool) -> int:
+        file = device.files.get(has_preambles)
+        return (self.count or sys.maxsize) - (file.rows if file else 0)
+
+    def _write(
+        self,
+        rows: dict[str, NDArray],
+        shares: list[tuple[Device, int]],
+        has_preambles: bool,
+        counts: RowCounts,
+    ) -> None:
+        """The rows stand device by device, and `shares` says how many each has."""
+        numbers = np.repeat([device.number for device, _ in shares], [size for _, size in shares])
+        preambles = rows.pop("preamble")[:, : None if has_preambles else 0]
+        text = format_rows(capture_columns(numbers, preambles=preambles, **rows))
+        lines, flaws, end = io.BytesIO(text).readlines(), rows["flaws"].tolist(), 0
+        for device, size in shares:
+            file = device.files.get(has_preambles) or DeviceFile(
+                self.path / device_file_name(device.label, has_preambles), has_preambles
+            )
+            new: Sequence[int] = range(end, end := end + size)
+            if file.stored:
+                new = [row for row in new if not file.stored.cancel(lines[row])]
+            if kept := new[: self._room(device, has_preambles)]:
+                file.append(list(map(lines.__getitem__, kept)))
+                device.files[has_preambles] = file
+                device.added += len(kept)
+            device.snr_db = float(rows["snr_db"][end - 1])
+            self._count(
+                counts,
+                " ".join(map(flaws.__getitem__, kept)).split(),
+                added=len(kept),
+                already_stored=size - len(new),
+                unwanted=len(new) - len(kept),
+            )
+
+    def _count(self, share: RowCounts, flaws: Sequence[str] = (), **rows: int) -> None:
+        for fate, count in rows.items():
+            share.rows[fate] += count
+            self.row_counts[fate] += count
+        if flaws:
+            share.flaws.update(flaws)
+            self.flawed_rows.update(flaws)
 
     def _take_stock(self) -> None:
-        self.devices = {}
-        for path in sorted(self.path.glob("*_pre.csv")):
-            if device := scan_device_file(path):
-                if other := self.devices.get(device.address):
-                    raise RffiError(f"{path} and {other.path} both hold {device.address}; keep one")
-                self.devices[device.address] = device
-        self._highest_number = max((device.number for device in self.devices.values()), default=0)
+        self.devices, self._highest_number = {}, 0
+        for has_preambles, pattern in ((True, "*_pre.csv"), (False, f"*_{NO_PREAMBLE_FORMAT}.csv")):
+            for path in sorted(self.path.glob(pattern)):
+                if not path.name.startswith(".") and (found := resume(path, has_preambles)):
+                    label, number, file = found
+                    device = self.devices.get(label) or self._enter(label, number)
+                    if (other := device.files.setdefault(has_preambles, file)) is not file:
+                        raise RffiError(f"{path} and {other.path} both hold {label}; keep one")
         self._number_roster()
 
     def _number_roster(self) -> None:
         """Numbers on disk stay. Then come the roster's own, then each device's place in it."""
-        holders = {device.number: device.address for device in self.devices.values()}
+        holders = {device.number: device.label for device in self.devices.values()}
         for entry in self._roster.values():
             if entry.number is None:
                 continue
@@ -113,7 +212,7 @@ class DatasetFolder:
         for entry in self._roster.values():
             self.device(entry.address).name = entry.name
 
-    def _enter(self, address: str, number: int) -> DeviceFile:
+    def _enter(self, label: str, number: int) -> Device:
         self._highest_number = max(self._highest_number, number)
-        self.devices[address] = DeviceFile(self.path / device_file_name(address), address, number)
-        return self.devices[address]
+        self.devices[label] = Device(label, number)
+        return self.devices[label]

@@ -6,20 +6,23 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from rffi.dataset import limits
-from rffi.dataset.copies import first_occurrences
+from rffi.dataset.copies import with_capture_ids, without_copies
+from rffi.dataset.csv_file import bundles, read_bundle
 from rffi.dataset.dataset import Dataset, concatenate
-from rffi.dataset.raw_rows import Omission, Source
-from rffi.dataset.rows import FeaturesUnavailable, Request, read_block
+from rffi.dataset.header import header_keys
+from rffi.dataset.omissions import Omission, describe_omissions
+from rffi.dataset.raw_rows import Source
+from rffi.dataset.row_facts import settle_types
+from rffi.dataset.rows import Request, read_batch
 from rffi.dataset.sources import StrPath, find_sources
+from rffi.dataset.stored_features import FeaturesUnavailable
 from rffi.errors import RffiError
 from rffi.features import feature_set
 from rffi.parallel import run_each
-
-_OMISSIONS_SHOWN = 20
 
 
 class DatasetWarning(UserWarning):
@@ -28,11 +31,47 @@ class DatasetWarning(UserWarning):
 
 @dataclass
 class Reading:
-    """What came of reading one source."""
+    """What has come of reading some sources."""
 
-    frames: list[Dataset] = field(default_factory=list)
+    parts: list[Dataset] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
     unavailable: list[FeaturesUnavailable] = field(default_factory=list)
+    rows: int = 0
+
+    def add(self, other: "Reading", file: str) -> None:
+        """Takes over the other's parts, so that only this one keeps them alive."""
+        self.parts += other.parts
+        other.parts = []
+        self.omissions += other.omissions
+        self.unavailable += other.unavailable
+        self.rows += other.rows
+        if self.rows > limits.MAX_ROWS:
+            raise RffiError(f"{file}: the dataset passes the limit of {limits.MAX_ROWS:,} rows")
+
+    def combine(self) -> tuple[Dataset | None, list[Omission]]:
+        """One dataset, in which no file repeats another's frames, and all that was left out."""
+        preambles = [part.preambles for part in self.parts]
+        dataset = None
+        if self.parts:
+            # Until it is known which rows stay, their numbers stand in for their preambles.
+            parts, self.parts = self.parts, []
+            parts[:] = [replace(part, preambles=np.empty((len(part), 0))) for part in parts]
+            dataset = replace(concatenate(parts), preambles=np.arange(self.rows))
+            parts.clear()
+
+        devices = set(dataset.table["label"]) if dataset and self.unavailable else set()
+        for error in self.unavailable:
+            if not error.labels <= devices:
+                raise error
+        unread = dict.fromkeys(file for error in self.unavailable for file in error.files)
+        cause = "not read: other files hold its devices in the form asked for"
+        omissions = self.omissions + [Omission(file, cause) for file in unread]
+        if dataset is None:
+            return None, omissions
+
+        settle_types(dataset.table)
+        dataset = without_copies(with_capture_ids(replace(dataset, omissions=omissions)))
+        return replace(dataset, preambles=_gather(preambles, dataset.preambles)), dataset.omissions
 
 
 def load_dataset(
@@ -44,28 +83,26 @@ def load_dataset(
     jobs: int = -1,
     progress: bool = False,
 ) -> Dataset:
-    """Read folders, CSV files, zips and Parquet files into one dataset, in the files' order.
+    """Read folders, zips and CSV, Parquet, .npz or .mat files into one dataset, in their order.
 
     `features` names sets to compute as each file is read. They are taken from a file's own
     columns when it has no preambles, or with `stored_features`. Rows that cannot be used, and
     rows that repeat another file's, are left out with a `DatasetWarning`.
     """
-    names = [features] if isinstance(features, str) else features
+    names = [features] if isinstance(features, str) else list(features)
     request = Request(
         tuple(map(feature_set, names)), stored_features and bool(names), keep_preambles
     )
     sources = find_sources(paths)
-    tasks = run_each(
-        lambda source: read_source(source, request), sources, jobs, "Reading" if progress else None
-    )
-    readings, rows = [], 0
-    with closing(tasks):
-        for source, reading in zip(sources, tasks, strict=True):
-            readings.append(reading)
-            rows += sum(map(len, reading.frames))
-            _check_row_count(rows, source)
-
-    dataset, omissions = combine(readings)
+    tasks = bundles(sources)
+    label = "Reading" if progress else None
+    whole = Reading()
+    with closing(
+        run_each(lambda task: read_sources(task, request), tasks, jobs, label)
+    ) as readings:
+        for task, reading in zip(tasks, readings, strict=True):
+            whole.add(reading, task[-1].file)
+    dataset, omissions = whole.combine()
     if dataset is None:
         raise no_rows_error(sources, omissions)
     if omissions:
@@ -76,76 +113,33 @@ def load_dataset(
 def first_frames(paths: Iterable[StrPath]) -> Dataset | None:
     """The first few frames that have preambles, without reading the rest."""
     for source in find_sources(paths):
-        for block in source.blocks() if "preamble" in source.keys else ():
-            if frames := read_block(block, Request())[0]:
+        for batch in source.batches() if "preamble" in header_keys(source.names) else ():
+            frames = read_batch(batch, Request())[0]
+            if frames and (frames := frames.select(~np.isnan(frames.landmarks[:, 0]))):
                 return frames
     return None
 
 
-def read_source(source: Source, request: Request) -> Reading:
-    reading, rows, bad_rows = Reading(), 0, 0
-    for block in source.blocks():
-        try:
-            frames, omissions = read_block(block, request)
-        except FeaturesUnavailable as error:
-            reading.unavailable.append(error.with_traceback(None))
-            continue
-        except pa.ArrowException as error:
-            raise RffiError(f"{source.file}: a column has the wrong type: {error}") from None
-        reading.frames += [frames] if frames else []
-        reading.omissions += omissions
-        rows += len(frames or ())
-        bad_rows += sum(omission.rows for omission in omissions)
-        _check_row_count(rows, source)
-        if bad_rows > limits.MAX_BAD_ROWS:
-            raise RffiError(
-                f"{source.file}: more than {limits.MAX_BAD_ROWS:,} bad rows, such as {omissions[0]}"
-            )
+def read_sources(sources: Sequence[Source], request: Request) -> Reading:
+    reading = Reading()
+    for bundle in bundles(sources):
+        bad_rows = 0
+        for batch in read_bundle(bundle):
+            file = batch.files[0]
+            try:
+                frames, omissions = read_batch(batch, request)
+            except FeaturesUnavailable as error:
+                reading.unavailable.append(error.with_traceback(None))
+                continue
+            except pa.ArrowException as error:
+                raise RffiError(f"{file}: a column has the wrong type: {error}") from None
+            reading.add(Reading([frames] if frames else [], omissions, [], len(frames or ())), file)
+            bad_rows += sum(omission.rows for omission in omissions if omission.places)
+            if bad_rows > limits.MAX_BAD_ROWS:
+                raise RffiError(
+                    f"{file}: more than {limits.MAX_BAD_ROWS:,} bad rows, such as {omissions[0]}"
+                )
     return reading
-
-
-def combine(readings: Sequence[Reading]) -> tuple[Dataset | None, list[Omission]]:
-    """One dataset, in which no file repeats another's frames, and all that was left out."""
-    parts = [frames for reading in readings for frames in reading.frames]
-    omissions = [omission for reading in readings for omission in reading.omissions]
-    dataset = concatenate(parts) if parts else None
-
-    unavailable = [error for reading in readings for error in reading.unavailable]
-    devices = set(dataset.table["mac_address"]) if dataset and unavailable else set()
-    for error in unavailable:
-        if not error.addresses <= devices:
-            raise error
-    cause = "not read: other files hold its devices in the form asked for"
-    omissions += [Omission(file, cause) for file in dict.fromkeys(e.file for e in unavailable)]
-    if dataset is None:
-        return None, omissions
-
-    dataset = replace(dataset, omissions=omissions)
-    if len(parts) > 1:
-        dataset = _without_copies(dataset)
-    return dataset, dataset.omissions
-
-
-def _without_copies(dataset: Dataset) -> Dataset:
-    addresses = dataset.table["mac_address"]
-    bare = np.isnan(dataset.landmarks[:, 0])
-    if bare.any():
-        # Filtered features no longer resemble the frames that they came from.
-        dataset = dataset.without(
-            bare & addresses.isin(addresses[~bare].unique()).to_numpy(),
-            "they have no preambles, and may repeat the device's frames in another file",
-        )
-    if (dataset.table.groupby("mac_address")["file"].nunique() == 1).all():
-        return dataset
-    file = pd.factorize(dataset.table["file"])[0]
-    return dataset.without(
-        file != file[first_occurrences(dataset)], "another file has the same frames"
-    )
-
-
-def _check_row_count(rows: int, source: Source) -> None:
-    if rows > limits.MAX_ROWS:
-        raise RffiError(f"{source.file}: the dataset passes the limit of {limits.MAX_ROWS:,} rows")
 
 
 def no_rows_error(sources: Sequence[Source], omissions: Sequence[Omission]) -> RffiError:
@@ -154,18 +148,16 @@ def no_rows_error(sources: Sequence[Source], omissions: Sequence[Omission]) -> R
     return RffiError(f"{files}: no usable rows{causes}")
 
 
-def describe_omissions(omissions: Sequence[Omission]) -> str:
-    """A line for each of the first few, and the total."""
-    # A cause that many files share must not crowd out the others.
-    seen: dict[str, int] = {}
-    ranks = []
-    for omission in omissions:
-        seen[omission.cause] = seen.get(omission.cause, 0) + 1
-        ranks.append(seen[omission.cause])
-    shown = sorted(np.argsort(ranks, kind="stable")[:_OMISSIONS_SHOWN])
-    lines = [str(omissions[index]) for index in shown]
-    if len(omissions) > len(lines):
-        lines.append(f"and {len(omissions) - len(lines):,} more such notes")
-    if len(omissions) > 1:
-        lines.append(f"rows left out in all: {sum(omission.rows for omission in omissions):,}")
-    return "\n".join(lines)
+def _gather(parts: list[NDArray[np.complex64]], rows: NDArray) -> NDArray[np.complex64]:
+    """These rising rows of all parts in turn. Each part is let go as soon as it is copied."""
+    ends = np.cumsum([0, *map(len, parts)])
+    spans = np.searchsorted(rows, ends)
+    pieces = list(zip(ends, spans, spans[1:], strict=False))
+    width = min(part.shape[1] for part, (_, a, b) in zip(parts, pieces, strict=True) if b > a)
+    gathered = np.empty((len(rows), width), np.complex64)
+    parts.reverse()
+    for first_row, start, stop in pieces:
+        part = parts.pop()
+        if stop > start:
+            gathered[start:stop] = part[rows[start:stop] - first_row, :width]
+    return gathered

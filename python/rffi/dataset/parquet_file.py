@@ -11,15 +11,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from rffi.address import is_address, parse_address
 from rffi.dataset import limits
-from rffi.dataset.raw_rows import ADDRESS_KEY, RawRows, Source, header_keys, is_dataset_header
+from rffi.dataset.columns import COLUMNS
+from rffi.dataset.header import ADDRESS_KEY, claimed_label, header_keys, is_dataset_header
+from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"rffi_format_version"
 _BATCH_ROWS = 2048
-_DICTIONARY_COLUMNS = ["MAC_address", "capture_id", "feature_set", "kalman"]
+_DICTIONARY_COLUMNS = [c.heading for c in COLUMNS if c.type is str] + ["feature_set", "kalman"]
 
 
 def to_arrow(columns: Mapping[str, NDArray]) -> pa.Table:
@@ -44,7 +45,8 @@ def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         schema,
         compression="none",
         use_dictionary=_DICTIONARY_COLUMNS,
-        write_statistics=_DICTIONARY_COLUMNS,
+        write_statistics=["label"],
+        write_page_checksum=True,
     )
 
 
@@ -52,23 +54,24 @@ def parquet_sources(path: Path, named: bool) -> list[Source]:
     """One for each row group; none for a file that holds no dataset, unless the user `named` it."""
     with _plain_errors(path):
         metadata = pq.read_metadata(path)
-        names = metadata.schema.to_arrow_schema().names
+        names = tuple(metadata.schema.to_arrow_schema().names)
     if not is_dataset_header(names):
         if named:
             raise RffiError(f"{path}: no `preamble` column and no feature columns")
         return []
     _check(metadata, path)
 
-    keys = header_keys(names)
-    address_column = [name for name, key in zip(names, keys, strict=True) if key == ADDRESS_KEY]
+    keyed = zip(header_keys(names), names, strict=True)
+    naming = tuple(name for key, name in keyed if key in (ADDRESS_KEY, "label"))
     sources, first_row = [], 1
     with _open(path, metadata) as file:
         for group in range(metadata.num_row_groups):
-            first = next(file.iter_batches(1, [group], address_column, use_threads=False), None)
-            claimed = str(first[0][0]) if first and address_column else ""
-            address = parse_address(claimed) if is_address(claimed) else None
-            blocks = partial(_blocks, path, metadata, group, first_row)
-            sources.append(Source(str(path), path, keys, address, blocks))
+            first = next(file.iter_batches(1, [group], naming, use_threads=False), None)
+            cells = [str(first[name][0].as_py() or "") for name in naming] if first else []
+            label = claimed_label(naming, cells, str(path))
+            batches = partial(_batches, path, metadata, group, first_row)
+            size = metadata.row_group(group).total_byte_size
+            sources.append(Source(str(path), str(path), names, label, size, batches))
             first_row += metadata.row_group(group).num_rows
     return sources
 
@@ -100,7 +103,9 @@ def _check(metadata: pq.FileMetaData, path: Path) -> None:
             raise RffiError(f"{path}: {size:,} {what}; the limit is {limit:,}")
 
 
-def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -> Iterator[RawRows]:
+def _batches(
+    path: Path, metadata: pq.FileMetaData, group: int, first_row: int
+) -> Iterator[RawRows]:
     with _open(path, metadata) as file:
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         for batch in file.iter_batches(_BATCH_ROWS, [group], flat, use_threads=False):
@@ -109,9 +114,10 @@ def _blocks(path: Path, metadata: pq.FileMetaData, group: int, first_row: int) -
                 raise RffiError(
                     f"{path}: a cell passes the limit of {limits.MAX_PARQUET_CELL_BYTES:,} bytes"
                 )
-            columns = dict(zip(header_keys(batch.schema.names), batch.columns, strict=True))
+            names = tuple(batch.schema.names)
+            columns = dict(zip(header_keys(names), batch.columns, strict=True))
             rows = partial(np.arange, first_row, first_row + batch.num_rows)
-            yield RawRows(str(path), columns, rows, unit="row")
+            yield RawRows({0: str(path)}, names, columns, rows, unit="row")
             first_row += batch.num_rows
 
 
@@ -127,7 +133,9 @@ def _open(path: Path, metadata: pq.FileMetaData) -> Iterator[pq.ParquetFile]:
     columns = range(metadata.num_columns)
     with (
         _plain_errors(path),
-        pq.ParquetFile(path, metadata=metadata, read_dictionary=columns) as file,
+        pq.ParquetFile(
+            path, metadata=metadata, read_dictionary=columns, page_checksum_verification=True
+        ) as file,
     ):
         yield file
 

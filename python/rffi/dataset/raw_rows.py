@@ -1,103 +1,73 @@
-"""What the file formats have in common: a source of blocks of rows, and rows left out of them."""
+"""What the file formats have in common: a source of batches of rows, as they stand there."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rffi.address import is_address, parse_address
-from rffi.dataset.csv_text import column_key
-from rffi.words import counted
-
-ADDRESS_KEY = "macaddress"
-_ADDRESS_ALIASES = ("mac", "macaddr", "address")
-_DATASET_KEYS = {"preamble", "featureset", "shortfreq"}
-_ADDRESS_IN_NAME = re.compile(
-    r"(?<![0-9a-z])[0-9a-f]{2}([:_-])([0-9a-f]{2}\1){4}[0-9a-f]{2}(?![0-9a-z])"
-)
-_PLACES_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Omission:
-    """Something in a file that is not in the dataset, and why."""
-
-    file: str
-    cause: str
-    rows: int = 0
-    """How many rows were left out."""
-    places: tuple[int, ...] = ()
-    unit: str = "line"
-    """What `places` count, from 1: lines of a CSV file, rows of a Parquet file."""
-
-    def __str__(self) -> str:
-        where = self.file
-        if self.places:
-            where += f", {self.unit}{'s' * (len(self.places) > 1)} "
-            where += ", ".join(map(str, self.places[:_PLACES_SHOWN]))
-            where += ", ..." * (len(self.places) > _PLACES_SHOWN)
-        left_out = f"{counted(self.rows, 'row')} left out: " if self.rows else ""
-        return f"{where}: {left_out}{self.cause}"
+from rffi.dataset.omissions import Omission
 
 
 @dataclass(frozen=True)
 class RawRows:
-    """Consecutive rows of one file, as they stand there."""
+    """Consecutive rows of one file, or of several small files with the same header."""
 
-    file: str
+    files: dict[int, str]
+    """Each file, by the number of places that come before it. The first has 0."""
+    names: tuple[str, ...]
     columns: dict[str, pa.Array]
-    """By `column_key`."""
+    """By the keys of `names`."""
     places: Callable[[], NDArray[np.int64]]
-    """Each row's line or number. A function, since only a bad row makes it worth counting."""
+    """Each row's line or number. A function, since it is seldom worth counting."""
     unit: str = "line"
     decimal_comma: bool = False
     faults: Sequence[tuple[int, str]] = ()
     """Place and cause of each row that could not be split into `columns`."""
 
-    def omissions(self, faults: dict[int, str]) -> list[Omission]:
-        """One for each cause, of this block's own faults and these, given by row."""
-        placed = [(int(self.places()[row]), cause) for row, cause in faults.items()]
-        by_cause = defaultdict(list)
-        for place, cause in sorted([*self.faults, *placed]):
-            by_cause[cause].append(place)
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def file_of_each(self) -> NDArray[np.object_]:
+        codes = self._file_codes(self.places()) if len(self.files) > 1 else np.zeros(len(self), int)
+        return np.array(list(self.files.values()), object)[codes]
+
+    def left_out(self, faults: Mapping[int, str]) -> list[Omission]:
+        """One for each file and cause, of the batch's own faults and these, given by row."""
+        return self._omissions([*self.faults, *self._placed(faults)], 1)
+
+    def remarked(self, remarks: Mapping[int, str]) -> list[Omission]:
+        """Likewise, for rows that stay."""
+        return self._omissions(self._placed(remarks), 0)
+
+    def _placed(self, causes: Mapping[int, str]) -> Iterator[tuple[int, str]]:
+        return ((int(self.places()[row]), cause) for row, cause in causes.items())
+
+    def _omissions(self, causes: Iterable[tuple[int, str]], rows_each: int) -> list[Omission]:
+        causes, starts = sorted(causes), list(self.files)
+        grouped = defaultdict(list)
+        codes = self._file_codes([place for place, _ in causes])
+        for code, (place, cause) in zip(codes, causes, strict=True):
+            grouped[self.files[starts[code]], cause].append(place - starts[code])
         return [
-            Omission(self.file, cause, len(places), tuple(places), self.unit)
-            for cause, places in by_cause.items()
+            Omission(file, cause, rows_each * len(places), tuple(places), self.unit)
+            for (file, cause), places in grouped.items()
         ]
 
+    def _file_codes(self, places: Sequence[int] | NDArray) -> NDArray[np.intp]:
+        return np.searchsorted(list(self.files), places) - 1
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Source:
-    """A CSV file, on disk or in a zip, or one row group of a Parquet file."""
+    """A CSV file, on disk or in a zip, a row group of a Parquet file, or a file of arrays."""
 
     file: str
-    path: Path
-    keys: list[str]
-    first_address: str | None
-    blocks: Callable[[], Iterator[RawRows]]
-
-
-def is_dataset_header(names: Iterable[str]) -> bool:
-    """Frame logs, rosters and predictions have addresses too, but no preamble or feature."""
-    return not _DATASET_KEYS.isdisjoint(map(column_key, names))
-
-
-def header_keys(names: Sequence[str]) -> list[str]:
-    keys = [column_key(name) for name in names]
-    if ADDRESS_KEY not in keys:
-        # One published file has its address where the column's name should stand.
-        for index, name in enumerate(names):
-            if keys[index] in _ADDRESS_ALIASES or is_address(name):
-                keys[index] = ADDRESS_KEY
-                break
-    return keys
-
-
-def address_in_name(file: str) -> str | None:
-    found = _ADDRESS_IN_NAME.search(Path(file).name.lower())
-    return parse_address(found[0]) if found else None
+    path: str
+    """What is on disk: the file, or its zip."""
+    names: tuple[str, ...]
+    first_label: str
+    size_bytes: int
+    batches: Callable[[], Iterator[RawRows]]

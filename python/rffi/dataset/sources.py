@@ -26,14 +26,13 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
     """Every dataset file in `paths`, once, in the order given and by name within a folder."""
     roots = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     sources: list[Source] = []
-    found: dict[Path, list[Source]] = {}
+    found: dict[tuple[int, int], list[Source]] = {}
     for root in (Path(root).expanduser() for root in roots):
         if not root.exists():
             raise RffiError(f"{root}: no such file or folder")
         holds_data = False
         for path in _walk(root, set()) if root.is_dir() else [root]:
-            real = path.resolve()
-            if real not in found:
+            if (real := _identity(path)) not in found:
                 found[real] = _sources_in(path, named=path == root)
                 sources += found[real]
             holds_data |= bool(found[real])
@@ -47,22 +46,25 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
 
 
 def refuse_to_replace(outputs: Iterable[Path], sources: Iterable[Source]) -> None:
-    """Links and other spellings of a path count as the file itself."""
-
-    def identity(path: Path) -> tuple[int, int]:
-        status = path.stat()
-        return status.st_dev, status.st_ino
-
-    inputs = {identity(path) for path in {source.path for source in sources}}
+    inputs = set(map(_identity, {source.path for source in sources}))
     for output in outputs:
-        if output.exists() and identity(output) in inputs:
+        if output.exists() and _identity(output) in inputs:
             raise RffiError(f"{output}: is one of the input files; write somewhere else")
+
+
+def _identity(path: StrPath) -> tuple[int, int]:
+    """Links and other spellings of a path count as the file itself."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except FileNotFoundError:
+        raise RffiError(f"{path}: not a regular file") from None
+    return status.st_dev, status.st_ino
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """Follows links to folders, each once."""
     visited.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=str):
         if _is_hidden(path.name):
             continue
         if path.is_dir():
@@ -83,8 +85,13 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
         return parquet_sources(path, named)
     if path.suffix.lower() == ".zip":
         return _zip_sources(path)
-    source = csv_source(str(path), path, lambda: path.open("rb"), named)
+    file = str(path)  # a Path weighs several times as much
+    source = csv_source(file, file, path.stat().st_size, partial(_open, file), named)
     return [source] if source else []
+
+
+def _open(file: str) -> IO[bytes]:
+    return Path(file).open("rb")
 
 
 def _zip_sources(path: Path) -> list[Source]:
@@ -121,7 +128,7 @@ def _zip_sources(path: Path) -> list[Source]:
             raise RffiError(f"{path}/{member.filename}: cannot be unpacked: {error}") from None
 
     sources = (
-        csv_source(f"{path}/{m.filename}", path, partial(open_member, m), named=False)
+        csv_source(f"{path}/{m.filename}", str(path), m.file_size, partial(open_member, m), False)
         for m in members
     )
     return [source for source in sources if source]

@@ -1,53 +1,67 @@
 """The one CSV writer: for captures, the simulator, feature files and logs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rffi.dataset.columns import COLUMNS, LEADING, NO_PREAMBLE_FORMAT, TRAILING, Column
+from rffi.dataset.csv_text import as_no_formula
+from rffi.errors import RffiError
 from rffi.features.published import PAPER_FILE_COLUMNS, paper_features
 from rffi.kernels.csv_rows import join_columns
 
-LEADING_COLUMNS = ("Device Number", "MAC_address", "preamble")
-FRAME_COLUMNS = ("time_s", "sample_index", "snr_db", "rate_mbps", "capture_id")
-CAPTURE_COLUMNS = LEADING_COLUMNS + PAPER_FILE_COLUMNS + FRAME_COLUMNS
+_ADDRESS = re.compile(r"[0-9a-f]{2}(:[0-9a-f]{2}){5}")
+_LONGEST_STEM = 200
 
 
-def device_file_name(address: str) -> str:
-    return f"{address.replace(':', '_')}_pre.csv"
+def device_file_name(label: str, has_preambles: bool = True) -> str:
+    """Whatever a label holds, its file is a visible one in the folder itself."""
+    stem = label.replace(":", "_") if _ADDRESS.fullmatch(label) else quote(label, safe="")
+    stem = re.sub(r"^[-.~]", lambda first: f"%{ord(first[0]):02X}", stem)
+    if len(stem) > _LONGEST_STEM:
+        raise RffiError(f"the label {label[:40]!r}... is too long to name a file")
+    return f"{stem}_{'pre' if has_preambles else NO_PREAMBLE_FORMAT}.csv"
+
+
+def capture_headings(has_preambles: bool = True) -> tuple[str, ...]:
+    middle = ("preamble", *PAPER_FILE_COLUMNS) if has_preambles else ()
+    return (*(c.heading for c in LEADING), *middle, *(c.heading for c in TRAILING))
+
+
+CAPTURE_COLUMNS = capture_headings()
 
 
 def capture_columns(
     device_number: ArrayLike,
     mac_address: ArrayLike,
     preambles: NDArray[np.complex64],
-    *,
-    time_s: ArrayLike,
-    sample_index: ArrayLike,
-    snr_db: ArrayLike,
-    rate_mbps: ArrayLike,
-    capture_id: ArrayLike,
+    **facts: ArrayLike,
 ) -> dict[str, NDArray]:
-    """`CAPTURE_COLUMNS` for `preambles`. Other arguments hold a value a row, or one for all."""
-    preambles = np.ascontiguousarray(preambles, np.complex64)
-    features = paper_features(preambles)
+    """A capture's rows by heading. Preambles of shape (rows, 0) give a file without them.
 
-    def per_row(values: ArrayLike, dtype: type) -> NDArray:
-        return np.broadcast_to(np.asarray(values, dtype), len(preambles))
+    Every other argument is one of `COLUMNS`, with a value a row or one for all.
+    """
+    if strangers := facts.keys() - {column.name for column in COLUMNS}:
+        raise TypeError(f"no column is called {min(strangers)}")
+    given = {"device_number": device_number, "mac_address": mac_address, "label": mac_address}
+    given |= facts
+    cells = {c.heading: _per_row(c, given.get(c.name), len(preambles)) for c in COLUMNS}
+    if has_preambles := preambles.shape[1] > 0:
+        cells["preamble"] = np.ascontiguousarray(preambles, np.complex64)
+        cells |= paper_features(cells["preamble"])
+    return {heading: cells[heading] for heading in capture_headings(has_preambles)}
 
-    values = [
-        per_row(device_number, np.int64),
-        per_row(mac_address, str),
-        preambles,
-        *(features[name] for name in PAPER_FILE_COLUMNS),
-        per_row(time_s, np.float64),
-        per_row(sample_index, np.int64),
-        per_row(snr_db, np.float32),
-        per_row(rate_mbps, np.float32),
-        per_row(capture_id, str),
-    ]
-    return dict(zip(CAPTURE_COLUMNS, values, strict=True))
+
+def _per_row(column: Column, values: ArrayLike | None, rows: int) -> NDArray:
+    if values is None and np.issubdtype(column.type, np.floating):
+        values = np.nan
+    if values is None:
+        return np.full(rows, "", object)
+    return np.broadcast_to(np.asarray(values, object if column.type is str else column.type), rows)
 
 
 def format_header(columns: Iterable[str]) -> bytes:
@@ -65,15 +79,15 @@ def format_rows(columns: Mapping[str, ArrayLike]) -> bytes:
 
 def _kernel_column(values: NDArray) -> NDArray | list[str]:
     if values.dtype.kind not in "biufc" or np.ma.is_masked(values):
-        return [_text_cell(value) for value in values.tolist()]
+        return list(map(_text_cell, values.tolist()))
     return np.ascontiguousarray(values, np.int64 if values.dtype.kind in "biu" else None)
 
 
 @lru_cache(maxsize=1024, typed=True)
 def _text_cell(value: object) -> str:
     text = "" if value is None else " ".join(str(value).splitlines())
-    if isinstance(value, str) and text.startswith(("=", "+", "-", "@", "\t")):
-        text = "'" + text  # a spreadsheet would run it as a formula
+    if isinstance(value, str):
+        text = as_no_formula(text)
     if any(special in text for special in ',;"'):
         text = '"' + text.replace('"', '""') + '"'
     return text

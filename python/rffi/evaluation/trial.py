@@ -25,7 +25,7 @@ class Trial:
 
 def split_trial(dataset: Dataset, split: str | None = None, seed: int = 0) -> Trial:
     """Training and test frames from one dataset. `split` is `capture`, `time` or `random`."""
-    dataset = _trainable(without_repeats(dataset)).in_time_order()
+    dataset = _trainable(without_repeats(dataset.without_flaws())).in_time_order()
     captures = captures_per_device(dataset.table)
     best_split = default_split(dataset.table)
     split = split or best_split
@@ -50,8 +50,8 @@ def split_trial(dataset: Dataset, split: str | None = None, seed: int = 0) -> Tr
 
 def transfer_trial(training: Dataset, test: Dataset) -> Trial:
     """Train on one dataset and test on the frames of another that the first does not have."""
-    training = _trainable(without_repeats(training)).in_time_order()
-    both = concatenate([training, without_repeats(test).in_time_order()])
+    training = _trainable(without_repeats(training.without_flaws())).in_time_order()
+    both = concatenate([training, without_repeats(test.without_flaws()).in_time_order()])
     is_test = np.arange(len(both)) >= len(training)
     shared = is_test & (first_occurrences(both) < len(training))
     if shared.sum() == is_test.sum():

@@ -13,7 +13,7 @@ from rffi.address import parse_address
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
 from rffi.features.hardware import CHANNEL_COLUMNS
-from rffi.files import replacing
+from rffi.files import FileKind, write_output
 from rffi.identification.channel_habits import HABIT_COUNT
 from rffi.identification.enrolment import MAX_HELD_OUT_FRAMES, Enrolment
 from rffi.identification.model import Model
@@ -22,7 +22,7 @@ from rffi.model_settings import Settings
 
 FORMAT = "rffi-model"
 FORMAT_VERSION = 1
-MODEL_OPENING = f'{{\n"format":"{FORMAT}"'.encode()
+MODEL_FILE = FileKind("a model", rf'\s*\{{\s*"format":\s*"{FORMAT}"'.encode())
 MAX_FILE_BYTES = 32 * 2**20
 MAX_CAPTURES = 30_000
 """Each capture of each device counts as one."""
@@ -55,11 +55,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     ]
     text = "{\n" + ",\n".join(lines) + "\n}\n"
     _parse(text.encode(), path)  # nothing is written that could not be loaded
-    try:
-        with replacing(path) as file:
-            file.write(text)
-    except OSError as error:
-        raise RffiError(f"{path}: cannot be written: {error.strerror}") from None
+    write_output(path, MODEL_FILE, text.encode())
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

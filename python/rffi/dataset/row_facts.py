@@ -1,0 +1,130 @@
+"""From a batch of cells to the columns of `Dataset.table`."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rffi.dataset import cells
+from rffi.dataset.columns import COLUMNS, MEASUREMENTS, Column
+from rffi.dataset.csv_text import column_key
+from rffi.dataset.header import ADDRESS_KEY, address_in_name, header_keys
+from rffi.dataset.raw_rows import RawRows
+from rffi.errors import RffiError
+from rffi.features import FEATURE_SETS, feature_set
+from rffi.features.published import PAPER_FILE_COLUMNS
+
+TABLE_COLUMNS = (*(column.name for column in COLUMNS), "file", "kalman")
+"""Any others are the user's own."""
+
+_OUR_KEYS = {*map(column_key, TABLE_COLUMNS + PAPER_FILE_COLUMNS), "featureset"} - {"file"}
+_NOBODYS_KEY = re.compile(r"(iq)?preamble|(mag|phase)errorvec\d|(unnamed\d+|indexlevel\d+)?")
+_MEASUREMENT_NAMES = {column.name for column in MEASUREMENTS}
+
+
+def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells.Faults]]:
+    """The columns, the rows that have no device, and for each column its unreadable cells."""
+    facts: dict[str, Any] = {}
+    unread = []
+    for column in COLUMNS:
+        if column.type is str:
+            facts[column.name] = read_text(batch, column.key)
+        elif column.key in batch.columns or column.name not in _MEASUREMENT_NAMES:
+            facts[column.name], faults = _read_numbers(batch, column)
+            unread.append(faults)
+    facts["file"] = batch.file_of_each()
+    facts["kalman"] = read_text(batch, "kalman")
+    facts["mac_address"], faults = _addresses(batch, facts["file"], facts["label"])
+    facts["label"] = np.where(facts["label"] == "", facts["mac_address"], facts["label"])
+    for key, name in own_columns(batch.names).items():
+        if key in batch.columns:
+            facts[name] = _own_text(batch, key)
+    return facts, faults, unread
+
+
+def read_text(batch: RawRows, key: str) -> NDArray[np.object_]:
+    if key not in batch.columns:
+        return np.full(len(batch), "", object)
+    return cells.read_text(batch.columns[key])
+
+
+@lru_cache(maxsize=64)
+def own_columns(names: tuple[str, ...]) -> dict[str, str]:
+    """By key, the columns that are no fact, feature or vector of ours, nor pandas's index."""
+    keys, ours = header_keys(names), _OUR_KEYS
+    if "featureset" in keys:
+        ours = ours | {column_key(c) for name in FEATURE_SETS for c in feature_set(name).columns}
+    return {
+        key: "own_file" if name == "file" else name
+        for key, name in zip(keys, names, strict=True)
+        if key not in ours and not _NOBODYS_KEY.fullmatch(key)
+    }
+
+
+def settle_types(table: pd.DataFrame) -> None:
+    """Once all rows are known: drop measurements that none has, and find the users' numbers."""
+    for name in list(table):
+        if name in _MEASUREMENT_NAMES and table[name].isna().all():
+            del table[name]
+        elif name not in TABLE_COLUMNS:
+            table[name] = _as_numbers_if_all_are(table[name])
+
+
+def _as_numbers_if_all_are(column: pd.Series) -> pd.Series:
+    """`007` is a name, and so is a whole number that a float would round."""
+    text = pa.array(column, pa.string())
+    if pc.any(pc.match_substring_regex(text, r"^[-+]?(0[\dxX]|\d{19,}$)")).as_py():
+        return column
+    text = pc.if_else(pc.equal(text, ""), None, text)
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            values = text.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+        return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return column
+
+
+def _own_text(batch: RawRows, key: str) -> NDArray[np.object_]:
+    column = batch.columns[key]
+    if batch.decimal_comma:
+        column = pc.replace_substring_regex(column, r"^([-+]?\d+),(\d+([eE][-+]?\d+)?)$", r"\1.\2")
+    return cells.read_text(column)
+
+
+def _read_numbers(batch: RawRows, column: Column) -> tuple[Any, cells.Faults]:
+    values, faults = np.full(len(batch), np.nan), cells.Faults()
+    if column.key in batch.columns:
+        raw = batch.columns[column.key]
+        values, faults = cells.read_numbers(raw, column.name, batch.decimal_comma)
+    if column.type is np.int64:
+        unknown = ~(np.abs(values) < 2.0**63)
+        return pd.arrays.IntegerArray(
+            np.where(unknown, 0, values).astype(np.int64), unknown
+        ), faults
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32 if column.name in _MEASUREMENT_NAMES else float), faults
+
+
+def _addresses(
+    batch: RawRows, files: NDArray[np.object_], labels: NDArray[np.object_]
+) -> tuple[NDArray[np.object_], cells.Faults]:
+    """A row that has a label needs no address."""
+    if ADDRESS_KEY in batch.columns:
+        addresses, faults = cells.read_addresses(batch.columns[ADDRESS_KEY])
+        addresses[list(faults)] = ""
+        return addresses, {row: cause for row, cause in faults.items() if not labels[row]}
+    in_name = {file: address_in_name(file) or "" for file in batch.files.values()}
+    addresses = np.array(list(map(in_name.__getitem__, files)), object)
+    nameless = np.flatnonzero((addresses == "") & (labels == "")).tolist()
+    if nameless and "label" not in batch.columns:
+        raise RffiError(
+            f"{files[nameless[0]]}: no `MAC_address` column, no `label` column, "
+            "and no address in the file's name"
+        )
+    return addresses, dict.fromkeys(nameless, "the label is empty")
