@@ -27,6 +27,8 @@ pmt::pmt_t as_pdu(const frame& f) {
     add("cfo_hz", pmt::from_double(f.cfo_hz));
     add("snr_db", pmt::from_double(f.snr_db));
     add("power_dbfs", pmt::from_double(f.power_dbfs));
+    for (const auto& field : measurement_fields)
+        add(field.name, pmt::from_double(f.*field.member));
     if (f.has_transmitter)
         add("transmitter_address", pmt::from_uint64(f.transmitter_address));
     add("preamble", pmt::init_c32vector(preamble_samples, f.preamble));

@@ -61,7 +61,7 @@ def test_the_physical_layer_and_the_kernels_know_no_scheduler():
     paths = sources("lib/phy/**/*.h", "lib/phy/**/*.cc", "python/rffi/kernels/*.cc")
     headers = {h for p in paths for h in re.findall(r'#include [<"](.+)[>"]', p.read_text())}
     of_gnu_radio = {header for header in headers if header.startswith(("gnuradio", "pmt", ".."))}
-    assert of_gnu_radio <= {"gnuradio/rffi/frame.h"}
+    assert of_gnu_radio <= {"gnuradio/rffi/frame.h", "gnuradio/rffi/measurements.h"}
 
 
 @pytest.mark.parametrize("app", sources("apps/*.py"), ids=lambda path: path.name)

@@ -5,6 +5,8 @@ find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 add_library(rffi-phy STATIC
     fft.cc framer.cc kernels.cc mac.cc mpdu_reader.cc rftap.cc timeline.cc
+    measure/frame_meter.cc measure/rebuild.cc measure/symbol_fit.cc measure/symbol_model.cc
+    measure/symbol_spectra.cc measure/trends.cc
     ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc ofdm/ht.cc
     ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc

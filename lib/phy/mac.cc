@@ -5,6 +5,8 @@
 
 #include <zlib.h>
 
+#include <algorithm>
+
 namespace gr::rffi::phy {
 namespace {
 
@@ -78,6 +80,13 @@ void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
             next += (length + 3) / 4 * 4;
         }
     }
+}
+
+bool is_labelled(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
+    split_mpdus(burst, mpdus);
+    return std::any_of(mpdus.begin(), mpdus.end(), [](const mpdu_view& mpdu) {
+        return mpdu.transmitter_address() && mpdu.fcs_is_good();
+    });
 }
 
 } // namespace gr::rffi::phy

@@ -27,4 +27,7 @@ constexpr int min_mpdu_bytes = 14;
 //! Lists a burst's MPDUs. In an A-MPDU (9.7.1), finds the next delimiter after a corrupt one.
 void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus);
 
+//! Whether a good MPDU of the burst names its transmitter. `mpdus` is only room to work in.
+bool is_labelled(const received_burst& burst, std::vector<mpdu_view>& mpdus);
+
 } // namespace gr::rffi::phy

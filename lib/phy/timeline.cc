@@ -50,8 +50,9 @@ void timeline::place(frame_facts& facts) const {
     facts.frequency_hz = here.frequency_hz;
     facts.sample_index += d_earlier_samples;
     facts.bandwidth_hz = d_samples_per_s;
-    facts.cfo_hz *= d_samples_per_s / sample_rate_hz;
-    facts.rate_mbps *= d_samples_per_s / sample_rate_hz;
+    for (float* rate :
+         {&facts.cfo_hz, &facts.frame_cfo_hz, &facts.frame_cfo_error_hz, &facts.rate_mbps})
+        *rate *= d_samples_per_s / sample_rate_hz;
 }
 
 bool timeline::has_gap(int64_t first, int64_t last) const {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/rffi/measurements.h>
+
 #include <array>
 #include <complex>
 #include <cstddef>
@@ -73,8 +75,8 @@ constexpr bool is_other_format(frame_outcome outcome) {
     return outcome >= frame_outcome::ht_multi_stream;
 }
 
-//! All that is known of a frame but its bytes.
-struct frame_facts {
+//! All that is known of a frame but its bytes. Only a burst that names its transmitter is measured.
+struct frame_facts : measurements {
     int64_t sample_index; //!< First sample of the short training field, at 20 MS/s.
     double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
     double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.

@@ -84,6 +84,28 @@ void ofdm_demodulator::read_data(const sample_view& samples, int symbol_count,
     descramble(d_scrambled, out.psdu_bytes, out.psdu);
 }
 
+void ofdm_demodulator::measure(const sample_view& samples, received_burst& out) {
+    const header& h = d_header;
+    const int known_bits = 8 * d_scrambled.size(), per_symbol = h.scheme->data_bits_per_symbol();
+    const int known_symbols =
+        out.psdu_bytes == h.length_bytes ? h.symbol_count : known_bits / per_symbol;
+
+    // The padding is scrambled zeros. The tail precedes it (17.3.5.3) but in VHT (21.3.10.5.2).
+    uint8_t scrambler = d_scrambled.back() ^ out.psdu[out.psdu_bytes - 1];
+    while (8 * int(d_scrambled.size()) < known_symbols * per_symbol)
+        d_scrambled.push_back(scrambler = scrambler_byte_after(scrambler >> 1));
+    d_scrambled.resize(d_scrambled.size() + rebuild_overrun_bytes);
+    const int tail = h.format == frame_format::vht
+                         ? std::max(known_bits, known_symbols * per_symbol - tail_bits)
+                         : known_bits;
+    for (int bit = tail; bit < tail + tail_bits; ++bit)
+        d_scrambled[bit / 8] &= ~(1 << bit % 8);
+
+    static_cast<measurements&>(out.facts) = d_meter.measure(
+        samples, {d_start, h, d_scrambled.data(), known_symbols, d_reader.cfo_rad_per_sample(),
+                  d_reader.clock_error(), d_reader.snr()});
+}
+
 void ofdm_demodulator::finish(const sample_view& samples, const cut& limit, received_burst& out) {
     const header& h = d_header;
     // An echo's delay, or a fast clock, makes a whole burst seem to end late.
@@ -94,11 +116,13 @@ void ofdm_demodulator::finish(const sample_view& samples, const cut& limit, rece
     if (!h.refusal &&
         symbol_count >= (h.aggregated ? std::min(2, h.symbol_count) : h.symbol_count)) {
         const sample_view own =
-            samples.slice(d_start, std::min(end, limit.lost_from) + overrun_samples);
+            samples.slice(samples.begin, std::min(end, limit.lost_from) + overrun_samples);
         const auto cleaned = retrain_without_tones(own, end);
         if (cleaned) // Only to bring the fresh tracker past the headers.
             read_header(d_reader, d_viterbi, *cleaned);
         read_data(cleaned.value_or(own), symbol_count, out);
+        if (is_labelled(out, d_mpdus))
+            measure(cleaned.value_or(own), out);
     }
 
     frame_facts& facts = out.facts;

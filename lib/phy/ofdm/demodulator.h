@@ -4,6 +4,8 @@
 #include "code_inverter.h"
 #include "header.h"
 #include "phy/demodulator.h"
+#include "phy/mac.h"
+#include "phy/measure/frame_meter.h"
 #include "tone_canceller.h"
 
 namespace gr::rffi::phy {
@@ -19,16 +21,19 @@ public:
 private:
     std::optional<sample_view> retrain_without_tones(const sample_view& samples, int64_t end);
     void read_data(const sample_view& samples, int symbol_count, received_burst& out);
+    void measure(const sample_view& samples, received_burst& out);
 
     symbol_reader d_reader;
     tone_canceller d_canceller;
     code_inverter d_inverter;
     viterbi d_viterbi;
+    frame_meter d_meter;
     int64_t d_start = 0;
     header d_header;
     bool d_suspects_tone = false;
     std::vector<soft_bit> d_soft_bits;
     std::vector<uint8_t> d_scrambled; // SERVICE and the PSDU, as they were sent.
+    std::vector<mpdu_view> d_mpdus;
 };
 
 } // namespace gr::rffi::phy

@@ -27,7 +27,8 @@ const modulation& modulation::signal() {
 }
 
 modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int code_period)
-    : d_bits_per_subcarrier(bits_per_subcarrier), d_code_period(code_period),
+    : d_edge_subcarrier(edge_subcarrier), d_bits_per_subcarrier(bits_per_subcarrier),
+      d_code_period(code_period),
       d_rms_amplitude(
           bits_per_subcarrier == 1 ? 1 : std::sqrt(2 * ((1 << bits_per_subcarrier) - 1) / 3.0f)) {
     std::vector<int> data_bins;
@@ -56,6 +57,12 @@ void modulation::to_code_order(const soft_bit* demapped, soft_bit* out) const {
 #pragma GCC unroll 4
     for (const move step : d_moves)
         out[step.to] = demapped[step.from];
+}
+
+void modulation::from_code_order(const soft_bit* code, soft_bit* out) const {
+#pragma GCC unroll 4
+    for (const move step : d_moves)
+        out[step.from] = code[step.to];
 }
 
 } // namespace gr::rffi::phy

@@ -20,6 +20,7 @@ public:
     //! The code rate is `code_period` / (`code_period` + 1).
     modulation(int edge_subcarrier, int bits_per_subcarrier, int code_period);
 
+    int edge_subcarrier() const { return d_edge_subcarrier; }
     int bits_per_axis() const { return (d_bits_per_subcarrier + 1) / 2; }
     int code_period() const { return d_code_period; }
     int data_bits_per_symbol() const { return d_data_bits_per_symbol; }
@@ -28,12 +29,15 @@ public:
 
     //! Deinterleaves and depunctures a `soft_symbol` into 2 * data_bits_per_symbol() soft bits.
     void to_code_order(const soft_bit* demapped, soft_bit* out) const;
+    //! The reverse. It leaves the subcarriers that carry no data as they are.
+    void from_code_order(const soft_bit* code, soft_bit* out) const;
 
 private:
     struct move {
         uint16_t from, to;
     };
 
+    int d_edge_subcarrier;
     int d_bits_per_subcarrier;
     int d_code_period;
     int d_data_bits_per_symbol;

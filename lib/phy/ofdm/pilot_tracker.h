@@ -44,6 +44,8 @@ public:
     double cfo_rad_per_sample() const { return d_phase.rate; }
     //! How late the symbols have come to arrive. Never more than max_delay_samples either way.
     double delay_samples() const;
+    //! By what share the transmitter's sampling clock is fast.
+    float clock_error() const { return -d_delay.rate; }
     float gain() const { return d_gain.value; }
 
     //! 200 ppm over the longest burst; the standard allows 25 ppm at each end.

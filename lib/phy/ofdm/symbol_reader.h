@@ -28,6 +28,7 @@ public:
                             const modulation& scheme);
 
     float cfo_rad_per_sample() const { return d_tracker.cfo_rad_per_sample(); }
+    float clock_error() const { return d_tracker.clock_error(); }
     float signal_power() const { return d_signal_power; }
     float snr() const { return d_snr; }
     //! The long symbols hold something narrow that is not theirs.

@@ -65,8 +65,10 @@ PYBIND11_MODULE(rffi_python, m) {
     m.attr("FRAME_TYPES") = py::tuple(py::cast(frame_type_names));
     m.attr("FRAME_FLAWS") = py::tuple(py::cast(frame_flaw_names));
     m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
-    m.attr("frame_dtype") = record_type<frame>()
-                                .add("sample_index", &frame::sample_index, "i8")
+    record_type<frame> frame_record;
+    for (const auto& field : measurement_fields)
+        frame_record.add(field.name, field.member, "f4");
+    m.attr("frame_dtype") = frame_record.add("sample_index", &frame::sample_index, "i8")
                                 .add("time_s", &frame::time_s, "f8")
                                 .add("frequency_hz", &frame::frequency_hz, "f8")
                                 .add("transmitter_address", &frame::transmitter_address, "u8")

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <array>
+#include <limits>
+
+// Every measurement's name, once. docs/features.md gives their units and meanings.
+// clang-format off
+#define RFFI_MEASUREMENTS(each)                                                                 \
+    each(frame_cfo_hz)            each(frame_cfo_error_hz)                                      \
+    each(clock_ppm)               each(clock_error_ppm)                                         \
+    each(frame_image_re)          each(frame_image_im)          each(frame_image_error)         \
+    each(frame_image_slope_re)    each(frame_image_slope_im)    each(frame_image_slope_error)   \
+    each(frame_leak_re)           each(frame_leak_im)           each(frame_leak_error)          \
+    each(frame_compression_re)    each(frame_compression_im)    each(frame_compression_error)   \
+    each(frame_droop_db)          each(frame_droop_error_db)                                    \
+    each(phase_noise_deg)         each(phase_noise_error_deg)                                   \
+    each(receiver_image_re)       each(receiver_image_im)       each(receiver_image_error)      \
+    each(receiver_dc_re)          each(receiver_dc_im)          each(receiver_dc_error)         \
+    each(frame_image_coupling_re) each(frame_image_coupling_im)                                 \
+    each(frame_misfit_db)
+// clang-format on
+
+namespace gr::rffi {
+
+/*!
+ * What a whole frame shows of the radios that sent and heard it. An error is the standard error of
+ * its value, or of each of a complex value's parts. What was not measured is NaN.
+ */
+struct measurements {
+#define RFFI_MEMBER(name) float name = std::numeric_limits<float>::quiet_NaN();
+    RFFI_MEASUREMENTS(RFFI_MEMBER)
+#undef RFFI_MEMBER
+};
+
+struct measurement_field {
+    const char* name;
+    float measurements::*member;
+};
+
+#define RFFI_FIELD(name) measurement_field{#name, &measurements::name},
+inline constexpr std::array measurement_fields = {RFFI_MEASUREMENTS(RFFI_FIELD)};
+#undef RFFI_FIELD
+#undef RFFI_MEASUREMENTS
+
+} // namespace gr::rffi

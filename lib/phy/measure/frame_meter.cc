@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "frame_meter.h"
+
+#include "phy/kernels.h"
+
+#include <gnuradio/rffi/frame.h>
+
+#include <bitset>
+#include <numeric>
+
+namespace gr::rffi::phy {
+namespace {
+
+//! Whether the carrier is still far from its settled frequency in the short training field. Where
+//! a squelch has cut that field, it may be.
+bool may_have_transient(const sample_view& samples, const decoded_burst& burst) {
+    constexpr int first = preamble_offset + 8, count = 64;
+    constexpr float limit_rad = two_pi * 15e3 / sample_rate_hz * short_symbol_samples;
+    if (!samples.holds(burst.start + first, count + short_symbol_samples))
+        return true;
+    const complex* early = samples.at(burst.start + first);
+    complex mean;
+    for (int n = 0; n < count; ++n)
+        mean += early[n];
+    const complex turn = dot(early + short_symbol_samples, early, count, mean / float(count)) *
+                         std::polar(1.0f, -burst.cfo_rad_per_sample * short_symbol_samples);
+    return !(std::abs(turn.imag()) < limit_rad * turn.real());
+}
+
+std::optional<quiet_air> air_before(const sample_view& samples, int64_t start,
+                                    const known_burst& burst) {
+    // A transmitter's carrier may come up a microsecond before its preamble.
+    constexpr int count = frame_meter::lead_samples - 32;
+    if (!samples.holds(start - frame_meter::lead_samples, count))
+        return {};
+    const complex* quiet = samples.at(start - frame_meter::lead_samples);
+    const complex mean = std::accumulate(quiet, quiet + count, complex()) / float(count);
+    return quiet_air{(mean - burst.mean) / burst.rms,
+                     energy(quiet, count, mean) / (count * burst.rms * burst.rms), count};
+}
+
+//! Enough to know the image to 0.0004, past which a real radio's own changes count for more.
+int symbols_worth_measuring(float snr) {
+    constexpr float fewest = 14, most = max_measured_symbols - 4;
+    return std::fmin(std::fmax(14000 / snr, fewest), most);
+}
+
+using symbol_set = std::bitset<frame_meter::max_data_symbols>;
+
+//! Both ends, the droop's stretches, and pairs between. Pairs show the phase noise; uneven gaps
+//! keep any CFO from turning the receiver's image or DC by whole turns between them.
+symbol_set choose_data_symbols(const decoded_burst& burst) {
+    const int count = std::min(burst.symbol_count, frame_meter::max_data_symbols);
+    const int wanted = symbols_worth_measuring(burst.snr);
+    symbol_set chosen;
+    if (count <= wanted)
+        return ~chosen >> (chosen.size() - count);
+
+    int chosen_count = 0;
+    const auto choose = [&](int first, int run) {
+        for (int symbol = std::max(first, 0); symbol < std::min(first + run, count); ++symbol) {
+            chosen_count += !chosen[symbol];
+            chosen[symbol] = true;
+        }
+    };
+    choose(0, 2);
+    choose(count - 2, 2);
+    for (const int offset : {early_droop_offset, late_droop_offset})
+        choose((offset - burst.layout.data_offset + fft_size - 1) /
+                   burst.layout.samples_per_symbol(),
+               4);
+    constexpr double golden_ratio = 1.618033988749895;
+    for (int pair = 1; chosen_count < wanted; ++pair)
+        choose(int(pair * golden_ratio * count) % count, 2);
+    return chosen;
+}
+
+//! The variance of a complex value whose parts vary by this much from frame to frame.
+float unsteadiness(float deviation) {
+    return 2 * deviation * deviation;
+}
+
+void report_terms(const fit_result& fit, const known_burst& burst, measurements& out) {
+    const auto& terms = fit.terms;
+    const auto& variances = fit.variances;
+    // What real radios add to the noise's share, however long the frame.
+    // An amplifier compresses the image too, so that it would move with the power.
+    const complex to_modulator = 1.0f / (1.0f + 2.0f * terms[term::compression]);
+    const float image_gain = std::norm(to_modulator);
+    report(terms[term::image] * to_modulator,
+           variances[term::image] * image_gain + unsteadiness(2e-4f) + fit.image_scatter,
+           out.frame_image_re, out.frame_image_im, out.frame_image_error);
+    report(terms[term::image_slope] * to_modulator,
+           variances[term::image_slope] * image_gain + fit.image_scatter, out.frame_image_slope_re,
+           out.frame_image_slope_im, out.frame_image_slope_error);
+    report(terms[term::leak], variances[term::leak] + unsteadiness(4e-4f) + fit.image_scatter,
+           out.frame_leak_re, out.frame_leak_im, out.frame_leak_error);
+    report(terms[term::compression],
+           variances[term::compression] + unsteadiness(0.08f * std::abs(terms[term::compression])),
+           out.frame_compression_re, out.frame_compression_im, out.frame_compression_error);
+
+    const complex image = terms[term::receiver_image];
+    report(image, variances[term::receiver_image], out.receiver_image_re, out.receiver_image_im,
+           out.receiver_image_error);
+    // The model takes the image out of the DC as well.
+    const complex dc = terms[term::receiver_dc] + image * std::conj(terms[term::receiver_dc]);
+    report(burst.mean + dc * burst.rms, variances[term::receiver_dc] * burst.rms * burst.rms,
+           out.receiver_dc_re, out.receiver_dc_im, out.receiver_dc_error);
+    out.frame_image_coupling_re = (fit.image_coupling * to_modulator).real();
+    out.frame_image_coupling_im = (fit.image_coupling * to_modulator).imag();
+}
+
+} // namespace
+
+void frame_meter::choose_symbols(const decoded_burst& burst, bool has_transient) {
+    auto& symbols = d_known.symbols;
+    const auto add = [&](int offset) -> split_spectrum& {
+        symbols.emplace_back().offset = offset;
+        return symbols.back().sent;
+    };
+    symbols.clear();
+    // The fields before a burst's own training symbol may leave by other antennas than its data.
+    const header& h = burst.layout;
+    if (h.later_signal_bits) {
+        rebuild_training(d_known.edge_subcarrier, add(ht_long_training_field + long_guard_samples));
+    } else {
+        if (!has_transient)
+            rebuild_training(legacy_edge, add(first_long_symbol));
+        rebuild_training(legacy_edge, add(first_long_symbol + fft_size));
+        const uint64_t signal_bits = h.signal_bits;
+        rebuild_symbol(reinterpret_cast<const uint8_t*>(&signal_bits), 0, modulation::signal(),
+                       signal_pilots(0), add(signal_field + long_guard_samples));
+    }
+    const symbol_set chosen = choose_data_symbols(burst);
+    for (int symbol = 0; symbol < std::min(burst.symbol_count, max_data_symbols); ++symbol)
+        if (chosen[symbol])
+            rebuild_symbol(burst.data_bits, symbol, *h.scheme, h.pilots(symbol),
+                           add(h.data_offset + symbol * h.samples_per_symbol() + h.guard_samples));
+}
+
+void frame_meter::trace_gain(int settled_offset) {
+    d_points.clear();
+    for (const known_symbol& symbol : d_known.symbols) {
+        if (symbol.offset < settled_offset)
+            continue;
+        const double phase_rad = std::arg(symbol.gain) - d_known.cfo_rad_per_sample * symbol.offset;
+        const double last_rad = d_points.empty() ? 0 : d_points.back().phase_rad;
+        const double turns = std::rint((phase_rad - last_rad) / two_pi);
+        d_points.push_back({symbol.offset, float(phase_rad - two_pi * turns),
+                            std::log(std::norm(symbol.gain)) / 2, symbol.gain_variance});
+    }
+}
+
+measurements frame_meter::measure(const sample_view& samples, const decoded_burst& burst) {
+    measurements out;
+    d_known.edge_subcarrier = burst.layout.scheme->edge_subcarrier();
+    d_known.cfo_rad_per_sample = burst.cfo_rad_per_sample;
+    d_known.clock_error = burst.clock_error;
+    const bool has_transient = may_have_transient(samples, burst);
+    choose_symbols(burst, has_transient);
+    if (!d_spectra.fill(samples, burst.start, d_known))
+        return out;
+    const fit_result fit = fit_symbols(d_known, air_before(samples, burst.start, d_known));
+    if (!std::isfinite(fit.misfit))
+        return out;
+    report_terms(fit, d_known, out);
+    out.frame_misfit_db = 10 * std::log10(fit.misfit);
+    out.clock_ppm = 1e6f * d_known.clock_error;
+    out.clock_error_ppm = 1e6f * std::sqrt(fit.clock_variance);
+
+    trace_gain(has_transient ? signal_field : 0);
+    report_trends(d_points, d_known.cfo_rad_per_sample, out);
+    return out;
+}
+
+} // namespace gr::rffi::phy

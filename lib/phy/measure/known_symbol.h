@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "phy/ofdm/ofdm.h"
+
+#include <vector>
+
+namespace gr::rffi::phy {
+
+constexpr int max_measured_symbols = 100;
+
+//! A spectrum with its real and imaginary parts apart, as vector instructions want them.
+struct split_spectrum {
+    per_subcarrier<float> re, im;
+
+    complex operator()(int subcarrier) const { return {re(subcarrier), im(subcarrier)}; }
+    void set(int subcarrier, complex value) {
+        re(subcarrier) = value.real();
+        im(subcarrier) = value.imag();
+    }
+};
+
+//! One OFDM symbol whose content is known. Each spectrum's powers sum to its waveform's power.
+struct known_symbol {
+    int offset = 0;      //!< From the burst's start to the end of this symbol's guard interval.
+    split_spectrum sent; //!< Of the ideal waveform x, whose mean power over a burst is 1.
+
+    // Filled by `symbol_spectra`:
+    split_spectrum mirrored; //!< Of conj(x) + 1: the shapes of the image and, at DC, of the leak.
+    split_spectrum cubed;    //!< Of x (|x|^2 - 2), without what falls outside the channel.
+    split_spectrum received, received_conjugate;
+
+    // Filled by `fit_symbols`:
+    complex gain;        //!< Against the channel and the rough CFO.
+    float gain_variance; //!< Of its phase, and of the logarithm of its magnitude, from noise.
+    float weight;        //!< 1, or less for a symbol that fits far worse than the others.
+    split_spectrum undo; //!< Takes CFO, gain and sampling clock out of the received spectra.
+
+    // Left uninitialised: zeroing 3 KB would cost as much as an FFT.
+    known_symbol() {}
+};
+
+//! The symbols of one burst that are measured, earliest first, and what is roughly known of it.
+struct known_burst {
+    std::vector<known_symbol> symbols; //!< They share one channel. The first is a training symbol.
+    int edge_subcarrier;
+    double cfo_rad_per_sample;
+    float clock_error; //!< By what share the transmitter's sampling clock is fast.
+
+    // Filled by `symbol_spectra`. The received spectra are of (sample - mean) / rms.
+    complex mean;
+    float rms;
+    split_spectrum constant; //!< What a receiver's DC of 1 adds to a received spectrum.
+};
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "known_symbol.h"
+
+#include "phy/ofdm/modulation.h"
+
+namespace gr::rffi::phy {
+
+//! How far `rebuild_symbol` may read past a symbol's bits.
+constexpr int rebuild_overrun_bytes = 8;
+
+//! The long training symbol on the subcarriers out to this edge.
+void rebuild_training(int edge_subcarrier, split_spectrum& out);
+
+/*!
+ * Encodes, interleaves and maps the n-th symbol of a field again. `bits` are the field's as they
+ * went into the encoder, earliest lowest.
+ */
+void rebuild_symbol(const uint8_t* bits, int symbol, const modulation& scheme,
+                    const pilot_values& pilots, split_spectrum& out);
+
+} // namespace gr::rffi::phy

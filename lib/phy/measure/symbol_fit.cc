@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "symbol_fit.h"
+
+#include "cholesky.h"
+
+#include <algorithm>
+
+namespace gr::rffi::phy {
+namespace {
+
+// How large each term's parts are thought to be. This only counts where the burst cannot tell two
+// terms apart, as the two images near zero CFO.
+constexpr per_term<float> prior_deviation = {0.3f, 0.3f, 0.1f, 0.3f, 0.03f, 0.004f, 1};
+// -50 dB in each bin. Single precision tells no less.
+constexpr float least_noise_power = 1e-5f / fft_size;
+// A symbol is suspect if it leaves this many times as much unexplained as the median one.
+constexpr float suspect_symbol_ratio = 3;
+
+float square(float value) {
+    return value * value;
+}
+
+float sum_but_dc(per_subcarrier<float> values) {
+    values(0) = 0;
+    for (int half = fft_size / 2; half > 0; half /= 2) // Unlike one running sum, this vectorises.
+        for (int bin = 0; bin < half; ++bin)
+            values[bin] += values[bin + half];
+    return values[0];
+}
+
+//! Foretells the channel at DC from the subcarriers either side, for any delays within a guard.
+class dc_interpolator {
+public:
+    dc_interpolator() {
+        constexpr double delay_span = long_guard_samples + 6, noise_share = 1e-3;
+        const auto correlation = [](int distance) {
+            const double x = two_pi / 2 * distance * delay_span / fft_size;
+            const double turn_rad = -two_pi * distance * (long_guard_samples / 2) / fft_size;
+            return (distance ? std::sin(x) / x : 1) * std::polar(1.0, turn_rad);
+        };
+        cholesky<2 * reach>::matrix between_taps;
+        cholesky<2 * reach>::vector with_dc;
+        for (int i = 0; i < 2 * reach; ++i) {
+            with_dc[i] = correlation(-subcarrier(i));
+            for (int j = i; j < 2 * reach; ++j)
+                between_taps[i][j] = correlation(subcarrier(j) - subcarrier(i));
+            between_taps[i][i] += noise_share;
+        }
+        const auto taps = cholesky<2 * reach>(between_taps).solve(with_dc);
+        std::copy(taps.begin(), taps.end(), d_taps.begin());
+    }
+
+    complex operator()(const split_spectrum& channel) const {
+        complex sum;
+        for (int i = 0; i < 2 * reach; ++i)
+            sum += d_taps[i] * channel(subcarrier(i));
+        return sum;
+    }
+
+private:
+    static constexpr int reach = 10;
+    static int subcarrier(int tap) { return tap < reach ? tap - reach : tap - reach + 1; }
+
+    std::array<complex, 2 * reach> d_taps{};
+};
+
+//! Alternates between what each symbol has of its own, and what they all share.
+class fitter {
+public:
+    explicit fitter(known_burst& burst)
+        : d_burst(burst), d_edge(burst.edge_subcarrier), d_spare_symbols(burst.symbols.size() - 1) {
+        const known_symbol& training = burst.symbols.front();
+        for (int k = -fft_size / 2; k < fft_size / 2; ++k) {
+            d_model.channel.set(k, training.received(k) * (training.sent.re(k) * 2 * d_edge));
+            d_model.weights(k) = std::abs(k) <= d_edge;
+        }
+        for (known_symbol& symbol : burst.symbols) {
+            symbol.gain = symbol.weight = 1;
+            undo_gain_and_clock(symbol);
+        }
+    }
+
+    //! Fits each symbol's gain, and the clock, to the model.
+    void align_symbols();
+    //! Trusts a subcarrier less if it holds a tone or a wandering DC.
+    void weigh_subcarriers();
+    //! Fits the channel and the terms.
+    void fit_shared(const std::optional<quiet_air>& quiet);
+    fit_result result() const;
+
+private:
+    float elapsed_samples(const known_symbol& symbol) const {
+        return symbol.offset - d_burst.symbols.front().offset;
+    }
+    void undo_gain_and_clock(known_symbol& symbol) const {
+        set_undo(symbol, std::conj(symbol.gain) / std::norm(symbol.gain),
+                 d_burst.clock_error * elapsed_samples(symbol) * float(two_pi / fft_size));
+    }
+    float channel_gain(int bin) const {
+        return square(d_model.channel.re[bin]) + square(d_model.channel.im[bin]);
+    }
+    void weigh_symbols();
+    void follow_terms();
+    void measure_noise();
+    float image_scatter() const;
+
+    known_burst& d_burst;
+    const int d_edge;
+    const float d_spare_symbols; // Those not used up by the channel.
+    symbol_model d_model;
+    spectrum_products d_products;
+    std::array<symbol_misfit, max_measured_symbols> d_symbol_misfits;
+    subcarrier_misfit d_misfit;
+    float d_clock_information = 0;
+    cholesky<term::count> d_information; // The terms' inverse covariance, times `d_noise_power`.
+    float d_noise_power = 0;
+};
+
+void fitter::align_symbols() {
+    auto& symbols = d_burst.symbols;
+    compare(d_burst, d_model, d_misfit, d_symbol_misfits.data());
+    weigh_symbols();
+
+    // The clock is the slope of a line through the symbols' delays.
+    double sum = 0, t_sum = 0, t_t_sum = 0, ramp_sum = 0, t_ramp_sum = 0;
+    for (size_t i = 0; i < symbols.size(); ++i) {
+        const double weight = symbols[i].weight * d_symbol_misfits[i].spread_power;
+        const double t = elapsed_samples(symbols[i]), ramp_rad = d_symbol_misfits[i].ramp_rad;
+        sum += weight;
+        t_sum += weight * t;
+        t_t_sum += weight * t * t;
+        ramp_sum += weight * ramp_rad;
+        t_ramp_sum += weight * t * ramp_rad;
+    }
+    const double t_spread = t_t_sum - t_sum * t_sum / sum;
+    const float ramp_rad_per_sample = (t_ramp_sum - t_sum * ramp_sum / sum) / t_spread;
+    d_burst.clock_error += ramp_rad_per_sample * (fft_size / two_pi);
+    d_clock_information = 2 * t_spread * square(two_pi / fft_size);
+
+    measure_noise();
+    for (size_t i = 0; i < symbols.size(); ++i) {
+        const symbol_misfit& misfit = d_symbol_misfits[i];
+        // The gain was found where the power is, and is wanted at the carrier.
+        const float turn_rad =
+            ramp_rad_per_sample * elapsed_samples(symbols[i]) * misfit.centre_subcarrier;
+        symbols[i].gain *= misfit.gain * complex(1, -turn_rad);
+        symbols[i].gain_variance = d_noise_power / (2 * misfit.model_power * symbols[i].weight);
+    }
+}
+
+void fitter::weigh_symbols() {
+    auto& symbols = d_burst.symbols;
+    std::array<float, max_measured_symbols> powers;
+    for (size_t i = 0; i < symbols.size(); ++i)
+        powers[i] = d_symbol_misfits[i].residual_power;
+    const auto median = powers.begin() + symbols.size() / 2;
+    std::nth_element(powers.begin(), median, powers.begin() + symbols.size());
+    const float limit = suspect_symbol_ratio * (*median + least_noise_power * 2 * d_edge);
+    for (size_t i = 0; i < symbols.size(); ++i)
+        symbols[i].weight = limit / std::max(limit, d_symbol_misfits[i].residual_power);
+}
+
+void fitter::weigh_subcarriers() {
+    // The transmitter's own noise follows the channel, so a line is fitted to noise against gain.
+    const auto mean = [&](auto&& value_at) {
+        per_subcarrier<float> values;
+        for (int bin = 0; bin < fft_size; ++bin)
+            values[bin] = value_at(bin) * d_model.weights[bin];
+        return sum_but_dc(values) / (2 * d_edge);
+    };
+    const float tone_limit = 4 * mean([&](int bin) { return d_misfit.power[bin]; });
+    const auto noise = [&](int bin) { return std::min(d_misfit.power[bin], tone_limit); };
+    const float mean_noise = mean(noise) + least_noise_power;
+    const float mean_gain = mean([&](int bin) { return channel_gain(bin); });
+    const auto deviation = [&](int bin) { return channel_gain(bin) / mean_gain - 1; };
+    const float slope = mean([&](int bin) { return deviation(bin) * noise(bin); }) /
+                        (mean([&](int bin) { return square(deviation(bin)); }) + 0.02f);
+    const float own_share = std::clamp(slope / mean_noise, 0.0f, 0.85f);
+
+    const auto colour = [&](int bin) { return 1 + own_share * deviation(bin); };
+    const float by_chance = mean_noise * (2 + 6 / d_spare_symbols);
+    for (int bin = 0; bin < fft_size; ++bin)
+        d_model.weights[bin] /= std::max(colour(bin), d_misfit.power[bin] / by_chance);
+    // What is wrong at DC drifts, so it averages out less than noise, and is partly fitted.
+    const float dc_excess =
+        d_misfit.power(0) / (colour(0) * mean_noise * (1 + 2 / std::sqrt(d_spare_symbols)));
+    d_model.weights(0) = 1 / (colour(0) * square(std::max(1.0f, dc_excess)));
+    measure_noise();
+}
+
+//! In a bin of weight 1. The strong subcarriers count for most, as they do in the terms.
+void fitter::measure_noise() {
+    per_subcarrier<float> signal, noise;
+    for (int bin = 0; bin < fft_size; ++bin) {
+        signal[bin] = channel_gain(bin) * d_model.weights[bin];
+        noise[bin] = signal[bin] * d_model.weights[bin] * d_misfit.power[bin];
+    }
+    const float fitted_share = (1 + (term::count - 1) / d_spare_symbols) / (2 * d_edge);
+    d_noise_power = least_noise_power +
+                    sum_but_dc(noise) / (sum_but_dc(signal) * d_spare_symbols * (1 - fitted_share));
+}
+
+void fitter::follow_terms() {
+    static const dc_interpolator at_dc;
+    update_channel(d_products, d_model);
+    d_model.channel.set(0, at_dc(d_model.channel));
+}
+
+void fitter::fit_shared(const std::optional<quiet_air>& quiet) {
+    for (known_symbol& symbol : d_burst.symbols)
+        undo_gain_and_clock(symbol);
+    sum_products(d_burst, d_products);
+    follow_terms();
+    normal_equations equations = equations_for_terms(d_products, d_model);
+    for (int i = 0; i < term::count; ++i)
+        equations.matrix[i][i] += d_noise_power / (2 * square(prior_deviation[i]));
+    // Other noise before the burst than in it means a squelch, an AGC or another transmitter.
+    const float noise_ratio = quiet ? quiet->noise_power / (d_noise_power * fft_size) : 0;
+    if (noise_ratio > 0.5f && noise_ratio < 2) {
+        const float weight = d_noise_power * quiet->sample_count / quiet->noise_power;
+        const complex dc = quiet->dc - d_model.terms[term::receiver_image] * std::conj(quiet->dc);
+        equations.matrix[term::receiver_dc][term::receiver_dc] += weight;
+        equations.right[term::receiver_dc] += weight * dc;
+    }
+    d_information = cholesky<term::count>(equations.matrix);
+    const auto terms = d_information.solve(equations.right);
+    std::copy(terms.begin(), terms.end(), d_model.terms.begin());
+    follow_terms();
+}
+
+float fitter::image_scatter() const {
+    const auto& mirrored_power =
+        d_products.across[spectrum_products::mirrored][spectrum_products::mirrored].re;
+    per_subcarrier<float> excesses, chances, scales;
+    for (int bin = 0; bin < fft_size; ++bin) {
+        const float weight = square(d_model.weights[bin]);
+        const auto& found = d_misfit.along_mirrored;
+        const float expected = weight * mirrored_power[bin] * d_misfit.power[bin] / d_spare_symbols;
+        excesses[bin] = weight * (square(found.re[bin]) + square(found.im[bin])) - expected;
+        chances[bin] = square(expected);
+        scales[bin] = weight * channel_gain(bin) * square(mirrored_power[bin]);
+    }
+    const float excess = sum_but_dc(excesses) - 3 * std::sqrt(sum_but_dc(chances));
+    return excess > 0 && d_spare_symbols > 1 ? excess / sum_but_dc(scales) : 0;
+}
+
+fit_result fitter::result() const {
+    fit_result out;
+    out.terms = d_model.terms;
+    for (int i = 0; i < term::count; ++i)
+        out.variances[i] = d_noise_power * d_information.inverse_diagonal(i);
+    const auto with_receiver_image = d_information.inverse(term::receiver_image);
+    out.image_coupling =
+        with_receiver_image[term::image] / with_receiver_image[term::receiver_image].real();
+    out.image_scatter = image_scatter();
+    out.clock_variance = d_noise_power / d_clock_information;
+
+    const float signal = d_symbol_misfits[0].model_power;
+    out.misfit = d_noise_power * fft_size / signal;
+    // The leak is known no better than the channel at DC, which matters in a notch.
+    const float channel_variance = out.misfit / (d_spare_symbols + 1) + 1e-4f;
+    out.variances[term::leak] += std::norm(out.terms[term::leak]) * channel_variance * signal /
+                                 (std::norm(d_model.channel(0)) + channel_variance * signal);
+    return out;
+}
+
+} // namespace
+
+fit_result fit_symbols(known_burst& burst, const std::optional<quiet_air>& quiet) {
+    fitter fit(burst);
+    fit.align_symbols();
+    fit.fit_shared({});
+    fit.align_symbols();
+    fit.weigh_subcarriers();
+    // A symbol's gain takes up a twentieth of each term, which the second round gives back.
+    fit.fit_shared(quiet);
+    fit.align_symbols();
+    return fit.result();
+}
+
+} // namespace gr::rffi::phy

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "symbol_spectra.h"
+
+#include "phy/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phy/measure/symbol_spectra.cc"
+#include <hwy/foreach_target.h>
+
+#include "split-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::rffi::phy::HWY_NAMESPACE {
+
+//! Sets the burst's mean and RMS from the symbols that are sound, and removes the others.
+bool keep_sound_symbols(const sample_view& samples, int64_t start, known_burst& burst) {
+    complex sum;
+    float power = 0;
+    const auto is_unsound = [&](const known_symbol& symbol) HWY_ATTR {
+        if (!samples.holds(start + symbol.offset - long_guard_samples, symbol_samples))
+            return true;
+        const complex* first = samples.at(start + symbol.offset - long_guard_samples);
+        complexes sums = broadcast(0);
+        for (int n = 0; n < symbol_samples; n += lanes)
+            sums = plus(sums, load(first + n));
+        const complex mean = total(sums) / float(symbol_samples);
+        const float own_power = energy(first, symbol_samples, mean) / symbol_samples;
+        if (!std::isnormal(own_power))
+            return true;
+        sum += mean;
+        power += own_power;
+        return false;
+    };
+    auto& symbols = burst.symbols;
+    const int training_offset = symbols.front().offset;
+    symbols.erase(std::remove_if(symbols.begin(), symbols.end(), is_unsound), symbols.end());
+    if (symbols.size() < 2 || symbols.front().offset != training_offset)
+        return false;
+    burst.mean = sum / float(symbols.size());
+    burst.rms = std::sqrt(power / symbols.size());
+    return true;
+}
+
+//! Opens the FFT windows where the guard intervals best repeat, and so hold least of other symbols.
+int best_window_advance(const sample_view& samples, int64_t start, const known_burst& burst) {
+    const complexes mean = broadcast(burst.mean);
+    const complexes turn = broadcast(std::polar(1.0f, float(burst.cfo_rad_per_sample * fft_size)));
+    HWY_ALIGN float mismatch[long_guard_samples] = {};
+    for (const known_symbol& symbol : burst.symbols) {
+        const complex* guard = samples.at(start + symbol.offset - long_guard_samples);
+        for (int n = 0; n < long_guard_samples; n += lanes) {
+            const complexes difference = minus(minus(load(guard + n + fft_size), mean),
+                                               times(minus(load(guard + n), mean), turn));
+            hn::Store(hn::Load(d, mismatch + n) + norm(difference), d, mismatch + n);
+        }
+    }
+    // A window is as clean as the two samples either side of its opening.
+    int best = long_guard_samples - 1;
+    for (int n = best - 1; n > 0; --n)
+        if (mismatch[n - 1] + mismatch[n] < mismatch[best - 1] + mismatch[best])
+            best = n;
+    return long_guard_samples - best;
+}
+
+HWY_INLINE void transform(fft& transformer, split_spectrum& out) {
+    const complex* bins = transformer.transform();
+    for (int bin = 0; bin < fft_size; bin += lanes)
+        put(load(bins + bin), out, bin);
+}
+
+//! Where a subcarrier lies in a transform of twice the size.
+constexpr int wide_bin(int bin) {
+    return bin < fft_size / 2 ? bin : bin + fft_size;
+}
+
+void distort(known_symbol& symbol, fft& to_waveform, fft& from_waveform) {
+    // The forward transform of the conjugate is the conjugate of the inverse.
+    for (int bin = 0; bin < fft_size; bin += lanes)
+        store(conjugate(at(symbol.sent, bin)), to_waveform.input() + wide_bin(bin));
+    for (int bin = 1; bin < fft_size; ++bin) {
+        symbol.mirrored.re[bin] = symbol.sent.re[fft_size - bin];
+        symbol.mirrored.im[bin] = -symbol.sent.im[fft_size - bin];
+    }
+    symbol.mirrored.set(0, 1);
+
+    const complex* waveform = to_waveform.transform();
+    for (int n = 0; n < 2 * fft_size; n += lanes) {
+        const complexes x = conjugate(load(waveform + n));
+        store(scaled(x, (norm(x) - hn::Set(d, 2)) * hn::Set(d, 0.5f / fft_size)),
+              from_waveform.input() + n);
+    }
+    const complex* cubed = from_waveform.transform();
+    for (int bin = 0; bin < fft_size; bin += lanes)
+        put(load(cubed + wide_bin(bin)), symbol.cubed, bin);
+}
+
+bool fill_spectra(const sample_view& samples, int64_t start, known_burst& burst, fft& transformer,
+                  fft& to_waveform, fft& from_waveform) {
+    if (!keep_sound_symbols(samples, start, burst))
+        return false;
+    const int advance = best_window_advance(samples, start, burst);
+
+    spectrum rotation;
+    fill_rotation(rotation.data(), fft_size, -burst.cfo_rad_per_sample);
+    for (int n = 0; n < fft_size; n += lanes)
+        store(scaled(load(&rotation[n]), hn::Set(d, 1.0f / fft_size)), transformer.input() + n);
+    transform(transformer, burst.constant);
+
+    const complexes mean = broadcast(burst.mean);
+    const floats scale = hn::Set(d, 1 / (fft_size * burst.rms));
+    for (known_symbol& symbol : burst.symbols) {
+        const complex* window = samples.at(start + symbol.offset - advance);
+        for (const bool conjugated : {false, true}) {
+            for (int n = 0; n < fft_size; n += lanes) {
+                const complexes y = scaled(minus(load(window + n), mean), scale);
+                store(times(conjugated ? conjugate(y) : y, load(&rotation[n])),
+                      transformer.input() + n);
+            }
+            transform(transformer, conjugated ? symbol.received_conjugate : symbol.received);
+        }
+        distort(symbol, to_waveform, from_waveform);
+    }
+    return true;
+}
+
+} // namespace gr::rffi::phy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::rffi::phy {
+
+HWY_EXPORT(fill_spectra);
+
+symbol_spectra::symbol_spectra() {
+    std::fill_n(d_to_waveform.input(), d_to_waveform.size(), 0);
+}
+
+bool symbol_spectra::fill(const sample_view& samples, int64_t start, known_burst& burst) {
+    return HWY_DYNAMIC_DISPATCH(fill_spectra)(samples, start, burst, d_fft, d_to_waveform,
+                                              d_from_waveform);
+}
+
+} // namespace gr::rffi::phy
+#endif
