@@ -72,7 +72,9 @@ class Streaming(gr_unittest.TestCase):
         graph.connect(equalizer, rffi.frame_decoder(), rffi.preamble_tap(), sink)
         graph.run()
         frames = np.array(sink.data(), np.uint8).view(rffi.frame_dtype)
-        np.testing.assert_array_equal(frames[FACTS], air.receive(samples).frames[FACTS])
+        expected = air.receive(samples).frames
+        for fact in FACTS:
+            np.testing.assert_array_equal(frames[fact], expected[fact])
 
     def test_input_cut_at_any_point_keeps_the_whole_frames(self):
         psdus, sent = air.traffic(self.rng, 24, 100, 2)
