@@ -88,12 +88,12 @@ void report_terms(const fit_result& fit, const known_burst& burst, measurements&
     const complex to_modulator = 1.0f / (1.0f + 2.0f * terms[term::compression]);
     const float image_gain = std::norm(to_modulator);
     report(terms[term::image] * to_modulator,
-           variances[term::image] * image_gain + unsteadiness(2e-4f) + fit.image_scatter,
+           variances[term::image] * image_gain + unsteadiness(2e-4f),
            out.frame_image_re, out.frame_image_im, out.frame_image_error);
     report(terms[term::image_slope] * to_modulator,
-           variances[term::image_slope] * image_gain + fit.image_scatter, out.frame_image_slope_re,
+           variances[term::image_slope] * image_gain, out.frame_image_slope_re,
            out.frame_image_slope_im, out.frame_image_slope_error);
-    report(terms[term::leak], variances[term::leak] + unsteadiness(4e-4f) + fit.image_scatter,
+    report(terms[term::leak], variances[term::leak] + unsteadiness(4e-4f),
            out.frame_leak_re, out.frame_leak_im, out.frame_leak_error);
     report(terms[term::compression],
            variances[term::compression] + unsteadiness(0.08f * std::abs(terms[term::compression])),

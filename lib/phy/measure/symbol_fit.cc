@@ -228,6 +228,7 @@ void fitter::fit_shared(const std::optional<quiet_air>& quiet) {
     follow_terms();
 }
 
+//! The variance of the image between subcarriers, beyond noise and slope.
 float fitter::image_scatter() const {
     const auto& mirrored_power =
         d_products.across[spectrum_products::mirrored][spectrum_products::mirrored].re;
@@ -240,8 +241,9 @@ float fitter::image_scatter() const {
         chances[bin] = square(expected);
         scales[bin] = weight * channel_gain(bin) * square(mirrored_power[bin]);
     }
-    const float excess = sum_but_dc(excesses) - 3 * std::sqrt(sum_but_dc(chances));
-    return excess > 0 && d_spare_symbols > 1 ? excess / sum_but_dc(scales) : 0;
+    const float excess = sum_but_dc(excesses);
+    const bool is_clear = d_spare_symbols > 1 && excess > 2.3f * std::sqrt(sum_but_dc(chances));
+    return is_clear ? excess / sum_but_dc(scales) : 0;
 }
 
 fit_result fitter::result() const {
@@ -252,15 +254,20 @@ fit_result fitter::result() const {
     const auto with_receiver_image = d_information.inverse(term::receiver_image);
     out.image_coupling =
         with_receiver_image[term::image] / with_receiver_image[term::receiver_image].real();
-    out.image_scatter = image_scatter();
     out.clock_variance = d_noise_power / d_clock_information;
 
     const float signal = d_symbol_misfits[0].model_power;
     out.misfit = d_noise_power * fft_size / signal;
-    // The leak is known no better than the channel at DC, which matters in a notch.
+
+    // Each transmit chain has a modulator of its own, and the channel decides which of them a
+    // subcarrier shows. The image averages over the band. The leak, twice as large, has one bin.
+    const float scatter = image_scatter();
+    out.variances[term::image] += scatter / 16;
+    out.variances[term::image_slope] += scatter / 8;
+    // Nor is the leak known better than the channel at DC, which matters in a notch.
     const float channel_variance = out.misfit / (d_spare_symbols + 1) + 1e-4f;
-    out.variances[term::leak] += std::norm(out.terms[term::leak]) * channel_variance * signal /
-                                 (std::norm(d_model.channel(0)) + channel_variance * signal);
+    out.variances[term::leak] += (4 * scatter + std::norm(out.terms[term::leak]) * channel_variance) /
+                                 (channel_gain(0) / signal + channel_variance);
     return out;
 }
 

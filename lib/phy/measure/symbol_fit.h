@@ -19,9 +19,6 @@ struct fit_result {
     per_term<complex> terms;
     per_term<float> variances;
     complex image_coupling; //!< How far the image's estimate moves with the receiver image's.
-    //! The variance of the image between subcarriers, beyond noise and slope. Each transmit chain
-    //! has its own modulator, and the channel decides which of them a subcarrier shows.
-    float image_scatter;
     float clock_variance;
     float misfit; //!< Unexplained power in 20 MHz, over the signal's.
 };
