@@ -136,7 +136,7 @@ def soapy_radio(source, arguments):
             "has_dc_offset_mode": False,
             "list_antennas": ["TX/RX"],
             "get_antenna": "TX/RX",
-            "get_channel_info": {},
+            "list_frequencies": ["RF"],
         },
     )
 

@@ -30,8 +30,8 @@ from captures import (
     wait_until,
 )
 from gnuradio import soapy, uhd
-from gnuradio.rffi.capture import inputs
-from gnuradio.rffi.capture.radios import soapy_arguments, uhd_arguments
+from gnuradio.rffi.inputs.radios import radio_input
+from gnuradio.rffi.inputs.radios.arguments import soapy_arguments, uhd_arguments
 from rffi import output_file
 from stand_in_radios import PacedSource
 
@@ -75,6 +75,9 @@ def test_b210_defaults_are_set_and_read_back(plug_in):
         "agc": False,
         "auto_dc_offset": True,
         "auto_iq_balance": True,
+        "channels_hz": [2437e6],
+        "channel_bandwidth_hz": 20e6,
+        "swap_iq": False,
     }
     assert float(rows("data")[0]["time_s"]) == pytest.approx(radio.epoch_s + 0.005, abs=1e-6, rel=0)
 
@@ -134,7 +137,7 @@ def test_a_frame_across_an_overflow_is_dropped_and_later_times_stay_right(plug_i
 
 
 def test_a_radio_that_falls_silent_is_an_error_and_its_rows_are_kept(plug_in, monkeypatch):
-    monkeypatch.setattr(inputs, "RADIO_SILENCE_LIMIT_S", 1.0)
+    monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 1.0)
     plug_in(last_sample=len(QUIET_AIR))
     with pytest.raises(SystemExit, match="no samples came from the radio for 1 s"):
         capture("--uhd type=b200 --output data")

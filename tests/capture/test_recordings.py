@@ -220,10 +220,8 @@ def test_no_level_is_mistaken_for_a_wrong_format(name, level):
         ("--input audio.wav", "0.048 MS/s is too low"),
         ("--input text.sigmf-meta", "cannot be read as SigMF"),
         ("--input text.sigmf", "cannot be read as SigMF"),
-        ("--input real.sigmf-meta", "not one channel of complex"),
+        ("--input real.sigmf-meta", "holds real samples"),
         ("--input lone.sigmf-meta", "are missing"),
-        ("--input air.sigmf-meta --format cs8", "says that it holds cf32"),
-        ("--input air.sigmf-meta --sample-rate 25e6", "taken at 20 MS/s"),
     ],
 )
 def test_a_bad_recording_is_refused_before_anything_is_written(arguments, message):

@@ -23,6 +23,7 @@ _EXPORTS = {
     "rftap_dtype": "rffi_python",
     "sync_long": "rffi_python",
     "sync_short": "rffi_python",
+    "tuner": "tuner",
 }
 __all__ = list(_EXPORTS)
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gnuradio.rffi.feature_sink import feature_sink
-from rffi.dataset.device_file import DeviceFile
+from rffi.dataset.folder import Device
 from rffi.preamble import SAMPLE_RATE_HZ
 
 if TYPE_CHECKING:
@@ -19,19 +19,19 @@ FIRST_LOG_LINE_S = 1.0
 LONGEST_LOG_INTERVAL_S = 10.0
 RATE_SPAN_UPDATES = 8
 
-Show = Callable[[dict[str, int], DeviceFile | None], None]
+Show = Callable[[dict[str, int], Device | None], None]
 """Takes the receiver's counters, and the device whose turn it is."""
 
 
 class Progress:
     """`targets` are the devices asked for by name. Without any, all that are heard are shown."""
 
-    def __init__(self, sink: feature_sink, targets: Sequence[DeviceFile]) -> None:
+    def __init__(self, sink: feature_sink, targets: Sequence[Device]) -> None:
         self._sink = sink
         self._targets = targets
         self._history = deque([(time.monotonic(), 0)], RATE_SPAN_UPDATES)
 
-    def devices(self, most: int, current: DeviceFile | None) -> tuple[list[DeviceFile], int]:
+    def devices(self, most: int, current: Device | None) -> tuple[list[Device], int]:
         """The devices that matter most now, and how many others there are."""
         folder = self._sink.folder
         devices = self._targets or list(folder.devices.values())
@@ -40,7 +40,7 @@ class Progress:
         )
         return sorted(shown, key=lambda device: device.number), len(devices) - len(shown)
 
-    def rows_of(self, device: DeviceFile) -> str:
+    def rows_of(self, device: Device) -> str:
         count = self._sink.folder.count
         return f"{device.rows:,}/{count:,}" if count else f"{device.rows:,}"
 
@@ -62,7 +62,7 @@ class Progress:
             parts.append(f"{clipped:,} frames CLIPPED: lower the gain")
         return ", ".join(parts)
 
-    def table(self, height: int, current: DeviceFile | None) -> "RenderableType":
+    def table(self, height: int, current: Device | None) -> "RenderableType":
         from rich.progress_bar import ProgressBar
         from rich.table import Table
         from rich.text import Text
@@ -73,7 +73,7 @@ class Progress:
         for device in devices:
             table.add_row(
                 str(device.number),
-                Text(device.address),
+                Text(device.label),
                 Text(device.name, overflow="ellipsis", no_wrap=True),
                 ProgressBar(most_rows or 1, device.rows, width=20),
                 self.rows_of(device),
@@ -107,7 +107,7 @@ def _line_printer(progress: Progress) -> Show:
     interval_s = FIRST_LOG_LINE_S
     due_s = time.monotonic() + interval_s
 
-    def show(counters: dict[str, int], current: DeviceFile | None) -> None:
+    def show(counters: dict[str, int], current: Device | None) -> None:
         nonlocal interval_s, due_s
         headline = progress.headline(counters)
         if time.monotonic() < due_s:
@@ -115,7 +115,7 @@ def _line_printer(progress: Progress) -> Show:
         interval_s = min(2 * interval_s, LONGEST_LOG_INTERVAL_S)
         due_s = time.monotonic() + interval_s
         devices, others = progress.devices(4, current)
-        parts = [f"{device.address} {progress.rows_of(device)}" for device in devices]
+        parts = [f"{device.label} {progress.rows_of(device)}" for device in devices]
         parts += [f"{others:,} more"] * bool(others)
         listed = f"; {', '.join(parts)}" if parts else ""
         print(f"{time.strftime('%H:%M:%S')} {headline}{listed}", file=sys.stderr, flush=True)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from rffi.dataset.device_file import DeviceFile
+from rffi.dataset.folder import Device
 
 GRACE_S = 2.0
 
@@ -18,8 +18,8 @@ _RUN_WHILE_WE_LIVE = '{ (read _ <&9; kill 0) & } 9<&0; exec sh -c "$0" </dev/nul
 
 
 def take_turns(
-    devices: Sequence[DeviceFile], command: str, count: int, timeout_s: float
-) -> Generator[DeviceFile, None, None]:
+    devices: Sequence[Device], command: str, count: int, timeout_s: float
+) -> Generator[Device, None, None]:
     """Yields the device whose turn it is, whenever asked. Closing it ends the running command."""
     for device in devices:
         if device.rows >= count:
@@ -34,14 +34,14 @@ def take_turns(
             outcome = "full"
         else:
             outcome = f"its command failed with status {status}" if status else "timed out"
-        print(f"{device.address}: {device.rows:,} of {count:,} rows, {outcome}.", file=sys.stderr)
+        print(f"{device.label}: {device.rows:,} of {count:,} rows, {outcome}.", file=sys.stderr)
 
 
 @contextmanager
-def _running(command: str, device: DeviceFile) -> Iterator["subprocess.Popen[bytes]"]:
+def _running(command: str, device: Device) -> Iterator["subprocess.Popen[bytes]"]:
     """The device's facts travel in the environment, so a roster's text is never run."""
     facts = {
-        "RFFI_ADDRESS": device.address,
+        "RFFI_ADDRESS": device.label,
         "RFFI_NAME": device.name,
         "RFFI_DEVICE_NUMBER": str(device.number),
     }

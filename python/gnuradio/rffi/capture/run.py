@@ -1,19 +1,16 @@
 """Running a capture from its start to its summary."""
 
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 from gnuradio.rffi.capture.display import Progress, progress_display
 from gnuradio.rffi.capture.each_device import take_turns
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.summary import summary_lines
+from gnuradio.rffi.inputs.base import Counters
+from gnuradio.rffi.inputs.reception import stop_signals
 from rffi.words import counted
-
-WATCH_INTERVAL_S = 0.1
 
 
 def run_capture(options: CaptureOptions) -> None:
@@ -23,8 +20,8 @@ def run_capture(options: CaptureOptions) -> None:
         if graph.targets_are_full():
             print(f"Every listed device has its {options.count:,} rows in {options.output}.")
             return
-        graph.assemble()
-        with _stop_signals() as signals:
+        graph.open_logs()
+        with stop_signals() as signals:
             error = _run(graph, signals)
             with graph.dataset.guard():
                 status = "failed" if error else "interrupted" if signals else "finished"
@@ -38,8 +35,7 @@ def run_capture(options: CaptureOptions) -> None:
 
 
 def _print_summary(graph: CaptureFlowgraph) -> None:
-    counters = graph.receiver.counters()
-    print(*summary_lines(graph.dataset, counters, graph.input.settings, graph.targets), sep="\n")
+    print(*summary_lines(graph.dataset, graph.counters(), graph.input, graph.targets), sep="\n")
     if graph.identifier:
         decisions = graph.identifier.counters()
         alerts = counted(decisions.pop("alerts"), "alert")
@@ -48,22 +44,6 @@ def _print_summary(graph: CaptureFlowgraph) -> None:
 
 
 def _run(graph: CaptureFlowgraph, signals: list[int]) -> Exception | None:
-    graph.start()
-    runner = threading.Thread(target=graph.wait, daemon=True)
-    runner.start()
-    errors: list[Exception | None] = []
-    try:
-        _supervise(graph, runner, signals)
-    except Exception as error:
-        errors.append(error)
-    _drain(graph, runner, signals)
-    errors += [sink.claim_error() for sink in graph.sinks]
-    errors.append(graph.input.fault())
-    return next(filter(None, errors), None)
-
-
-def _supervise(graph: CaptureFlowgraph, runner: threading.Thread, signals: list[int]) -> None:
-    """Returns when the flowgraph has ended, or should."""
     options = graph.options
     with ExitStack() as stack:
         show = stack.enter_context(progress_display(Progress(graph.dataset, graph.targets)))
@@ -73,39 +53,10 @@ def _supervise(graph: CaptureFlowgraph, runner: threading.Thread, signals: list[
                 graph.targets, options.each_device, options.count, options.device_timeout_s
             )
             stack.enter_context(closing(turns))
-        while runner.is_alive() and not signals and not any(sink.error for sink in graph.sinks):
+
+        def watch(counters: Counters) -> bool:
             current = next(turns, None) if turns else None
-            if graph.targets_are_full() or (turns and not current):
-                return
-            counters = graph.receiver.counters()
-            if graph.input.has_stalled(counters) or graph.input.time_is_up(counters):
-                return
             show(counters, current)
-            runner.join(WATCH_INTERVAL_S)
+            return not (graph.targets_are_full() or (turns and not current))
 
-
-def _drain(graph: CaptureFlowgraph, runner: threading.Thread, signals: list[int]) -> None:
-    """End the input and wait until all that is in the flowgraph has reached the sinks."""
-    if runner.is_alive():
-        graph.input.end()
-    while runner.is_alive():
-        if signals:
-            graph.stop_waiting_for_readers()
-        if graph.input.has_stalled(graph.receiver.counters()):
-            graph.stop()  # The end of a radio's stream travels with its next samples.
-        runner.join(WATCH_INTERVAL_S)
-
-
-@contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    """Collects the signals that ask for an orderly end. One that `nohup` ignores stays ignored."""
-    received: list[int] = []
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        numbers.append(signal.SIGHUP)
-    earlier = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+        return graph.receive(signals, watch, graph.stop_waiting_for_readers)

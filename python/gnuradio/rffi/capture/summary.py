@@ -2,14 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 
 from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.tally import MOST_ADDRESSES_NAMED
-from rffi.dataset.device_file import DeviceFile
-from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.dataset.folder import Device
 from rffi.words import counted
 
 MOST_DEVICES_LISTED = 20
@@ -45,14 +44,15 @@ _CHANGE_FORMAT = "Set the transmitter to 802.11a/g, or to 802.11n with one strea
 def summary_lines(
     sink: feature_sink,
     counters: dict[str, int],
-    source: dict[str, Any],
-    targets: Sequence[DeviceFile],
+    source: Input,
+    targets: Sequence[Device],
 ) -> Iterator[str]:
     samples = counters["samples"]
-    resampled = f", resampled from {source['sample_rate_hz'] / 1e6:g} MS/s"
+    resampled = f", resampled from {source.rate_hz / 1e6:g} MS/s"
     yield (
-        f"Input: {samples / SAMPLE_RATE_HZ:,.6g} s ({samples:,} samples at 20 MS/s"
-        f"{resampled if source['resampled_to_hz'] else ''})"
+        f"Input: {samples / source.bandwidth_hz:,.6g} s ({samples:,} samples at "
+        f"{source.bandwidth_hz / 1e6:g} MS/s"
+        f"{resampled if source.settings['resampled_to_hz'] else ''})"
     )
     yield f"Bursts: {sum(counters[outcome] for outcome in FRAME_OUTCOMES):,}"
     for outcome in FRAME_OUTCOMES:
@@ -65,7 +65,7 @@ def summary_lines(
         yield textwrap.fill(paragraph, 100, break_on_hyphens=False, break_long_words=False)
 
 
-def _row_lines(sink: feature_sink, targets: Sequence[DeviceFile]) -> Iterator[str]:
+def _row_lines(sink: feature_sink, targets: Sequence[Device]) -> Iterator[str]:
     folder = sink.folder
     grown = [device for device in folder.devices.values() if device.added]
     added = folder.row_counts["added"]
@@ -82,33 +82,34 @@ def _row_lines(sink: feature_sink, targets: Sequence[DeviceFile]) -> Iterator[st
             yield _device_line(device, f"{device.rows:,} of {folder.count or 'any':} rows")
 
 
-def fell_short(targets: Sequence[DeviceFile], count: int) -> list[DeviceFile]:
+def fell_short(targets: Sequence[Device], count: int) -> list[Device]:
     return [device for device in targets if device.rows < max(count, 1)]
 
 
-def _device_line(device: DeviceFile, state: str) -> str:
-    return f"  {device.number:>9}  {device.address}  {state}  {device.name}".rstrip()
+def _device_line(device: Device, state: str) -> str:
+    return f"  {device.number:>9}  {device.label}  {state}  {device.name}".rstrip()
 
 
-def _warnings(
-    sink: feature_sink, counters: dict[str, int], source: dict[str, Any]
-) -> Iterator[str]:
+def _warnings(sink: feature_sink, counters: dict[str, int], source: Input) -> Iterator[str]:
     if counters["overflows"]:
-        lost_s = counters["dropped_samples"] / SAMPLE_RATE_HZ
+        lost_s = counters["dropped_samples"] / source.bandwidth_hz
         yield (
             f"Overflows: {counters['overflows']:,}, in which the radio dropped {lost_s:,.3g} s. "
             "Use a USB 3 port of its own, a faster disk, and a computer with nothing else to do."
         )
-    elif source["kind"] == "soapy":
-        yield "Overflows cannot be counted through SoapySDR, which prints sO for each."
     if clipped := sink.tally.clipped_frames():
-        now = f" from {source['gain_db']:g} dB" if source["gain_db"] is not None else ""
+        now = (
+            f" from {source.settings['gain_db']:g} dB"
+            if source.settings["gain_db"] is not None
+            else ""
+        )
         yield (
             f"Clipping: {clipped:,} of {sink.tally.frames:,} frames reach full scale, which "
             f"distorts their fingerprints. Lower the gain{now} by 6 dB or more, or move away."
         )
     if not sink.folder.row_counts["added"] and not sink.error:
-        yield f"Nothing was recorded. {_stage_of_loss(sink, counters)}"
+        cause = None if counters["decoded"] else source.diagnose()
+        yield f"Nothing was recorded. {cause or _stage_of_loss(sink, counters)}"
 
 
 def _stage_of_loss(sink: feature_sink, counters: dict[str, int]) -> str:

@@ -1,0 +1,101 @@
+"""What recordings and radios have in common: a source, and a stream for each wanted channel."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from gnuradio import gr
+from gnuradio.rffi.inputs.options import InputOptions
+from gnuradio.rffi.resampling import resampling_ratio
+from gnuradio.rffi.tuner import check_band, tuner
+from rffi.preamble import SAMPLE_RATE_HZ
+
+BUFFER_SAMPLES = 1 << 18
+"""Wake-ups cost more than arithmetic."""
+
+Counters = dict[str, int]
+
+
+class Channel(NamedTuple):
+    frequency_hz: float
+    """At the start; 0 where unknown."""
+    stream: gr.basic_block
+    """Puts out one sample for each Hz of the bandwidth: 20 MS/s, unless the channel is narrow."""
+
+
+class Input(ABC):
+    is_live: bool
+    """It cannot wait for a slow reader."""
+    start_time_s: float
+    """Of the first sample, until an `rx_time` tag says otherwise."""
+    has_full_scale = True
+    """The samples come from a converter whose range is 1."""
+
+    def __init__(
+        self,
+        name: str,
+        chain: list[gr.basic_block],
+        settings: dict[str, Any],
+        centers_hz: list[float],
+        options: InputOptions,
+    ) -> None:
+        """`chain` puts out the samples, tuned to each of `centers_hz` in turn; 0 is unknown."""
+        self.name = name
+        self.receiver_name = options.receiver or ""
+        self.rate_hz: float = settings["sample_rate_hz"]
+        self.bandwidth_hz = options.bandwidth_hz
+        self.index_rate_hz = self.rate_hz * SAMPLE_RATE_HZ / self.bandwidth_hz
+        """The `input_rate_hz` with which a sink counts `sample_index` in this input's samples."""
+        self._chain = chain
+        self._resampled = resampling_ratio(self.rate_hz, self.bandwidth_hz) != 1
+        self.channels = [
+            self._channel(frequency_hz, centers_hz, options.swap_iq)
+            for frequency_hz in options.frequencies_hz or [0.0]
+        ]
+        self.settings = settings | {
+            "resampled_to_hz": self.bandwidth_hz if self._resampled else None,
+            "channels_hz": list(options.frequencies_hz),
+            "channel_bandwidth_hz": self.bandwidth_hz,
+            "swap_iq": options.swap_iq,
+        }
+        """What a capture's record says of the input."""
+
+    def connect(self, graph: gr.top_block) -> None:
+        """Wires up everything as far as the channels' streams."""
+        tuners = [c.stream for c in self.channels if c.stream is not self._chain[-1]]
+        for block in self._chain if tuners else self._chain[:-1]:  # A receiver sizes its own.
+            block.set_min_output_buffer(0, BUFFER_SAMPLES)
+        if len(self._chain) > 1:
+            graph.connect(*self._chain)
+        for block in tuners:
+            graph.connect(self._chain[-1], block)
+
+    @abstractmethod
+    def end(self) -> None:
+        """Put out no more samples, so that the flowgraph drains."""
+
+    @abstractmethod
+    def fault(self) -> Exception | None:
+        """What was wrong with the input, once the flowgraph has drained."""
+
+    def time_is_up(self, counters: Counters) -> bool:
+        """By the receivers' counters. A recording ends by itself, at the exact sample."""
+        return False
+
+    def has_stalled(self, counters: Counters) -> bool:
+        """By the receivers' counters. A pipe may pause for as long as it likes."""
+        return False
+
+    def diagnose(self) -> str | None:
+        """After a run that decoded nothing: the cause and its mend, if other options do decode."""
+        return None
+
+    def _channel(self, frequency_hz: float, centers_hz: list[float], swap_iq: bool) -> Channel:
+        is_shifted = frequency_hz and set(centers_hz) != {frequency_hz}
+        if not (is_shifted or self._resampled or swap_iq):
+            return Channel(centers_hz[0], self._chain[-1])
+        if is_shifted:
+            check_band(frequency_hz, centers_hz, self.rate_hz, self.bandwidth_hz, self.name)
+        # A recording may begin elsewhere, and tags say where it is tuned.
+        center_hz = min(centers_hz, key=lambda hz: abs(hz - frequency_hz) if frequency_hz else 0)
+        stream = tuner(self.rate_hz, center_hz, frequency_hz, self.bandwidth_hz, swap_iq)
+        return Channel(frequency_hz or centers_hz[0], stream)

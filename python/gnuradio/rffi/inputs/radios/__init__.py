@@ -1,0 +1,1 @@
+"""USRPs and SoapySDR radios as an input."""

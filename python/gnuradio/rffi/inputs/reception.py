@@ -1,0 +1,150 @@
+"""A receiver on each of an input's channels, and the loop that runs them to an orderly end."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from gnuradio.rffi.rffi_python import receiver
+from numpy.typing import NDArray
+
+from gnuradio import gr
+from gnuradio.rffi.guarded_block import GuardedBlock
+from gnuradio.rffi.inputs.base import Counters, Input
+
+WATCH_INTERVAL_S = 0.1
+FRAMES, RFTAP = 0, 1
+"""A receiver's outputs."""
+_COUNTERS_OF_THE_INPUT = ("samples", "overflows", "dropped_samples")
+
+
+class Reception(gr.top_block):
+    """`attach` the sinks, then `receive`. With `addresses`, only their frames are selected."""
+
+    def __init__(self, source: Input, addresses: Sequence[str] = ()) -> None:
+        super().__init__("reception")
+        self.input = source
+        self.sinks: list[GuardedBlock] = []
+        self.receivers = [
+            receiver(addresses, channel.frequency_hz, source.start_time_s, source.bandwidth_hz)
+            for channel in source.channels
+        ]
+        self._inlets: list[_Inlet] = []  # GNU Radio does not keep a Python block alive.
+        source.connect(self)
+        for channel, block in zip(source.channels, self.receivers, strict=True):
+            self.connect(channel.stream, block)
+
+    def attach(self, sink: GuardedBlock, output: int = FRAMES) -> None:
+        """The sink gets every channel's items, each channel's in order."""
+        self.sinks.append(sink)
+        ends = [sink]
+        if len(self.receivers) > 1:
+            lock, working = threading.Lock(), set[_Inlet]()
+            ends = [_Inlet(sink, lock, working) for _ in self.receivers]
+            working.update(ends)
+            self._inlets += ends
+        for block, end in zip(self.receivers, ends, strict=True):
+            self.connect((block, output), end)
+
+    def counters(self) -> Counters:
+        """The receivers' together. A jump in a recording's time is a gap, and no overflow."""
+        each = [block.counters() for block in self.receivers]
+        total = {
+            name: (max if name in _COUNTERS_OF_THE_INPUT else sum)(c[name] for c in each)
+            for name in each[0]
+        }
+        if not self.input.is_live:
+            total |= {"gaps": total["overflows"], "overflows": 0, "dropped_samples": 0}
+        return total
+
+    def receive(
+        self,
+        signals: Sequence[int],
+        watch: Callable[[Counters], bool] = lambda counters: True,
+        while_stopping: Callable[[], None] = lambda: None,
+    ) -> Exception | None:
+        """Runs until all that was received has reached the sinks. Returns the first error.
+
+        The input is ended when `signals` fills, when a sink fails, or when `watch`, which is
+        called ten times a second, returns False. `while_stopping` is called after a signal.
+        """
+        started = threading.Event()
+        errors: list[Exception | None] = []
+
+        def run() -> None:  # Not in this thread: `start` never returns if a driver throws in it.
+            try:
+                self.start()
+            except RuntimeError as error:
+                errors.append(error)
+                return
+            started.set()
+            self.wait()
+
+        runner = threading.Thread(target=run, daemon=True)
+        runner.start()
+        try:
+            while runner.is_alive() and not signals and self._goes_on(watch, started.is_set()):
+                runner.join(WATCH_INTERVAL_S)
+        except Exception as error:
+            errors.append(error)
+
+        if runner.is_alive():
+            self.input.end()
+        while runner.is_alive():
+            if signals:
+                while_stopping()
+            if self.input.has_stalled(self.counters()):
+                if not started.is_set():
+                    break
+                self.stop()  # The end of a radio's stream travels with its next samples.
+            runner.join(WATCH_INTERVAL_S)
+        errors += [sink.claim_error() for sink in self.sinks]
+        errors.append(self.input.fault())
+        return next(filter(None, errors), None)
+
+    def _goes_on(self, watch: Callable[[Counters], bool], has_started: bool) -> bool:
+        counters = self.counters()
+        if any(sink.error for sink in self.sinks):
+            return False
+        if self.input.has_stalled(counters) or self.input.time_is_up(counters):
+            return False
+        return not has_started or watch(counters)
+
+
+class _Inlet(gr.sync_block):
+    """Stands in the flowgraph for a sink that several receivers feed.
+
+    A block with an input for each would wait on a quiet channel.
+    """
+
+    def __init__(self, sink: GuardedBlock, lock: threading.Lock, working: set["_Inlet"]) -> None:
+        super().__init__("inlet", sink.in_sig(), None)
+        self._sink, self._lock, self._working = sink, lock, working
+
+    def start(self) -> bool:
+        """No block works before all have started."""
+        return self._sink.start() if self is min(self._working, key=id) else True
+
+    def work(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
+        with self._lock:
+            return self._sink.work(inputs, outputs)
+
+    def stop(self) -> bool:
+        with self._lock:
+            self._working.remove(self)
+            return True if self._working else self._sink.stop()
+
+
+@contextmanager
+def stop_signals() -> Iterator[list[int]]:
+    """Collects the signals that ask for an orderly end. One that `nohup` ignores stays ignored."""
+    received: list[int] = []
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    earlier = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,63 @@
+"""Where a recording's samples lie and what they are, whatever kind of file holds them."""
+
+import math
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from numpy.typing import NDArray
+
+from gnuradio.rffi.inputs.options import STANDARD_INPUT
+from rffi.sample_formats import SampleFormat
+
+TO_THE_END = sys.maxsize
+
+
+@dataclass
+class Segment:
+    """Samples that lie together in the file, and were taken without a break or a retune."""
+
+    offset_bytes: int = 0
+    size_bytes: int = TO_THE_END
+    frequency_hz: float = 0.0
+    """0 where unknown."""
+    time_s: float | None = None
+    """Of its first sample. Where unknown, time runs on from the segment before."""
+
+
+class LabelSpan(NamedTuple):
+    first: int
+    end: int
+    label: str
+    lowest_hz: float = 0.0
+    highest_hz: float = math.inf
+
+
+@dataclass
+class Recording:
+    path: Path
+    """The file that holds the samples."""
+    container: str
+    """`raw`, `pipe`, `wav`, `sigmf`, `sigmf_archive`, `npy`, `mat` or `file_meta`."""
+    form: SampleFormat
+    rate_hz: float = 0.0
+    """0 where the file does not say."""
+    segments: list[Segment] = field(default_factory=lambda: [Segment()])
+    antennas: int = 1
+    """Their samples alternate."""
+    cut_short: bool = False
+    """The file is shorter than its header says."""
+    labels: list[LabelSpan] = field(default_factory=list)
+    metadata_path: Path | None = None
+    parts: tuple[NDArray, NDArray] | None = None
+    """I and Q, each (samples, antennas), where a library reads the file."""
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STANDARD_INPUT else str(self.path)
+
+    @property
+    def stride_bytes(self) -> int:
+        """From one of an antenna's samples to its next."""
+        return self.form.sample_bytes * self.antennas
