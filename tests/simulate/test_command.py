@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 from rffi import load_dataset
 from rffi.cli.simulate import main
 from rffi.preamble import training_fields
-from rffi.simulate import Campaign, Fleet, air, write_dataset, write_recording
+from rffi.simulate import N210, Campaign, Fleet, air, write_dataset, write_recording
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +29,25 @@ def test_dataset_holds_the_fleets_preambles_and_one_capture_for_each_place():
     )
     expected = fleet.preambles(3, 260, place=3, late_window=True)
     np.testing.assert_array_equal(dataset.preambles[rows], expected)
+
+
+def test_a_datasets_rows_name_their_channel_and_receiver():
+    simulate("dataset d --devices 1 --frames 2 --channel 36 --receiver 2")
+    row = load_dataset(["d"]).table.iloc[0]
+    assert (row.frequency_hz, row.receiver, row.format) == (5180e6, "receiver2", "legacy")
+
+
+def test_the_command_gives_the_conditions_that_python_does():
+    simulate(
+        "recording a.cf32 --devices 2 --frames 9 --agc-step 6 --squelch 0.3 --headroom 3 "
+        "--duplicates 0.5 --power -3 6 --echo 600 -10 --warming 3"
+    )
+    receiver = replace(N210, agc_step_db=6, squelch_share=0.3, headroom_db=3, warming_ppm=3)
+    fleet = Fleet(2).under(
+        receiver=receiver, duplicate_share=0.5, powers_db=[-3, 6], echo=(600, -10)
+    )
+    expected, _ = air.Air(Campaign(fleet, 9)).whole()
+    np.testing.assert_array_equal(np.fromfile("a.cf32", np.complex64), expected)
 
 
 def test_an_impostor_shares_its_victims_file_turn_by_turn(tmp_path):
@@ -100,13 +120,14 @@ def test_memory_does_not_grow_with_the_number_of_frames(write, name, monkeypatch
 )
 def test_existing_files_are_kept_and_nothing_else_is_written(arguments, existing, tmp_path):
     (tmp_path / existing).write_text("precious")
-    with pytest.raises(SystemExit, match=f"{existing} exists"):
+    with pytest.raises(SystemExit, match=f"{existing}: exists"):
         simulate(arguments)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {existing: "precious"}
 
 
 def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
     def interrupt(columns):
+        assert not list(tmp_path.glob("*.csv"))  # Not even a kill would leave one.
         raise KeyboardInterrupt
 
     monkeypatch.setattr("rffi.simulate.dataset.format_rows", interrupt)
@@ -128,6 +149,13 @@ def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
         ("recording a.cs8 --length 500-100", "not a length"),
         ("recording a.cs8 --frame-type ack", "no frame type 'ack'"),
         ("recording a.cs8 --channel 37", "channel 37"),
+        ("recording a.cs8 --truth ./a.cs8", "two outputs"),
+        ("recording /dev/full --format cs8 --frames 1 --truth t.csv", "/dev/full: cannot write"),
+        ("recording a.cs8 --squelch 2", "share of 0 to 1"),
+        ("recording a.cs8 --agc-step 1e9", "up to 100 dB"),
+        ("dataset . --echo 1e9 -10", "within 5000 ns"),
+        ("dataset . --echo 600 1e9", "up to 20 dB"),
+        ("dataset . --power 0 1e9", "up to 20 dB"),
         ("dataset . --make nokia", "no make 'nokia'"),
         ("dataset . --addresses 65", "1 to 64 addresses"),
         ("dataset . --warming 1e6", "up to 100 ppm"),

@@ -1,11 +1,15 @@
 """The simulator and the receiver, each written from the standard, against each other."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import air
+from gnuradio.rffi.cli.capture import main as capture
 from rffi.address import format_address
+from rffi.cli.classify import main as classify
 from rffi.simulate import Campaign, Conditions, Fleet, Traffic, write_recording
 from rffi.simulate.transmitter import ht_frame
 
@@ -47,3 +51,13 @@ def test_every_simulated_burst_is_received_where_and_as_the_truth_says(tmp_path)
     np.testing.assert_allclose(rows["sample_index"], truth.sample_index, atol=3)
     settled_hz = [campaign.fleet.radio(number - 1).cfo_hz for number in truth.device_number]
     np.testing.assert_allclose(rows["cfo_hz"], settled_hz, atol=5e3)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"), [("a.cf32", "6"), ("a.cs16", "mcs2"), ("a.cs8", "24"), ("a.cu8", "12")]
+)
+def test_a_capture_of_a_simulated_recording_is_reported_as_simulated(name, rate, tmp_path):
+    write_recording(tmp_path / name, Campaign(Fleet(2), 30), Traffic([rate]))
+    capture(["--input", str(tmp_path / name), "--output", str(tmp_path / "d")])
+    classify(["evaluate", str(tmp_path / "d"), "--json", str(tmp_path / "results.json")])
+    assert json.loads((tmp_path / "results.json").read_text())["simulated"] is True

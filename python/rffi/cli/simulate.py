@@ -1,6 +1,7 @@
 """rffi_simulate: a fleet of radios, as a dataset or as an IQ recording."""
 
 import argparse
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -41,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     about = "preambles in one CSV file for each address, as rffi_capture would write them"
     dataset = commands.add_parser("dataset", help=about, description=f"Write {about}.")
     dataset.set_defaults(run=_write_dataset, evil_twin=[], deauth=[], flood=0)
+    dataset.set_defaults(agc_step=0, squelch=0, headroom=math.inf)  # Only a capture marks flaws.
     dataset.add_argument("output", metavar="DIR", type=Path, help="the folder to write into")
     _add_fleet_options(dataset, place_count="+")
     group = dataset.add_argument_group("dataset")
@@ -108,6 +110,22 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
     _add_number(group, "--receiver", "N", 0, "each number has another crystal, IQ image and DC")
     _add_number(group, "--warming", "PPM", 0.0, "that the receiver's crystal gains", least=-100)
     _add_number(group, "--duration", "S", 0.0, "the time over which crystals drift meanwhile")
+    _add_number(group, "--duplicates", "SHARE", 0.0, "of legacy frames, as 40 MHz duplicates")
+    group.add_argument(
+        "--power",
+        metavar="DB",
+        nargs="+",
+        default=[0.0],
+        type=number(float, -50),
+        help="transmit powers, which compression follows; each frame takes one (default: 0)",
+    )
+    group.add_argument(
+        "--echo",
+        metavar=("NS", "DB"),
+        nargs=2,
+        type=number(float, -100),
+        help="one more path, this late and this strong, such as 600 -10",
+    )
 
 
 def _add_recording_options(parser: argparse.ArgumentParser) -> None:
@@ -139,6 +157,11 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
     _add_number(group, "--gap", "US", 50.0, "microseconds between frames")
     group.add_argument("--short-gi", action="store_true", help="802.11n's short guard interval")
     _add_number(group, "--aggregate", "N", 1, "MPDUs in each 802.11n frame")
+
+    group = parser.add_argument_group("flaws of the receiver")
+    _add_number(group, "--agc-step", "DB", 0.0, "by which the gain falls as each frame begins")
+    _add_number(group, "--squelch", "SHARE", 0.0, "of the frames, which lose their start")
+    _add_number(group, "--headroom", "DB", math.inf, "above an average radio, where samples clip")
 
     group = parser.add_argument_group("attacks")
     _add_pairs(group, "--evil-twin", "RADIO sends beacons with its own address and VICTIM's SSID")
@@ -210,7 +233,16 @@ def _fleet(options: argparse.Namespace, size: int) -> "Fleet":
         snr_db=options.snr,
         day=options.day,
         channel=options.channel,
-        receiver=replace(receiver, warming_ppm=options.warming),
+        receiver=replace(
+            receiver,
+            warming_ppm=options.warming,
+            agc_step_db=options.agc_step,
+            squelch_share=options.squelch,
+            headroom_db=options.headroom,
+        ),
+        duplicate_share=options.duplicates,
+        powers_db=options.power,
+        echo=options.echo and tuple(options.echo),
         duration_s=options.duration,
     )
 

@@ -13,6 +13,7 @@ from rffi.simulate.signals import complex_normal
 from rffi.simulate.transmitter import Samples
 
 _LONGEST_ECHO_NS = 5000
+_STRONGEST_DB = 20
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Conditions:
             raise RffiError(f"duplicates have a share of 0 to 1, not {self.duplicate_share:g}")
         if not 0 <= self.duration_s <= 366 * DAY_S:
             raise RffiError(f"a capture stands for up to a year, not {self.duration_s:g} s")
+        if self.echo and not self.echo[1] <= _STRONGEST_DB:
+            raise RffiError(f"an echo has up to {_STRONGEST_DB} dB, not {self.echo[1]:g}")
+        if not max(self.powers_db) <= _STRONGEST_DB:
+            raise RffiError(f"a power is up to {_STRONGEST_DB} dB, not {max(self.powers_db):g}")
         if self.echo and not 0 <= self.echo[0] <= _LONGEST_ECHO_NS:
             raise RffiError(f"an echo comes within {_LONGEST_ECHO_NS} ns, not {self.echo[0]:g}")
 

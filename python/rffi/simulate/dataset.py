@@ -15,6 +15,7 @@ from rffi.dataset.writer import (
     format_rows,
 )
 from rffi.errors import RffiError
+from rffi.files import errors_naming
 from rffi.parallel import run_each
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate.campaign import Campaign, Sender, turns
@@ -44,7 +45,7 @@ def write_dataset(
 
     def write_file(path: Path) -> Path:
         rows_written = 0
-        with path.open("r+b") as file:
+        with errors_naming(path), drafts[path].open("wb") as file:
             file.write(format_header(CAPTURE_COLUMNS))
             for (position, which), senders in visits[path].items():
                 campaign = campaigns[position]
@@ -53,7 +54,7 @@ def write_dataset(
                     rows_written += len(columns["preamble"])
         return path
 
-    with new_files(list(visits), _ROW_BYTES * sum(c.frame_count for c in campaigns)):
+    with new_files(list(visits), _ROW_BYTES * sum(c.frame_count for c in campaigns)) as drafts:
         return list(run_each(write_file, list(visits), jobs, "Simulating"))
 
 
@@ -83,5 +84,9 @@ def _batches(
             sample_index=sample_index,
             snr_db=snr_db.round(2),
             rate_mbps=PREAMBLE_RATE_MBPS,
+            frequency_hz=fleet.conditions.frequency_hz,
+            receiver=fleet.conditions.receiver.name,
+            format="legacy",
+            frame_type="data",
             capture_id=campaign.capture_id,
         )

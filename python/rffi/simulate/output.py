@@ -1,32 +1,33 @@
-"""Output files that replace nothing, and that are never left half written."""
+"""Output files that replace nothing, and that appear together once all of them are whole."""
 
-import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rffi.errors import RffiError
+from rffi.files import check_output, whole_file
 
 
 @contextmanager
-def new_files(paths: Sequence[Path], expected_bytes: int) -> Iterator[None]:
-    """Create the files, empty, before any work; remove them again if the work does not finish."""
-    created = []
-    try:
-        for path in paths:
-            if os.path.lexists(path):
-                raise RffiError(f"{path} exists, and nothing is overwritten; choose another name")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(exist_ok=False)
-            created.append(path)
-        if expected_bytes > (free_bytes := shutil.disk_usage(paths[0]).free):
-            raise RffiError(
-                f"{paths[0].parent}: about {expected_bytes // 10**6:,} MB are needed, "
-                f"and {free_bytes // 10**6:,} MB are free"
-            )
-        yield
-    except BaseException:
-        for path in created:
-            path.unlink(missing_ok=True)
-        raise
+def new_files(paths: Sequence[Path], expected_bytes: int) -> Iterator[dict[Path, Path]]:
+    """The draft to write for each path. What could not be finished is refused before any work."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise RffiError(f"{paths[-1]}: is named for two outputs; give each its own file")
+    for path in paths:
+        check_output(path, None)
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(whole_file(path)) for path in paths}
+        if paths and drafts[paths[0]] != paths[0]:  # A pipe needs no room.
+            _check_room(drafts[paths[0]].parent, expected_bytes)
+        yield drafts
+        for path in paths:  # Another run may have finished meanwhile.
+            check_output(path, None)
+
+
+def _check_room(folder: Path, expected_bytes: int) -> None:
+    if expected_bytes > (free_bytes := shutil.disk_usage(folder).free):
+        raise RffiError(
+            f"{folder}: about {expected_bytes // 10**6:,} MB are needed, "
+            f"and {free_bytes // 10**6:,} MB are free"
+        )

@@ -12,6 +12,7 @@ AVERAGE_LEVEL_DBFS = -17.0
 DAY_S = 86_400
 
 _AVERAGE_RMS = 10 ** (AVERAGE_LEVEL_DBFS / 20)
+_NEVER_REACHED_DB = 200
 _WARMING_DECAYS = 3
 _SQUELCH_OPENS_SAMPLES = (40, 100)
 _AGC_STEPS_SAMPLES = (48, 128)
@@ -44,6 +45,8 @@ class Receiver:
     def __post_init__(self) -> None:
         if not 0 <= self.squelch_share <= 1:
             raise RffiError(f"a squelch cuts a share of 0 to 1, not {self.squelch_share:g}")
+        if not abs(self.agc_step_db) <= 100:
+            raise RffiError(f"an AGC steps by up to 100 dB, not {self.agc_step_db:g}")
         if not abs(self.warming_ppm) <= 100:
             raise RffiError(f"a crystal warms by up to 100 ppm, not {self.warming_ppm:g}")
 
@@ -84,7 +87,7 @@ class Receiver:
                 samples[opening] *= 10 ** (self.agc_step_db / 20)
         samples += np.complex64(self.iq_image) * samples.conj()
         samples += np.complex64(self.dc * _AVERAGE_RMS)
-        if self.headroom_db < np.inf:
+        if self.headroom_db < _NEVER_REACHED_DB:
             rail = _AVERAGE_RMS / np.sqrt(2) * 10 ** (self.headroom_db / 20)
             np.clip(samples.view(np.float32), -rail, rail, out=samples.view(np.float32))
         is_cut = rng.random(len(starts)) < self.squelch_share

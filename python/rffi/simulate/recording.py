@@ -1,6 +1,7 @@
 """A campaign as a file of IQ samples, with its truth."""
 
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
+from rffi.files import errors_naming
 from rffi.parallel import progress_bar
 from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.simulate.air import TRUTH_COLUMNS, Air
@@ -43,20 +45,34 @@ def write_recording(
     stored_as = SAMPLE_FORMATS[name]
     sample_count = 0
     with ExitStack() as stack:
-        stack.enter_context(new_files(paths, air.expected_samples * stored_as.sample_bytes))
-        file = stack.enter_context(path.open("r+b"))
-        truth_file = stack.enter_context(Path(truth_path).open("r+b")) if truth_path else None
-        if truth_file:
-            truth_file.write(format_header(TRUTH_COLUMNS))
+        expected_bytes = air.expected_samples * stored_as.sample_bytes
+        drafts = stack.enter_context(new_files(paths, expected_bytes))
+        write_samples, *truth_writers = (
+            stack.enter_context(_writer(path, draft)) for path, draft in drafts.items()
+        )
+        for write_truth in truth_writers:
+            write_truth(format_header(TRUTH_COLUMNS))
         bar = stack.enter_context(progress_bar())
         task = bar.add_task("Simulating", total=campaign.frame_count)
         for samples, truth in air.blocks():
-            file.write(_stored(samples, stored_as, unclipped_gain).data)
-            if truth_file:
-                truth_file.write(format_rows({name: truth[name] for name in truth}))
+            write_samples(_stored(samples, stored_as, unclipped_gain).data)
+            for write_truth in truth_writers:
+                write_truth(format_rows({name: truth[name] for name in truth}))
             sample_count += len(samples)
             bar.advance(task, len(truth))
     return sample_count
+
+
+@contextmanager
+def _writer(path: Path, draft: Path) -> Iterator[Callable[[bytes | memoryview], None]]:
+    """With two files open, an error has to name the one that it came from."""
+
+    def write(content: bytes | memoryview) -> None:
+        with errors_naming(path):
+            file.write(content)
+
+    with errors_naming(path), draft.open("wb") as file:
+        yield write
 
 
 def _stored(samples: Samples, sample_format: SampleFormat, unclipped_gain: float) -> NDArray:
