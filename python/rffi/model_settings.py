@@ -8,9 +8,7 @@ from rffi.errors import RffiError
 @dataclass(frozen=True)
 class Settings:
     false_rejection: float = 0.05
-    """The share of an enrolled radio's decisions that may come out as `unknown`."""
-    cfo_drift_hz: float = 700.0
-    """The standard deviation allowed for the change of a radio's CFO between two captures."""
+    """The greatest share of an enrolled radio's decisions that may be other than `match`."""
 
     def __post_init__(self) -> None:
         if not 0 < self.false_rejection < 1:
@@ -18,5 +16,3 @@ class Settings:
                 "the false-rejection rate must be above 0 and below 1, such as 0.05 for 5%, "
                 f"not {self.false_rejection}"
             )
-        if not 0 <= self.cfo_drift_hz <= 1e6:
-            raise RffiError(f"the CFO drift must be 0 to 1000000 Hz, not {self.cfo_drift_hz}")

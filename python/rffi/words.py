@@ -1,6 +1,16 @@
 """Wording that messages share."""
 
+from collections.abc import Sequence
+
+_NAMES_SHOWN = 5
+
 
 def counted(number: int, noun: str) -> str:
     """`1 frame`, `1,000 frames`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], separator: str = ", ") -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - _NAMES_SHOWN
+    return separator.join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)

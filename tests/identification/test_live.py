@@ -9,7 +9,7 @@ from captures import capture
 from fleets import dataset_of
 from gnuradio import blocks, gr, rffi
 from rffi.errors import RffiError
-from rffi.identification import live
+from rffi.identification import judge, live
 from rffi.identification.live import LiveIdentifier
 from rffi.simulate import Campaign, write_recording
 
@@ -25,12 +25,13 @@ def stream(fleet, senders, claims):
 
 def identify(model, frames, frames_per_decision=1, batch=1000):
     identifier, results = LiveIdentifier(model, frames_per_decision), []
+    columns = {name: values.to_numpy() for name, values in frames.table.items()}
+    columns["preamble"] = frames.preambles
     for start in range(0, len(frames), batch):
-        rows = slice(start, start + batch)
-        facts = frames.table[rows][["mac_address", "time_s", "sample_index"]]
-        results.append(identifier.process(facts.to_dict("list"), frames.preambles[rows]))
-    verdicts = pd.concat([part for part, _ in results if len(part)], ignore_index=True)
-    return verdicts, [alert for _, alerts in results for alert in alerts]
+        rows = {name: values[start : start + batch] for name, values in columns.items()}
+        results.append(identifier.process(rows))
+    verdicts = pd.DataFrame(live.joined([found.verdicts for found in results], live.LIVE_COLUMNS))
+    return verdicts, [alert for found in results for alert in found.alerts]
 
 
 @pytest.mark.parametrize("snr_db", [3, 12, 27, 45])
@@ -67,15 +68,15 @@ def test_batches_change_nothing_and_the_verdicts_are_those_of_predict(model, fle
     frames = stream(fleet, [0, 1, 5, 13, 0] * 12, [0, 1, 1, 13, 0] * 12)
     frames.preambles[6] = np.nan
     verdicts, alerts = identify(model, frames, 3, batch)
-    expected = model.predict(frames, 3)[verdicts.columns]
+    expected = model.predict(frames, 3)[verdicts.columns].astype({"sample_index": int})
     pd.testing.assert_frame_equal(
         *(table.sort_values("time_s", ignore_index=True) for table in (verdicts, expected))
     )
-    assert alerts == identify(model, frames, 3)[1] != []
+    assert list(map(str, alerts)) == list(map(str, model.judge(frames).alerts)) != []
 
 
 def test_addresses_that_never_fill_a_decision_are_forgotten(model, fleet, monkeypatch):
-    monkeypatch.setattr(live, "MAX_WAITING_FRAMES", 4)
+    monkeypatch.setattr(judge, "MAX_WAITING_FRAMES", 4)
     devices = [*range(10), 0, 9]
     verdicts, _ = identify(model, stream(fleet, devices, devices), 2, batch=5)
     assert list(verdicts["mac_address"]) == [fleet.address(9)]

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from rffi.cli.options import add_command, add_datasets, add_frames
-from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS
+from rffi.features import FEATURE_SETS
 from rffi.model_settings import Settings
 
 _MODULE = "rffi.cli.identify_commands"
@@ -20,7 +20,7 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         "--features",
         metavar="SET",
         choices=FEATURE_SETS,
-        help=f"%(choices)s (default: {DEFAULT_FEATURE_SET}, which survives a move)",
+        help="%(choices)s (default: whole-frame where the rows have it, else hardware)",
     )
     train.add_argument(
         "--add-to",
@@ -32,16 +32,8 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         "--false-rejection",
         metavar="RATE",
         type=float,
-        help="the share of an enrolled radio's decisions that may come out as `unknown`; "
+        help="the share of an enrolled radio's decisions that may be other than `match`; "
         f"a lower one lets more strangers pass (default: {Settings.false_rejection})",
-    )
-    train.add_argument(
-        "--cfo-drift",
-        metavar="HZ",
-        dest="cfo_drift_hz",
-        type=float,
-        help="how far a radio's CFO may move between captures, as a standard deviation "
-        f"(default: {Settings.cfo_drift_hz:g}, or more if the captures show more)",
     )
 
     predict = add_command(commands, "predict", "say which enrolled radio sent each frame", _MODULE)

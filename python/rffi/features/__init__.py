@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 from rffi.errors import RffiError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from rffi.features.base import FeatureSet
 
 _CLASSES = {
+    "whole-frame": "rffi.features.whole_frame:WholeFrameFeatures",
     "hardware": "rffi.features.hardware:HardwareFeatures",
     "placement": "rffi.features.hardware:PlacementFeatures",
     "paper": "rffi.features.published_sets:PaperFeatures",
@@ -25,3 +28,9 @@ def feature_set(name: str = DEFAULT_FEATURE_SET) -> "FeatureSet":
     if name not in _CLASSES:
         raise RffiError(f"no feature set is called {name!r}; choose from {', '.join(_CLASSES)}")
     return resolve_name(_CLASSES[name])()
+
+
+def default_feature_set(rows: "pd.DataFrame") -> str:
+    """`whole-frame` where most of a dataset's rows have its measurements, else `hardware`."""
+    is_measured = "frame_cfo_hz" in rows and rows["frame_cfo_hz"].notna().mean() >= 0.5
+    return "whole-frame" if is_measured else DEFAULT_FEATURE_SET

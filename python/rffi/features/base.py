@@ -1,6 +1,6 @@
 """What every feature set has in common."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from rffi.features.traits import Trait, readings_of, spoilt, unknown_trait
 from rffi.preamble import WINDOW_SAMPLES
 
 _BATCH_FRAMES = 256  # small enough for the intermediate arrays to stay in the cache
@@ -34,6 +35,21 @@ class FeatureSet(TransformerMixin, BaseEstimator):
 
     def fingerprint_columns(self) -> list[str]:
         return [name for name in self.columns if name not in self.noise_columns]
+
+    def traits(self) -> tuple[Trait, ...]:
+        """How the fingerprint varies."""
+        return (unknown_trait(self.fingerprint_columns()),)
+
+    def readings(
+        self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
+    ) -> NDArray:
+        """Each frame's `traits` and their noise, without those that its flaws spoil."""
+        values = features[self.fingerprint_columns()].to_numpy(float)
+        return readings_of([values], [np.where(spoilt(flaws), np.inf, 0)])
+
+    def receiver_remover(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
+        """Takes one receiver's features in the order of time, and mends them by what it learns."""
+        return lambda features: features
 
     def label(self) -> str:
         """What a feature file's `feature_set` column holds."""

@@ -1,14 +1,17 @@
 """The `hardware` and `placement` feature sets: a model fit's results, named and in units."""
 
+from dataclasses import replace
 from functools import cache
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rffi.features import hardware_model as model
+from rffi.features import priors
 from rffi.features.base import FeatureSet
+from rffi.features.traits import Trait, readings_of, spoilt
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START, training_fields
 
 TRANSIENT_COLUMNS = tuple(f"transient_{sample}_hz" for sample in model.TRANSIENT_KNOTS)
@@ -39,6 +42,8 @@ _UNITS = np.ones(len(RADIO_COLUMNS))
 _UNITS[model.FREQUENCIES] = SAMPLE_RATE_HZ / (2 * np.pi)
 _UNITS[model.DROOP] = -20 / np.log(10)
 
+_CHANNEL_NOISE_GAIN = 0.025  # about 13 modes over 266 samples, in one of two parts
+
 # Most receivers tune off or cancel their DC; of the others nothing is known.
 _RECEIVER_DC_POWERS = np.array([0, 1e-4, 1e-2, 1])
 _RECEIVER_DC_ODDS = np.array([0.7, 0.1, 0.1, 0.1])
@@ -50,7 +55,7 @@ class HardwareFeatures(FeatureSet):
     name = "hardware"
     version = 1
     columns: ClassVar[tuple[str, ...]] = RADIO_COLUMNS + NOISE_COLUMNS
-    noise_columns = NOISE_COLUMNS
+    noise_columns: ClassVar[tuple[str, ...]] = NOISE_COLUMNS
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         return _radio_features(model.fit_preambles(preambles))
@@ -58,20 +63,72 @@ class HardwareFeatures(FeatureSet):
     def served_by(self) -> set[str]:
         return {self.label(), PlacementFeatures().label()}
 
+    def traits(self) -> tuple[Trait, ...]:
+        return priors.CRYSTAL_OFFSET, transient_trait(), *priors.PREAMBLE_CHAIN
 
-class PlacementFeatures(FeatureSet):
+    def readings(
+        self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
+    ) -> NDArray:
+        found = preamble_readings(features, frequency_hz, flaws)
+        return readings_of(*zip(*(found[trait.name] for trait in self.traits()), strict=True))
+
+
+class PlacementFeatures(HardwareFeatures):
     """`hardware`, plus the level and the channel's shape: for radios that never move."""
 
     name = "placement"
     version = 1
     columns = (*RADIO_COLUMNS, "level_db", *CHANNEL_COLUMNS, *NOISE_COLUMNS)
-    noise_columns = NOISE_COLUMNS
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         fits = model.fit_preambles(preambles)
         shape = _channel_shape(model.frequency_response(fits, _BAND_CENTRES))
         channel = dict(zip(CHANNEL_COLUMNS, shape.T, strict=True))
         return _radio_features(fits) | channel | {"level_db": fits["level_db"]}
+
+    def traits(self) -> tuple[Trait, ...]:
+        return *super().traits(), priors.LEVEL, replace(priors.CHANNEL, columns=CHANNEL_COLUMNS)
+
+
+@cache
+def transient_trait() -> Trait:
+    bound = noise_covariance().loc[list(TRANSIENT_COLUMNS), list(TRANSIENT_COLUMNS)].to_numpy()
+    shape = bound / np.diag(bound).mean()
+    return replace(priors.TRANSIENT, columns=TRANSIENT_COLUMNS, noise_shape=shape)
+
+
+def preamble_readings(
+    features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
+) -> dict[str, tuple[NDArray, NDArray]]:
+    """Values and noise variances by the trait's name. Any flaw spoils all of a preamble."""
+    table, bound = features.to_numpy(float), np.diag(noise_covariance())
+
+    def values(*names: str) -> NDArray:
+        return table[:, [features.columns.get_loc(name) for name in names]]
+
+    power, leak_variance = (10 ** (values("noise_db", "leak_noise_db") / 10)).T
+    # Towards 0 dB the fit falls short of its bound.
+    shortfall = np.where(spoilt(flaws), np.inf, (1 + power) ** 2)
+
+    def fitted(*names: str) -> tuple[NDArray, NDArray]:
+        gain = np.mean([bound[RADIO_COLUMNS.index(name)] for name in names])
+        return values(*names), gain * power * shortfall
+
+    cfo_hz, cfo_variance = fitted("cfo_hz")
+    ppm_per_hz = 1e6 / np.asarray(frequency_hz)
+    leak = values(*LEAK_COLUMNS) - values(*LEAK_ERROR_COLUMNS)
+    found = {
+        "crystal": (cfo_hz * ppm_per_hz[..., None], cfo_variance * ppm_per_hz**2),
+        "transient": fitted(*TRANSIENT_COLUMNS),
+        "droop": fitted("droop_db"),
+        "image": fitted("iq_image_re", "iq_image_im"),
+        "compression": fitted("compression_re", "compression_im"),
+        "leak": (leak, leak_variance / 2 * shortfall),
+    }
+    if "level_db" in features:
+        found["level"] = values("level_db"), power * shortfall
+        found["channel"] = values(*CHANNEL_COLUMNS), _CHANNEL_NOISE_GAIN * power * shortfall
+    return found
 
 
 @cache

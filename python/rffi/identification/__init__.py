@@ -13,12 +13,14 @@ from rffi.identification.groups import group_frames
 from rffi.identification.model import Model, train
 from rffi.identification.model_file import load_model, save_model
 from rffi.identification.open_set import OpenSetFigures, open_set_figures
+from rffi.identification.watch import Watch
 
 __all__ = [
     "CLASSIFIER_NAMES",
     "GaussianClassifier",
     "Model",
     "OpenSetFigures",
+    "Watch",
     "default_classifier",
     "fit_classifier",
     "group_frames",

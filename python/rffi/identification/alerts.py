@@ -1,119 +1,169 @@
-"""Notices when an enrolled address is used by another radio, even among its owner's frames."""
+"""Notices when an enrolled address is used by another radio, even among its owner's frames.
 
-import json
+Frames that fit their claim badly are set aside, and judged again together. Adding up their single
+verdicts would not do: a radio whose trim has jumped repeats that one fact in every frame.
+"""
+
 from collections import deque
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from rffi.dataset.dataset import Dataset
-from rffi.identification.groups import group_frames
-from rffi.identification.model import Model, usable_frames
+from rffi.identification.crystals import are_two_crystals
+from rffi.identification.gallery import Doubt
+from rffi.identification.messages import Alert, Difference, Notice
+from rffi.identification.receiver_crystal import calibrated
+from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED, VERDICTS, Referee
 
 REPEAT_AFTER_S = 60.0
+DISRUPTIVE_FRAME_TYPES = ("deauthentication", "disassociation")
 
-# A cumulative-sum test, frame by frame, of "a share of these frames is foreign" against "none is".
-_FOREIGN_SHARE = 0.1
-_FOREIGN_SCORE = 1e-4  # a frame that scores this for its owner speaks for neither
-_MOST_ODDS = 100  # one frame in a hundred may be a collision
-_ALERT_EVIDENCE = 11.5  # five foreign frames in a row
-_MOST_NOISE_DB = -8.0  # beyond this a fit fails too often to accuse anyone
+_SUSPECT_LOG_ODDS = 0.0
+_OWNER_FRAMES_PER_SUSPECT = 24  # a thinner share of suspects is forgotten
+_FRAMES_KEPT = 16
+_MOST_FRAMES_BETWEEN_TRIALS = 128
+# Suspects and odds that an alert takes: for any frames, and for those that throw a station off.
+_FIRST_TRIAL = (5, 3)
+_ALERT_LOG_ODDS = np.log([2000, 300])
 
+# One radio cannot have two crystals at once, so frames among the owner's are held against those.
+_TWO_CRYSTALS_LOG_ODDS = np.log(1000)
+_FASTEST_DRIFT_PPM_PER_S = 0.02
 
-@dataclass(frozen=True)
-class Alert:
-    mac_address: str
-    best_match: str
-    score: float
-    verdict: str
-    """`mismatch` if the other radio is enrolled, as `best_match`; else `unknown`."""
-    foreign_frames: int
-    owner_frames: int
-    """Frames that fitted the address's owner, since the first foreign one."""
-    time_s: float
-    sample_index: int
-
-    def __str__(self) -> str:
-        other = f"the radio enrolled as {self.best_match}"
-        other = other if self.verdict == "mismatch" else "a radio that is not enrolled"
-        owner = ", while its owner transmits too" if self.owner_frames else ""
-        return f"ALERT: {self.mac_address} is being used by {other}{owner}"
-
-    def to_json(self) -> str:
-        return json.dumps({"alert": "spoofed_address", **asdict(self)})
+_UNDECIDED_FRAMES = 32
+_UNDECIDED_REPEAT_S = 3600.0
 
 
 @dataclass
 class _Suspicion:
-    evidence: float = 0.0
+    trial_at: int
+    level: float = 0.0
     foreign_frames: int = 0
     owner_frames: int = 0
-    latest_foreign: deque[NDArray] = field(default_factory=lambda: deque(maxlen=16))
+    suspects: deque[NDArray] = field(default_factory=lambda: deque(maxlen=_FRAMES_KEPT))
+    others: deque[NDArray] = field(default_factory=lambda: deque(maxlen=_FRAMES_KEPT))
 
 
 class SpoofMonitor:
-    """Single verdicts are too often wrong to alert on, and a pooled one can hide a second radio."""
+    def __init__(self, referee: Referee) -> None:
+        self._referee = referee
+        self._suspicions: dict[tuple, _Suspicion] = {}
+        self._alerted_at_s: dict[tuple, float] = {}
+        self._undecided: dict[tuple, int] = {}
+        self._noticed_at_s: dict[tuple, float] = {}
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._suspicions: dict[str, _Suspicion] = {}
-        self._alerted_at_s: dict[str, float] = {}
-
-    def watch(self, table: pd.DataFrame, features: pd.DataFrame) -> list[Alert]:
-        """The next frames, in order; `table` has `mac_address`, `time_s` and `sample_index`."""
-        addresses, values = table["mac_address"].to_numpy(), features.to_numpy()
-        scores = self._model.decide(features, group_frames(table, 1), addresses).claimed_score
-        odds = _FOREIGN_SCORE / np.maximum(scores, _FOREIGN_SCORE / _MOST_ODDS)
-        evidence = np.log1p(_FOREIGN_SHARE * (odds - 1)).tolist()
-        times_s = table["time_s"].tolist()
-
-        is_evidence = ~np.isnan(scores)
-        if "noise_db" in features:
-            is_evidence &= features["noise_db"].to_numpy() < _MOST_NOISE_DB
-
-        alerts = []
-        for row in np.flatnonzero(is_evidence).tolist():
-            address = addresses[row]
-            if abs(times_s[row] - self._alerted_at_s.get(address, np.inf)) < REPEAT_AFTER_S:
+    def watch(
+        self, frames: NDArray, own_drift_ppm: NDArray
+    ) -> tuple[list[Alert | Notice], NDArray[np.bool_]]:
+        """What the next frames raise, and which of them are not their claimed radio's."""
+        said: list[Alert | Notice] = []
+        decisions = frames["decision"]
+        is_enrolled, verdicts = frames["claim"] >= 0, decisions["verdict"]
+        foreign = is_enrolled & (verdicts != MATCH) & (verdicts != UNDECIDED)
+        rows = np.flatnonzero(is_enrolled)
+        for row, key, time_s, is_undecided, is_suspect, frame_type in zip(
+            rows.tolist(),
+            zip(frames["claim"][rows].tolist(), frames["capture_id"][rows], strict=True),
+            np.nan_to_num(frames["time_s"][rows]).tolist(),
+            (verdicts[rows] == UNDECIDED).tolist(),
+            (decisions["against_claim"][rows] > _SUSPECT_LOG_ODDS).tolist(),
+            frames["frame_type"][rows],
+            strict=True,
+        ):
+            if is_undecided:
+                said += self._count_undecided(key, time_s, frames["mac_address"][row])
                 continue
-            suspicion = self._suspicions.pop(address, None) or _Suspicion()
-            suspicion.evidence += evidence[row]
-            if evidence[row] > 0:
-                suspicion.foreign_frames += 1
-                suspicion.latest_foreign.append(values[row].copy())
-            elif scores[row] >= self._model.settings.false_rejection:
-                suspicion.owner_frames += 1
+            if key in self._undecided:
+                self._undecided[key] = max(self._undecided[key] - 1, 0)
+            if key in self._alerted_at_s and abs(time_s - self._alerted_at_s[key]) < REPEAT_AFTER_S:
+                foreign[row] |= is_suspect
+                continue
+            for disruptive in (False, True):
+                counts = is_suspect and (not disruptive or frame_type in DISRUPTIVE_FRAME_TYPES)
+                if counts or (key, disruptive) in self._suspicions:
+                    frame = frames[row : row + 1].copy()
+                    if alert := self._consider(key, disruptive, frame, counts, own_drift_ppm):
+                        said.append(alert)
+                        break
+        return said, foreign
 
-            if 0 < suspicion.evidence < _ALERT_EVIDENCE:
-                self._suspicions[address] = suspicion
-            elif suspicion.evidence > 0 and (alert := self._judge(suspicion, table.iloc[row])):
-                self._alerted_at_s[address] = alert.time_s
-                alerts.append(alert)
-        return alerts
+    def _count_undecided(self, key: tuple, time_s: float, address: str) -> list[Notice]:
+        self._undecided[key] = count = min(self._undecided.get(key, 0) + 1, _UNDECIDED_FRAMES)
+        since_s = abs(time_s - self._noticed_at_s.get(key, np.inf))
+        if count < _UNDECIDED_FRAMES or since_s < _UNDECIDED_REPEAT_S:
+            return []
+        self._noticed_at_s[key] = time_s
+        text = (
+            f"the frames of {address} are too flawed or too weak to check; "
+            "another radio could be sending them"
+        )
+        return [Notice("undecided_frames", text, address)]
 
-    def _judge(self, suspicion: _Suspicion, frame: pd.Series) -> Alert | None:
-        """Who sent the foreign frames. If together they fit the owner, they were only spoilt."""
-        columns = list(self._model.feature_set.columns)
-        foreign = pd.DataFrame(list(suspicion.latest_foreign), columns=columns)
-        together = np.arange(len(foreign))[None, :]
-        decided = self._model.decide(foreign, together, np.array([frame["mac_address"]]))
-        if decided.verdict[0] == "match":
+    def _consider(
+        self, key: tuple, disruptive: bool, frame: NDArray, is_suspect: bool, drift_ppm: NDArray
+    ) -> Alert | None:
+        fresh = _Suspicion(_FIRST_TRIAL[disruptive])
+        suspicion = self._suspicions.setdefault((key, disruptive), fresh)
+        if not is_suspect:
+            suspicion.level -= 1 / _OWNER_FRAMES_PER_SUSPECT
+            suspicion.owner_frames += 1
+            suspicion.others.append(frame)
+            if suspicion.level <= 0:
+                del self._suspicions[key, disruptive]
             return None
+        suspicion.level = min(suspicion.level + 1, _FRAMES_KEPT)
+        suspicion.foreign_frames += 1
+        suspicion.suspects.append(frame)
+        if suspicion.foreign_frames < suspicion.trial_at or suspicion.level <= fresh.trial_at / 2:
+            return None
+        wait = min(suspicion.foreign_frames // 2, _MOST_FRAMES_BETWEEN_TRIALS)
+        suspicion.trial_at = suspicion.foreign_frames + wait
+        alert = self._try(suspicion, _ALERT_LOG_ODDS[int(disruptive)], drift_ppm)
+        if alert:
+            self._alerted_at_s[key] = float(np.nan_to_num(alert.time_s))
+            for kind in (False, True):
+                self._suspicions.pop((key, kind), None)
+        return alert
+
+    def _try(self, suspicion: _Suspicion, needed: float, drift_ppm: NDArray) -> Alert | None:
+        gallery, suspects = self._referee.gallery, np.concatenate(suspicion.suspects)
+        pooled, lapse = calibrated(suspects["reading"][None], suspects["receiver"][None], gallery)
+        # Frames picked for fitting badly share the noise that got them picked.
+        picked = suspicion.foreign_frames / (suspicion.foreign_frames + suspicion.owner_frames)
+        for name in ("noise", "jitter_share"):
+            pooled[name] *= min(1 / picked, len(suspects))
+        (decision,) = self._referee.decide(pooled, suspects["claim"][:1], Doubt(lapse, drift_ppm))
+        against = decision["against_claim"]
+        if self._has_another_crystal(suspects, suspicion.others):
+            against += _TWO_CRYSTALS_LOG_ODDS - decision["crystal_against_claim"]
+        if decision["verdict"] == UNDECIDED or against < needed:
+            return None
+        is_named, last = decision["verdict"] == MISMATCH, suspects[-1]
         return Alert(
-            str(frame["mac_address"]),
-            str(decided.best_match[0]),
-            float(decided.score[0]),
-            str(decided.verdict[0]),
+            last["mac_address"],
+            gallery.profiles["label"][decision["best"]] if is_named else "",
+            float(expit(-decision["against_best"])) if is_named else 0.0,
+            VERDICTS[MISMATCH] if is_named else "unknown",
             suspicion.foreign_frames,
             suspicion.owner_frames,
-            float(frame["time_s"]),
-            int(frame["sample_index"]),
+            float(last["time_s"]),
+            int(np.nan_to_num(last["sample_index"])),
+            gallery.profiles["label"][decision["claimed"]],
+            tuple(sorted(set(suspects["frame_type"]) - {""})),
+            round(float(np.median(suspects["snr_db"])), 1),
+            tuple(Difference(*found) for found in gallery.differences(pooled, decision["claimed"])),
         )
 
-
-def alerts_in(model: Model, dataset: Dataset) -> list[Alert]:
-    """Those that the frames would have raised live, address by address."""
-    table, features = usable_frames(dataset, model.feature_set.name)
-    return SpoofMonitor(model).watch(table.fillna({"time_s": 0, "sample_index": 0}), features)
+    def _has_another_crystal(self, suspects: NDArray, others: deque[NDArray]) -> bool:
+        gallery = self._referee.gallery
+        if gallery.crystal is None or not others:
+            return False
+        sides, column = (suspects, np.concatenate(others)), gallery.spans[gallery.crystal].start
+        apart_s = np.nan_to_num(np.ptp([np.median(frames["time_s"]) for frames in sides]))
+        readings = [frames["reading"] for frames in sides]
+        return are_two_crystals(
+            *((side["values"][:, column], side["noise"][:, gallery.crystal]) for side in readings),
+            drift_ppm=_FASTEST_DRIFT_PPM_PER_S * apart_s,
+        )

@@ -14,8 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from rffi.errors import RffiError
-from rffi.features import PUBLISHED_SETS
-from rffi.features.hardware import NOISE_COLUMNS
+from rffi.features import FEATURE_SETS, PUBLISHED_SETS, feature_set
 from rffi.identification.gaussian import GaussianClassifier
 
 _LEAST_PROBABILITY = 1e-4  # so that one frame's zero does not veto the other frames
@@ -47,11 +46,11 @@ def make_classifier(name: str, *, seed: int = 0, jobs: int = 1) -> BaseEstimator
 def fit_classifier(
     classifier: BaseEstimator, features: pd.DataFrame, table: pd.DataFrame
 ) -> BaseEstimator:
-    """Fit on frames in the order of time; `table` has their `mac_address` and `capture_id`."""
-    addresses = table["mac_address"].to_numpy(str)
+    """Fit on frames in the order of time; `table` has their `label` and `capture_id`."""
+    labels = table["label"].to_numpy(str)
     if isinstance(classifier, GaussianClassifier):
-        return classifier.fit(features, addresses, table["capture_id"])
-    return classifier.fit(features, addresses)
+        return classifier.fit(features, labels, table["capture_id"])
+    return classifier.fit(features, labels)
 
 
 def score_groups(classifier: BaseEstimator, features: pd.DataFrame, groups: NDArray) -> NDArray:
@@ -69,4 +68,5 @@ def pool_probabilities(probabilities: NDArray, groups: NDArray) -> NDArray[np.fl
 
 def _without_noise(features: pd.DataFrame) -> pd.DataFrame:
     """A frame's noise would tell a classifier where the radio stood."""
-    return features.drop(columns=list(NOISE_COLUMNS), errors="ignore")
+    noise = {column for name in FEATURE_SETS for column in feature_set(name).noise_columns}
+    return features.drop(columns=list(noise), errors="ignore")

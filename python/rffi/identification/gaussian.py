@@ -1,4 +1,4 @@
-"""The default classifier: a Gaussian for each radio, widened by each frame's own noise."""
+"""The model's own classifier, as a scikit-learn estimator."""
 
 from collections.abc import Iterator
 
@@ -7,70 +7,79 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rffi.identification.enrolment import Enrolment, enrol
-from rffi.identification.matcher import Comparison, Matcher
-from rffi.identification.traits import Floats, Traits
-from rffi.identification.variation import estimate_variation
-from rffi.model_settings import Settings
-
-_PAIRS_AT_ONCE = 2**13  # of a decision and a device; the arrays then stay in the cache
+from rffi.features import FEATURE_SETS, feature_set
+from rffi.features.traits import USUAL_FREQUENCY_HZ, readings_of, unknown_trait
+from rffi.identification.enrolment import enrol
+from rffi.identification.gallery import Doubt, Gallery
 
 
 class GaussianClassifier(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier for a DataFrame of features, whose column names it reads.
+    """A long-tailed Gaussian for each mode of each radio. Unlike a `Model`, it trusts the receiver.
 
-    `cfo_drift_hz` is the standard deviation allowed for a radio's CFO between two captures.
+    `features` names the set whose columns, noise columns included, X holds; each frame is then
+    weighed by its noise. With None, all about the columns is learnt. `"auto"` goes by their names.
     """
 
-    def __init__(self, cfo_drift_hz: float = Settings.cfo_drift_hz) -> None:
-        self.cfo_drift_hz = cfo_drift_hz
+    def __init__(self, features: str | None = "auto") -> None:
+        self.features = features
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, capture_ids: ArrayLike | None = None
     ) -> "GaussianClassifier":
         """Rows are in the order of time. Without `capture_ids` each device has one capture."""
-        features = _as_table(X)
-        captures = np.zeros(len(features), int) if capture_ids is None else capture_ids
-        return self.fit_enrolment(enrol(features, y, captures), list(features.columns))
-
-    def fit_enrolment(self, enrolment: Enrolment, columns: list[str]) -> "GaussianClassifier":
-        self.enrolment_ = enrolment
-        self.traits_ = Traits(columns)
-        self.variation_ = estimate_variation(enrolment, self.traits_, self.cfo_drift_hz)
-        self.classes_ = np.unique(enrolment.addresses)
-        self._matchers: dict[int, Matcher] = {}
+        name = _set_of(X) if self.features == "auto" else self.features
+        self.feature_set_ = feature_set(name) if name else None
+        X, y = validate_data(self, X, y, dtype=float, ensure_all_finite=not name)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        unknown = (unknown_trait([""] * X.shape[1]),)
+        traits = self.feature_set_.traits() if self.feature_set_ else unknown
+        captures = 0 if capture_ids is None else np.asarray(capture_ids)
+        rows = pd.DataFrame({"label": codes, "mac_address": "", "capture_id": captures})
+        enrolment = enrol(self._readings(X), traits, rows.assign(frequency_hz=0), least=1)
+        self.gallery_ = Gallery(enrolment.profiles, traits)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
-        return self.classes_[self.score_groups(X).argmax(axis=1)]
+        best = [scores.argmax(axis=1) for scores in self._batches(X, None)]
+        return self.classes_[np.concatenate(best)]
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         return softmax(self.score_groups(X).astype(float), axis=1)
 
     def score_groups(self, X: ArrayLike, groups: NDArray | None = None) -> NDArray[np.float32]:
         """Log-likelihoods (decisions, classes) of the rows in `groups`, or of each row."""
-        none = np.empty((0, len(self.classes_)), np.float32)
-        return np.concatenate([none, *(part.scores for part in self.compare(X, groups))])
+        scores = list(self._batches(X, groups))
+        return np.concatenate([np.empty((0, len(self.classes_)), np.float32), *scores])
 
-    def compare(self, X: ArrayLike, groups: NDArray | None = None) -> Iterator[Comparison]:
-        """The same with distances, a batch of decisions at a time."""
-        values, noise = self.traits_.split(_as_table(X))
-        groups = np.arange(len(values))[:, None] if groups is None else groups
-        matcher = self._matcher(groups.shape[1])
-        step = max(_PAIRS_AT_ONCE // max(len(self.classes_), groups.shape[1]), 1)
-        for start in range(0, len(groups), step):
-            rows = groups[start : start + step]
-            yield matcher.compare(values[rows], noise[rows])
+    def _batches(self, X: ArrayLike, groups: NDArray | None) -> Iterator[NDArray[np.float32]]:
+        check_is_fitted(self)
+        X = validate_data(
+            self, X, reset=False, dtype=float, ensure_all_finite=not self.feature_set_
+        )
+        readings, gallery = self._readings(X), self.gallery_
+        groups = np.arange(len(X))[:, None] if groups is None else groups
+        for batch in gallery.batches(len(groups), len(gallery)):
+            yield gallery.log_likelihoods(gallery.pool(readings[groups[batch]]), Doubt())
 
-    def held_out_distances(self) -> Floats:
-        return self._matcher(1).held_out_distances(*self.enrolment_.held_out)
-
-    def _matcher(self, frames: int) -> Matcher:
-        if frames not in self._matchers:
-            self._matchers[frames] = Matcher(self.enrolment_, self.traits_, self.variation_, frames)
-        return self._matchers[frames]
+    def _readings(self, X: NDArray) -> NDArray:
+        if not self.feature_set_:
+            return readings_of([X], [0.0])
+        features = pd.DataFrame(X, columns=list(self.feature_set_.columns))
+        return self.feature_set_.readings(features, USUAL_FREQUENCY_HZ, [""] * len(X))
 
 
-def _as_table(X: ArrayLike) -> pd.DataFrame:
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).rename(columns=str)
+def _set_of(X: ArrayLike) -> str | None:
+    """Noise columns taken for a fingerprint would teach where each radio stood."""
+    for wanted in (found for found in map(feature_set, FEATURE_SETS) if found.noise_columns):
+        if isinstance(X, pd.DataFrame) and tuple(X.columns) == wanted.columns:
+            return wanted.name
+        if isinstance(X, np.ndarray) and X.shape[1:] == (len(wanted.columns),):
+            raise ValueError(
+                f"{X.shape[1]} columns without names may be the `{wanted.name}` features with "
+                f"their noise; say features={wanted.name!r} if they are, and features=None if not"
+            )
+    return None

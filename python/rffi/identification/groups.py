@@ -6,15 +6,41 @@ from numpy.typing import NDArray
 
 
 def group_frames(table: pd.DataFrame, frames: int) -> NDArray[np.intp]:
-    """Row positions (decisions, frames) of consecutive frames of one address in one capture.
+    """Row positions (decisions, frames) of consecutive frames of one device in one capture.
 
     Decisions are in the order of their last rows. Frames that fill no decision are left out.
     """
     if frames == 1:
         return np.arange(len(table))[:, None]
-    captures = table.groupby(["mac_address", "capture_id"], sort=False, dropna=False, observed=True)
+    captures = table.groupby(["label", "capture_id"], sort=False, dropna=False, observed=True)
     capture = captures.ngroup().to_numpy()
     whole = np.bincount(capture) // frames * frames
     rows = np.flatnonzero(captures.cumcount().to_numpy() < whole[capture])
     groups = rows[np.argsort(capture[rows], kind="stable")].reshape(-1, frames)
     return groups[np.argsort(groups[:, -1])]
+
+
+def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows in the order in which to judge them, and for each of those its stream's number.
+
+    A stream is what one receiver heard on one channel: a capture, by `time_s` where known. The
+    captures that hold a single device, such as SMoRFFI's files, take turns in streams of negative
+    number, since it takes several radios to calibrate a receiver.
+    """
+
+    def codes(*names: str) -> NDArray[np.intp]:
+        return table.groupby(list(names), sort=False, dropna=False).ngroup().to_numpy()
+
+    capture, device = (
+        codes("capture_id", "frequency_hz"),
+        codes("capture_id", "frequency_hz", "label"),
+    )
+    is_alone = np.bincount(capture[np.unique(device, return_index=True)[1]])[capture] == 1
+    stream = np.where(is_alone, -1 - codes("receiver", "frequency_hz"), capture)
+    time_s = table["time_s"].to_numpy(float)
+    is_timed = (np.bincount(capture, np.isnan(time_s)) == 0)[capture]
+    by_time = np.lexsort((np.where(is_timed, time_s, 0), device))
+    turn = np.empty(len(table))
+    turn[by_time] = np.arange(len(table)) - np.searchsorted(device[by_time], device[by_time])
+    order = np.lexsort((np.where(is_timed & ~is_alone, time_s, turn), stream))
+    return order, stream[order]

@@ -1,137 +1,141 @@
-"""A trained model: enrolled radios, and verdicts on the frames that claim their addresses."""
+"""A trained model: the enrolled radios, and how to enrol more."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.address import is_address, parse_address
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
-from rffi.features import DEFAULT_FEATURE_SET, feature_set
-from rffi.identification.calibration import Calibration
-from rffi.identification.enrolment import Enrolment, enrol
-from rffi.identification.gaussian import GaussianClassifier
-from rffi.identification.groups import group_frames
-from rffi.identification.matcher import degrees_of_freedom
+from rffi.features import default_feature_set, feature_set
+from rffi.features.traits import USUAL_FREQUENCY_HZ
+from rffi.identification import review
+from rffi.identification.crystals import on_one_receiver
+from rffi.identification.enrolment import LEAST_FRAMES, Enrolment, enrol
+from rffi.identification.frames import features_of
+from rffi.identification.gallery import Gallery
+from rffi.identification.groups import order_of_time
+from rffi.identification.offline import Judgement, judge_dataset
+from rffi.identification.verdicts import Referee
 from rffi.model_settings import Settings
 
-VERDICTS = ("match", "mismatch", "unknown")
-LIVE_COLUMNS = ("mac_address", "best_match", "score", "verdict", "time_s", "sample_index")
-PREDICTION_COLUMNS = (*LIVE_COLUMNS, "capture_id")
-_MOST_NOISE_DB = -3.0  # a noisier frame would fit any radio
-
-
-@dataclass(frozen=True)
-class Decisions:
-    """Arrays with a value for each decision."""
-
-    best_match: NDArray[np.str_]
-    score: NDArray[np.float64]
-    """The share of the best match's own decisions that would fit it worse."""
-    verdict: NDArray[np.str_]
-    claimed_score: NDArray[np.float64]
-    """The same for the radio whose address is claimed; NaN if that is not enrolled."""
+if TYPE_CHECKING:
+    from rffi.features.base import FeatureSet
 
 
 class Model:
-    """Made by `train` or `load_model`. `addresses` are the enrolled radios', in order."""
+    """Made by `train` or `load_model`. `labels` are the enrolled devices', in sorted order."""
 
     def __init__(self, feature_set_name: str, enrolment: Enrolment, settings: Settings) -> None:
         self.feature_set = feature_set(feature_set_name)
-        self.enrolment = enrolment
-        self.settings = settings
-        self._classifier = GaussianClassifier(settings.cfo_drift_hz)
-        self._classifier.fit_enrolment(enrolment, list(self.feature_set.columns))
-        self.addresses = self._classifier.classes_
-        self._devices = pd.Index(self.addresses)
-        self._calibration = Calibration(
-            self._classifier.held_out_distances(), degrees_of_freedom(self._classifier.traits_)
-        )
+        self.enrolment, self.settings = enrolment, settings
+        self.profiles = profiles = enrolment.profiles
+        self.addresses = np.unique(profiles["address"][profiles["address"] != ""])
+        known_hz = pd.Series(profiles["frequency_hz"][profiles["frequency_hz"] > 0])
+        self.frequency_hz = float(known_hz.mode()[0]) if len(known_hz) else None
+        """That of most of its captures, if any had one."""
+        self._referees: dict[float, Referee] = {}
+        self.labels = self.referee().gallery.labels
 
     def __repr__(self) -> str:
-        return f"<Model: {len(self.addresses):,} devices, {self.feature_set.name} features>"
+        return f"<Model: {len(self.labels):,} devices, {self.feature_set.name} features>"
+
+    def referee(self, frequency_hz: float | None = None) -> Referee:
+        """For frames on this frequency, at which captures of unknown frequency are then taken."""
+        if not frequency_hz or self.profiles["frequency_hz"].all():
+            frequency_hz = self.frequency_hz or USUAL_FREQUENCY_HZ
+        if frequency_hz not in self._referees:
+            traits = self.feature_set.traits()
+            gallery = Gallery(on_one_receiver(self.profiles, traits, frequency_hz), traits)
+            self._referees[frequency_hz] = Referee(gallery, self.settings.false_rejection)
+        return self._referees[frequency_hz]
+
+    def predict(self, dataset: Dataset, frames: int = 1) -> pd.DataFrame:
+        """A verdict for each `frames` consecutive frames of one device in one capture."""
+        return self.judge(dataset, frames).predictions
+
+    def judge(
+        self,
+        dataset: Dataset,
+        frames: int = 1,
+        on_scores: Callable[[NDArray, NDArray], None] | None = None,
+    ) -> Judgement:
+        """`predict`, with the alerts and notices that the frames would have raised live.
+
+        `on_scores` gets a few decisions at a time: the rows of their frames, and their
+        log-likelihood for each of `labels`.
+        """
+        return judge_dataset(self, dataset, frames, on_scores)
+
+    def remarks(self) -> list[str]:
+        """Sentences on the addresses that were not enrolled, are mixed up, or are too alike."""
+        return list(review.remarks(self.enrolment, self.referee()))
 
     def extended(self, dataset: Dataset, settings: Settings | None = None) -> "Model":
         """A model that also knows the dataset's devices, or its further captures of known ones."""
-        added = _enrol(dataset, self.feature_set.name)
-        enrolment = self.enrolment.merged_with(added)
-        return Model(self.feature_set.name, enrolment, settings or self.settings)
+        added = _enrol(dataset, self.feature_set)
+        new, old = added.profiles, self.profiles
+        names = dict(zip(old["address"], old["label"], strict=True))
+        new["label"] = [names.get(label, label) for label in new["label"]]
+        again = set(new[["label", "capture_id"]].tolist())
+        kept = old[[key not in again for key in old[["label", "capture_id"]].tolist()]]
+        both = Enrolment(np.concatenate([kept, new]), added.too_few_frames, added.two_radios)
+        model = Model(self.feature_set.name, both, settings or self.settings)
+        is_new = np.arange(len(both.profiles)) >= len(kept)
+        for label in review.other_hardware(model.referee().gallery, is_new, ~is_new):
+            raise RffiError(
+                f"{label}: these frames are from other hardware than was enrolled under that name. "
+                f"To replace the radio, first run: rffi_classify model MODEL --remove {label}"
+            )
+        return model
 
-    def predict(self, dataset: Dataset, frames: int = 1) -> pd.DataFrame:
-        """`PREDICTION_COLUMNS` for each `frames` consecutive frames of one address and capture."""
-        table, features = usable_frames(dataset, self.feature_set.name)
-        return self.predict_groups(table, features, group_frames(table, frames))
+    def without(self, device: str) -> "Model":
+        """A model that does not know the device of this label or address."""
+        is_own = self._profiles_of(device)
+        if is_own.all():
+            raise RffiError(f"{device} is the model's only device; train a new model instead")
+        return Model(self.feature_set.name, Enrolment(self.profiles[~is_own]), self.settings)
 
-    def predict_groups(
-        self, table: pd.DataFrame, features: pd.DataFrame, groups: NDArray
-    ) -> pd.DataFrame:
-        """The same for given groups of rows. Time and index are those of a group's first frame."""
-        first = groups[:, 0]
-        decided = vars(self.decide(features, groups, table["mac_address"].array[first]))
-        return pd.DataFrame(
-            {
-                name: decided[name] if name in decided else table[name].array[first]
-                for name in PREDICTION_COLUMNS
-            }
-        )
+    def renamed(self, device: str, name: str) -> "Model":
+        """A model in which the device has this label, and this address if the label is one."""
+        is_own, profiles = self._profiles_of(device), self.profiles.copy()
+        name = parse_address(name) if is_address(name) else name.strip()
+        if not name or name in {*profiles["label"][~is_own], *profiles["address"][~is_own]}:
+            raise RffiError(f"{name!r} is empty, or another device's name")
+        for field in ("label", "address") if is_address(name) else ("label",):
+            profiles[field][is_own] = name
+        return Model(self.feature_set.name, Enrolment(profiles), self.settings)
 
-    def decide(self, features: pd.DataFrame, groups: NDArray, claimed: NDArray) -> Decisions:
-        """The best match comes from the features alone; only then is it held against the claim."""
-        claimed_device = self._devices.get_indexer(claimed)
-        best = np.empty(len(groups), int)
-        distances = np.empty((2, len(groups)))
-        start = 0
-        for comparison in self._classifier.compare(features, groups):
-            rows = np.arange(len(comparison.scores))
-            best[start + rows] = comparison.scores.argmax(axis=1)
-            devices = [best[start + rows], claimed_device[start + rows]]
-            distances[:, start + rows] = comparison.distances[rows, devices]
-            start += len(rows)
-
-        score, claimed_score = self._calibration.score(distances)
-        if "noise_db" in features:
-            clearest_db = features["noise_db"].to_numpy()[groups].min(axis=1)
-            score[clearest_db > _MOST_NOISE_DB] = 0
-        verdict = np.where(best == claimed_device, "match", "mismatch")
-        return Decisions(
-            self.addresses[best],
-            score,
-            np.where(score >= self.settings.false_rejection, verdict, "unknown"),
-            np.where(claimed_device >= 0, claimed_score, np.nan),
-        )
+    def _profiles_of(self, device: str) -> NDArray[np.bool_]:
+        address = parse_address(device) if is_address(device) else None
+        is_own = (self.profiles["label"] == device) | (self.profiles["address"] == address)
+        if not is_own.any():
+            raise RffiError(f"the model has no device called {device!r}")
+        return is_own
 
 
-def train(
-    dataset: Dataset, features: str = DEFAULT_FEATURE_SET, settings: Settings | None = None
-) -> Model:
-    """Enrol every address in the dataset as one radio."""
-    return Model(features, _enrol(dataset, features), settings or Settings())
+def train(dataset: Dataset, features: str | None = None, settings: Settings | None = None) -> Model:
+    """Enrol each label, by default each address, as one radio."""
+    features = features or default_feature_set(dataset.table)
+    return Model(features, _enrol(dataset, feature_set(features)), settings or Settings())
 
 
-def _enrol(dataset: Dataset, feature_set_name: str) -> Enrolment:
-    table, features = usable_frames(dataset, feature_set_name)
-    return enrol(features, table["mac_address"].to_numpy(str), table["capture_id"])
-
-
-def usable_frames(dataset: Dataset, feature_set_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table and the features, in the order of time."""
-    dataset = dataset.in_time_order()
-    table = dataset.table
-    if feature_set_name in dataset.features:
-        features = dataset.features[feature_set_name]
-    elif dataset.preambles.size:
-        features = feature_set(feature_set_name).measure(dataset.preambles)
-    else:
-        raise RffiError(f"the dataset holds neither preambles nor {feature_set_name} features")
-
-    filtered = table["file"][table["kalman"].fillna("") != ""]
-    if len(filtered):
-        raise RffiError(
-            f"{filtered.iloc[0]}: its features went through a Kalman filter, which mixes the "
-            "frames of each claimed address; a model needs them unfiltered"
-        )
-    usable = np.isfinite(features.to_numpy(float)).all(axis=1)
-    if not usable.any():
-        raise RffiError("the dataset has no usable frame")
-    return table[usable], features[usable]
+def _enrol(dataset: Dataset, wanted: "FeatureSet") -> Enrolment:
+    table, features = dataset.table, features_of(dataset, wanted)
+    is_sound = wanted.usable(features) & (table["flaws"] == "").to_numpy()
+    if not is_sound.any():
+        raise RffiError("the dataset has no usable frame without a flaw")
+    order, _ = order_of_time(table)
+    order = order[is_sound[order]]
+    table = table[["label", "mac_address", "capture_id", "frequency_hz", "flaws"]].take(order)
+    frequency_hz = table["frequency_hz"].fillna(USUAL_FREQUENCY_HZ).to_numpy()
+    readings = wanted.readings(
+        wanted.receiver_remover()(features.take(order)), frequency_hz, table["flaws"]
+    )
+    enrolment = enrol(readings, wanted.traits(), table)
+    if not len(enrolment.profiles):
+        raise RffiError(f"no device has {LEAST_FRAMES} usable frames in one capture")
+    return enrolment

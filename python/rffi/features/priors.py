@@ -1,0 +1,119 @@
+"""How far each trait of a radio varies. docs/identification.md says where the figures come from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rffi.features.hardware_model import TRANSIENT_KNOTS
+from rffi.features.traits import CRYSTAL, PLACE, SYNTHESISER, TRANSMIT_CHAIN, Floats, Size, Trait
+
+
+def _ways_of_a_transient(transients_hz: Floats) -> Floats:
+    """It may grow, come a sample later, or die away faster by 1% every ten samples."""
+    slopes = np.gradient(transients_hz, TRANSIENT_KNOTS, axis=1, edge_order=2)
+    return np.stack([transients_hz, slopes, transients_hz * TRANSIENT_KNOTS / 1000], axis=1)
+
+
+def _growing(values: Floats) -> Floats:
+    return values[:, None]
+
+
+CRYSTAL_OFFSET = Trait(
+    "crystal",
+    ("crystal_ppm",),
+    "ppm",
+    CRYSTAL,
+    jitter=0.3,
+    drift=Size(0.22),
+    spread=Size(3.7),
+    jump=Size(0.8),
+    jump_chance=0.04,
+)
+TRANSIENT = Trait(
+    "transient",
+    (),
+    "Hz",
+    SYNTHESISER,
+    jitter=2500.0,
+    drift=Size(200.0, (0.005, 0.3, 0)),
+    spread=Size(700.0, (0.09, 3, 1.4)),
+    jump=Size(1000.0, (0.02, 1, 0.4)),
+    jump_chance=0.03,
+    directions=_ways_of_a_transient,
+)
+DROOP = Trait(
+    "droop",
+    ("droop_db",),
+    "dB",
+    TRANSMIT_CHAIN,
+    jitter=0.03,
+    drift=Size(0.02),
+    spread=Size(0.05),
+    jump=Size(0.1),
+    jump_chance=0.03,
+)
+IMAGE = Trait(
+    "image",
+    ("iq_image_re", "iq_image_im"),
+    "",
+    TRANSMIT_CHAIN,
+    jitter=0.002,
+    drift=Size(0.0007),
+    spread=Size(0.004),
+    jump=Size(0.004),
+    jump_chance=0.12,
+)
+COMPRESSION = Trait(
+    "compression",
+    ("compression_re", "compression_im"),
+    "",
+    TRANSMIT_CHAIN,
+    jitter=0.005,
+    drift=Size(0.002),
+    spread=Size(0.003, (0.1,)),
+    jump=Size(0.006, (0.5,)),
+    jump_chance=0.1,
+    directions=_growing,
+)
+LEAK = Trait(
+    "leak",
+    ("carrier_leak_re", "carrier_leak_im"),
+    "",
+    TRANSMIT_CHAIN,
+    jitter=0.001,
+    drift=Size(0.001),
+    spread=Size(0.008, (0.1,)),
+    jump=Size(0.008),
+    jump_chance=0.3,
+    directions=_growing,
+)
+PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
+
+# The whole frame shows the same traits without the preamble's own errors, which are these.
+PREAMBLE_ERRORS = {"crystal": 0.25, "image": 0.003, "compression": 0.007, "leak": 0.001}
+FRAME_CRYSTAL = replace(CRYSTAL_OFFSET, jitter=0.04)
+FRAME_CHAIN = (
+    DROOP,
+    replace(IMAGE, columns=("frame_image_re", "frame_image_im"), jitter=0.0005),
+    replace(
+        IMAGE,
+        name="image_slope",
+        columns=("frame_image_slope_re", "frame_image_slope_im"),
+        jitter=0.0005,
+        drift=Size(0.0004),
+        spread=Size(0.0025),
+        jump=Size(0.002),
+        jump_chance=0.04,
+    ),
+    replace(
+        COMPRESSION,
+        columns=("frame_compression_re", "frame_compression_im"),
+        jitter=0.0008,
+        drift=Size(0.0006),
+        spread=Size(0.002, (0.1,)),
+    ),
+    replace(LEAK, columns=("frame_leak_re", "frame_leak_im")),
+)
+
+LEVEL = Trait("level", ("level_db",), "dB", PLACE, jitter=3.0, drift=Size(2.0), spread=Size(4.0))
+CHANNEL = Trait("channel", (), "", PLACE, jitter=0.1, drift=Size(0.04), spread=Size(0.3))

@@ -1,0 +1,28 @@
+"""A dataset's features, as a model takes them."""
+
+import pandas as pd
+
+from rffi.dataset.dataset import Dataset
+from rffi.errors import RffiError
+from rffi.features import feature_set
+from rffi.features.base import FeatureSet
+
+
+def features_of(dataset: Dataset, wanted: FeatureSet) -> pd.DataFrame:
+    """From a set that was loaded and has its columns, or else from the preambles."""
+    table = dataset.table
+    filtered = table["file"][table["kalman"].fillna("") != ""]
+    if len(filtered):
+        raise RffiError(
+            f"{filtered.iloc[0]}: its features went through a Kalman filter, which mixes the "
+            "frames of each claimed address; a model needs them unfiltered"
+        )
+    if wanted.name in dataset.features:
+        return dataset.features[wanted.name]
+    for name, features in dataset.features.items():
+        if feature_set(name).label() in wanted.served_by():
+            from_rows = [column for column in wanted.row_columns if column in table]
+            return features.assign(**table[from_rows]).reindex(columns=list(wanted.columns))
+    if not dataset.preambles.size:
+        raise RffiError(f"the dataset holds neither preambles nor {wanted.name} features")
+    return wanted.measure(dataset.preambles, table)

@@ -1,0 +1,183 @@
+"""The enrolled radios, laid out for comparing readings with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rffi.features.traits import CRYSTAL, Floats, Trait, spans_of
+from rffi.identification.crystals import crystal_of
+from rffi.identification.profiles import matrices, pool
+from rffi.identification.steadiness import Steadiness, estimate_steadiness, with_learnt_sizes
+from rffi.identification.trait_density import Singles, TraitDensity, log_mixture
+
+SHORTLIST = 16
+_PAIRS_AT_ONCE = 2**14  # of a decision and a profile; the arrays then stay in the cache
+_STRAY_DISTANCE_PER_COLUMN = 3.0
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """What else may be true of each decision's crystal reading than what it says."""
+
+    lapse_chance: Floats | float = 0.0
+    """That it says nothing, since the receiver's own crystal is not known."""
+    own_drift_ppm: Floats | None = None
+    """For each radio, how far it is known to have drifted since its enrolment."""
+
+    def of(self, rows: slice | NDArray) -> "Doubt":
+        chance = self.lapse_chance
+        return Doubt(chance[rows] if isinstance(chance, np.ndarray) else chance, self.own_drift_ppm)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Natural logarithms, of shape (decisions, profiles compared with)."""
+
+    likelihood: Singles
+    against_by_part: dict[str, Singles]
+    """The odds that a stranger of the same model sent the frames, and not the profile's radio."""
+
+    @property
+    def against(self) -> Singles:
+        return sum(self.against_by_part.values())
+
+
+class Gallery:
+    """`labels` are the radios' in sorted order, and `radio` gives each profile's among them."""
+
+    def __init__(self, profiles: NDArray, traits: Sequence[Trait]) -> None:
+        self.profiles = profiles
+        self.labels, self.radio = np.unique(profiles["label"], return_inverse=True)
+        self.spans = spans_of(traits)
+        self.crystal = crystal_of(traits)
+        self._densities = []
+        sums = (matrices(profiles[name], traits) for name in ("products", "lagged_products"))
+        for index, (trait, products, lagged) in enumerate(zip(traits, *sums, strict=True)):
+            means, weight = profiles["mean"][:, self.spans[index]], profiles["weight"][:, index]
+            trait = with_learnt_sizes(trait, means, products, weight)
+            radios = estimate_steadiness(trait, products, lagged, weight, self.radio)
+            steadiness = Steadiness(*(field[self.radio] for field in vars(radios).values()))
+            noise, counts = profiles["mean_noise"][:, index], profiles["frame_count"]
+            self._densities.append(TraitDensity(trait, means, noise, counts, steadiness))
+        self.traits = [density.trait for density in self._densities]
+        means = np.concatenate([density.fleet_means for density in self._densities])
+        self._powers = np.concatenate([means, means**2])
+
+    def __len__(self) -> int:
+        return len(self.profiles)
+
+    def batches(self, count: int, profiles_each: int) -> Iterator[slice]:
+        step = max(1, _PAIRS_AT_ONCE // max(profiles_each, len(self) // 64))
+        return (slice(start, start + step) for start in range(0, count, step))
+
+    def rough_distances(self, readings: NDArray, doubt: Doubt) -> Singles:
+        """(decisions, all profiles), less a constant for each decision: one matrix product."""
+        points, weights = [], []
+        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+            own, jump, spread = self._typical_variances(readings, index)
+            chance = doubt.lapse_chance if index == self.crystal else 0.0
+            spread = spread * np.float32(chance + density.trait.part.lapse_chance)
+            weights.append(1 / (own + np.float32(2 * density.trait.jump_chance) * jump + spread))
+            points.append(density.on_fleet_axes(readings["values"][:, span]))
+        weight = np.concatenate(weights)
+        return np.concatenate([-2 * weight * np.concatenate(points), weight]).T @ self._powers
+
+    def compare(self, readings: NDArray, profiles: NDArray[np.intp], doubt: Doubt) -> Comparison:
+        """Each reading with its row of `profiles`."""
+        parts: dict = {}
+        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+            points = density.on_fleet_axes(readings["values"][:, span])
+            if index == self.crystal and doubt.own_drift_ppm is not None:
+                points = self._less_own_drift(readings, profiles, doubt.own_drift_ppm)
+            noise, share = readings["noise"][:, index], readings["jitter_share"][:, index]
+            own, stranger = density.log_densities(points, noise, share, profiles)
+            sums = parts.get(density.trait.part, (0, 0))
+            parts[density.trait.part] = sums[0] + own, sums[1] + stranger
+
+        likelihood, against = np.zeros(profiles.shape, np.float32), {}
+        for part, (own, stranger) in parts.items():
+            sound = (1 - part.lapse_chance) * (1 - doubt.lapse_chance * (part is CRYSTAL))
+            either = log_mixture(own, stranger, np.reshape(1 - sound, (-1, 1)))
+            likelihood += either
+            against[part.name] = stranger - either
+        return Comparison(likelihood, against)
+
+    def log_likelihoods(self, readings: NDArray, doubt: Doubt) -> Singles:
+        """(decisions, radios), each radio by the profile that fits best."""
+        order = np.argsort(self.radio, kind="stable")
+        compared = self.compare(readings, np.tile(order, (len(readings), 1)), doubt)
+        starts = np.searchsorted(self.radio[order], np.arange(len(self.labels)))
+        return np.maximum.reduceat(compared.likelihood, starts, axis=1)
+
+    def telling_power(self, readings: NDArray) -> Floats:
+        """How well each reading, less its crystal, could tell radios of a model apart, in nats."""
+        power = np.zeros(len(readings))
+        for index in range(len(self.traits)):
+            if index != self.crystal:
+                own, _, spread = self._typical_variances(readings, index)
+                power += np.log1p(2 * spread / own).sum(axis=0) / 2
+        return power
+
+    def differences(
+        self, reading: NDArray, profile: int
+    ) -> Iterator[tuple[str, str, float, float]]:
+        """Column, unit, enrolled and heard value, for the traits of one reading that do not fit."""
+        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+            heard, enrolled = reading["values"][0, span], self.profiles["mean"][profile, span]
+            noise, share = reading["noise"][:, index], reading["jitter_share"][:, index]
+            points = density.on_fleet_axes(heard[None])
+            own, stranger = density.log_densities(points, noise, share, np.array([[profile]]))
+            if stranger > own:
+                worst, trait = abs(heard - enrolled).argmax(), density.trait
+                before, now = (float(f"{values[worst]:.4g}") for values in (enrolled, heard))
+                yield trait.columns[worst], trait.unit, before, now
+
+    def crystal_variances(self, readings: NDArray) -> Floats:
+        """Of each reading about its radio's enrolled crystal, in ppm squared."""
+        assert self.crystal is not None
+        unit = self._densities[self.crystal].on_fleet_axes(np.array([[0.0], [1.0]]))
+        return self._typical_variances(readings, self.crystal)[0][0] / np.ptp(unit) ** 2
+
+    def pool(self, readings: NDArray) -> NDArray:
+        """One reading from each row of (decisions, frames), in which a stray counts for less."""
+        count, frames = readings.shape
+        if frames < 3:
+            return pool(readings, self.traits)
+        flat, squares, widths = readings.ravel(), 0.0, 0
+        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+            shape = len(density.fleet_means), count, frames
+            points = density.on_fleet_axes(flat["values"][:, span]).reshape(shape)
+            variances = self._typical_variances(flat, index)[0].reshape(shape)
+            measured = np.isfinite(readings["noise"][..., index])
+            # The median of the measured frames: the others are sorted behind them.
+            ordered = np.sort(np.where(measured, points, np.inf), axis=2)
+            middle = (measured.sum(axis=1, keepdims=True) - [1, 0]).clip(min=0) // 2
+            median = np.take_along_axis(ordered, middle[None], axis=2).mean(axis=2, keepdims=True)
+            variances += np.median(variances, axis=2, keepdims=True) * 2 / frames
+            squares += (np.where(measured, points - median, 0) ** 2 / variances).sum(axis=0)
+            widths += shape[0]
+        # Against the median, so that frames of two radios in equal parts stay a mixture.
+        usual = _STRAY_DISTANCE_PER_COLUMN * np.median(squares, axis=1, keepdims=True).clip(widths)
+        return pool(readings, self.traits, trust=np.maximum(squares / usual, 1.0) ** -2)
+
+    def _typical_variances(self, readings: NDArray, index: int) -> tuple[Singles, ...]:
+        noise, share = readings["noise"][:, index], readings["jitter_share"][:, index]
+        return self._densities[index].typical_variances(noise, share)
+
+    def _less_own_drift(self, readings: NDArray, profiles: NDArray, drift_ppm: Floats) -> Singles:
+        """A radio may be where it has drifted to, or still where it was enrolled."""
+        assert self.crystal is not None
+        span = self.spans[self.crystal]
+        heard_ppm, drift_ppm = readings["values"][:, span], drift_ppm[self.radio[profiles]]
+        offset_ppm = heard_ppm - self.profiles["mean"][profiles, span.start]
+        heard_ppm = heard_ppm - drift_ppm * (abs(offset_ppm - drift_ppm) < abs(offset_ppm))
+        return self._densities[self.crystal].on_fleet_axes(heard_ppm.reshape(-1, 1))
+
+
+def nearest(distances: Singles, count: int) -> NDArray[np.intp]:
+    """The positions of each row's `count` least values, in no order."""
+    if distances.shape[1] <= count:
+        return np.broadcast_to(np.arange(distances.shape[1]), distances.shape)
+    return np.argpartition(distances, count, axis=1)[:, :count]
