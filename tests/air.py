@@ -8,6 +8,8 @@ import scipy.signal
 
 from gnuradio import blocks, gr, rffi
 from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.simulate.dsss import dsss_frame
+from rffi.simulate.formats import FORMATS
 from rffi.simulate.mac import data_frame, with_fcs
 from rffi.simulate.transmitter import ht_frame, legacy_frame
 
@@ -56,7 +58,9 @@ def mpdu(rng, length_bytes, address=ADDRESS):
 
 
 def modulate(psdu, mode, rng):
-    """`mode` is a legacy rate in Mb/s, or a name such as "mcs7" or "mcs7-short"."""
+    """`mode` is a rate in Mb/s, or a name such as "mcs7", "mcs7-short" or "5.5-short"."""
+    if (rate := str(mode).removesuffix("-short")) in FORMATS["dsss"].rates:
+        return dsss_frame(psdu, float(rate), short_preamble=rate != str(mode))
     seed = int(rng.integers(1, 128))
     if isinstance(mode, str):
         return ht_frame(psdu, int(mode[3]), short_gi=mode.endswith("short"), scrambler_seed=seed)

@@ -9,15 +9,15 @@ constexpr int64_t never = INT64_MAX / 2;
 } // namespace
 
 bool framer::next(stage_input& input, received_burst& out) {
-    for (; input.next != input.end; d_progress = input.next++->sample_index) {
-        const detection& next = *input.next;
-        if (!d_open) {
-            if (next.found == detection::training)
-                d_open = {&d_ofdm, next, {}};
-            d_stray_count += next.found == detection::energy;
+    for (; input.next != input.end; take_next(input)) {
+        if (!d_dsss_search.advance(input))
+            return false;
+        if (!d_open)
             continue;
-        }
 
+        const detection next = d_dsss_search.found()
+                                   ? detection{d_dsss_search.position(), 0, detection::training}
+                                   : *input.next;
         demodulator& family = *d_open->family;
         const int64_t header_end = d_open->start.sample_index + family.header_samples();
         if (!input.reaches(header_end))
@@ -27,8 +27,9 @@ bool framer::next(stage_input& input, received_burst& out) {
 
         const int64_t next_start =
             next.found == detection::end_of_input ? never : next.sample_index;
-        if (next.found == detection::training ? family.is_own_training(next_start)
-                                              : next_start < *d_open->claimed_end)
+        const bool goes_on = next.found == detection::training ? family.is_own_training(next_start)
+                                                               : next_start < *d_open->claimed_end;
+        if (goes_on && !d_dsss_search.found())
             continue;
         // A recorder's squelch may have cut out the next burst's short symbols, so that it only
         // seems to overlap this one.
@@ -41,8 +42,31 @@ bool framer::next(stage_input& input, received_burst& out) {
     return false;
 }
 
+void framer::take_next(stage_input& input) {
+    if (const auto arrival = d_dsss_search.found()) {
+        d_dsss_search.resume();
+        d_dsss.expect(*arrival);
+        d_open = {&d_dsss, {arrival->sample_index, 0, detection::training}, {}};
+        while (!d_rises.empty() && d_rises.back() > arrival->sample_index - lookback_samples)
+            d_rises.pop_back();
+        return;
+    }
+    const detection& next = *input.next++;
+    if (!d_open && next.found == detection::training)
+        d_open = {&d_ofdm, next, {}};
+    else if (!d_open && next.found == detection::energy)
+        d_rises.push_back(next.sample_index);
+    const int64_t settled = next.found == detection::end_of_input ? never : first_unsettled();
+    for (; !d_rises.empty() && d_rises.front() < settled; d_rises.pop_front())
+        ++d_stray_count;
+}
+
+int64_t framer::first_unsettled() const {
+    return d_dsss_search.position() - dsss::preamble_search::lookbehind_samples - lookback_samples;
+}
+
 int64_t framer::release(const sample_view& samples) {
-    const int64_t first_needed = d_progress - lookback_samples;
+    const int64_t first_needed = first_unsettled();
     if (d_open)
         d_store.keep(samples, d_open->start.sample_index - lookback_samples, first_needed);
     d_times.forget_before(d_open ? d_open->start.sample_index : first_needed);

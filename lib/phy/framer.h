@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsss/demodulator.h"
 #include "ofdm/demodulator.h"
 #include "sample_store.h"
 #include "timeline.h"
 
+#include <deque>
 #include <utility>
 
 namespace gr::rffi::phy {
@@ -15,6 +17,9 @@ namespace gr::rffi::phy {
  * A burst stays open until the search has passed its end or found another preamble. So a false
  * header never hides the next frame, and no sample is demodulated for two bursts. The result does
  * not depend on how the input is cut up.
+ *
+ * OFDM preambles come from the stages before. 802.11b's show themselves only at their end, so the
+ * framer, which can look back, searches for those itself.
  */
 class framer {
 public:
@@ -40,15 +45,20 @@ private:
         std::optional<int64_t> claimed_end;
     };
 
+    void take_next(stage_input& input);
+    //! No burst that is yet to be found needs a sample before this one.
+    int64_t first_unsettled() const;
     sample_view open_samples(const stage_input& input, int64_t end);
     void close_burst(const stage_input& input, int64_t end, int64_t next_start,
                      received_burst& out);
 
     timeline& d_times;
     ofdm_demodulator d_ofdm;
+    dsss_demodulator d_dsss;
+    dsss::preamble_search d_dsss_search;
     sample_store d_store;
     std::optional<open_burst> d_open;
-    int64_t d_progress = 0;
+    std::deque<int64_t> d_rises; //!< Outside any burst, unless they turn out to begin 802.11b.
     int d_stray_count = 0;
 };
 

@@ -96,6 +96,7 @@ struct frame_facts : measurements {
     uint8_t flaws;        //!< `frame_flaw` bits.
     int8_t mcs;           //!< -1 unless HT.
     bool short_gi;        //!< HT short guard interval.
+    bool short_preamble;  //!< 802.11b's.
     bool has_transmitter; //!< The FCS is good and the MPDU names its transmitter.
     //! This item stands for its burst in a dataset: the burst's first MPDU with a transmitter
     //! that `preamble_tap` lets through.

@@ -18,6 +18,11 @@
     each(receiver_image_re)       each(receiver_image_im)       each(receiver_image_error)      \
     each(receiver_dc_re)          each(receiver_dc_im)          each(receiver_dc_error)         \
     each(frame_image_coupling_re) each(frame_image_coupling_im)                                 \
+    each(frame_transient_16_hz)   each(frame_transient_16_error_hz)                             \
+    each(frame_transient_48_hz)   each(frame_transient_48_error_hz)                             \
+    each(frame_transient_80_hz)   each(frame_transient_80_error_hz)                             \
+    each(frame_transient_120_hz)  each(frame_transient_120_error_hz)                            \
+    each(frame_transient_160_hz)  each(frame_transient_160_error_hz)                            \
     each(frame_misfit_db)
 // clang-format on
 

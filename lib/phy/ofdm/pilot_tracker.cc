@@ -20,28 +20,6 @@ constexpr float rad_per_subcarrier_sample = two_pi / fft_size;
 
 } // namespace
 
-void trend_filter::predict(double samples, double value_wander, double rate_wander) {
-    value += rate * samples;
-    value_variance += samples * (2 * covariance + samples * rate_variance + value_wander);
-    covariance += samples * rate_variance;
-    rate_variance += samples * rate_wander;
-}
-
-void trend_filter::correct(double error, double error_variance) {
-    const double weight = 1 / (value_variance + error_variance);
-    value += weight * value_variance * error;
-    rate += weight * covariance * error;
-    rate_variance -= weight * covariance * covariance;
-    covariance *= weight * error_variance;
-    value_variance *= weight * error_variance;
-}
-
-void trend_filter::restart(double new_value, double variance) {
-    value = new_value;
-    value_variance = variance;
-    covariance = 0;
-}
-
 void pilot_tracker::start(double cfo_rad_per_sample, double cfo_variance) {
     d_phase = {0, cfo_rad_per_sample, 0, cfo_variance};
     // The clock error is not inferred from the CFO: many radios have separate oscillators.

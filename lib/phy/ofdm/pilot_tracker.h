@@ -3,22 +3,9 @@
 
 #include "ofdm.h"
 
+#include "phy/trend_filter.h"
+
 namespace gr::rffi::phy {
-
-//! A Kalman filter for a quantity that changes at a nearly steady rate. Time is in samples.
-struct trend_filter {
-    double value = 0;
-    double rate = 0;
-    double value_variance = 0;
-    double rate_variance = 0;
-    double covariance = 0;
-
-    //! The two wanders are the variance that one sample adds to the value and to the rate.
-    void predict(double samples, double value_wander, double rate_wander);
-    void correct(double error, double error_variance);
-    //! Makes the present the new reference, keeping what is known of the rate.
-    void restart(double new_value, double variance);
-};
 
 //! Follows a burst's carrier phase, sampling clock and gain, relative to its channel estimate.
 class pilot_tracker {

@@ -9,6 +9,7 @@ from typing import Any
 _EXPORTS = {
     "FRAME_FORMATS": "rffi_python",
     "FRAME_OUTCOMES": "rffi_python",
+    "FRAME_TYPES": "rffi_python",
     "feature_sink": "feature_sink",
     "frame_decoder": "rffi_python",
     "frame_dtype": "rffi_python",

@@ -87,6 +87,7 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("flaws", &frame::flaws, "u1")
                                 .add("mcs", &frame::mcs, "i1")
                                 .add("short_gi", &frame::short_gi, "?")
+                                .add("short_preamble", &frame::short_preamble, "?")
                                 .add("has_transmitter", &frame::has_transmitter, "?")
                                 .add("selected", &frame::selected, "?")
                                 .add("mpdu_bytes", &frame::mpdu_bytes, "u4")

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "channel.h"
+
+#include "elimination.h"
+
+#include <numeric>
+
+namespace gr::rffi::phy::dsss {
+namespace {
+
+constexpr int half_taps = 2 * channel_taps;
+constexpr int noise_chips = 256;
+// A tap counts from this many times its estimate's variance, and from this share of the energy.
+constexpr float min_tap_significance = 4, min_tap_share = 1e-5f;
+
+//! A row for each tap: the chips' autocorrelation, then the four real parts of the correlation.
+using normal_equations = matrix<float, channel_taps, channel_taps + 4>;
+
+//! A Barker symbol's first chip is its sign.
+float sign_of(planar chips, int symbol) {
+    return chips.re[symbol * barker_chips];
+}
+
+void put_autocorrelation(planar chips, normal_equations& equations) {
+    constexpr int reach = (training_margin_symbols + 1) * barker_chips;
+    std::array<float, 2 * reach> by_lag{};
+    for (int lag = -training_margin_symbols; lag <= training_margin_symbols; ++lag) {
+        float sum = 0;
+        for (int symbol = 0; symbol < training_symbols; ++symbol)
+            sum += sign_of(chips, symbol) * sign_of(chips, symbol + lag);
+        for (int i = 0; i < barker_chips; ++i)
+            for (int j = 0; j < barker_chips; ++j)
+                by_lag[reach + lag * barker_chips - i + j] += sum * barker[i] * barker[j];
+    }
+    for (int row = 0; row < channel_taps; ++row)
+        for (int tap = 0; tap < channel_taps; ++tap)
+            equations[row][tap] = by_lag[reach + row - tap];
+}
+
+void put_correlation(const float* received, planar chips, int column, normal_equations& equations) {
+    std::array<float, channel_taps + barker_chips + 1> folded{};
+    for (int symbol = 0; symbol < training_symbols; ++symbol)
+        for (size_t n = 0; n < folded.size(); ++n)
+            folded[n] += sign_of(chips, symbol) * received[symbol * barker_chips + n];
+    std::array<float, channel_taps> sums{};
+    for (int n = 0; n < barker_chips; ++n)
+        for (int row = 0; row < channel_taps; ++row)
+            sums[row] += barker[n] * folded[row + n];
+    for (int row = 0; row < channel_taps; ++row)
+        equations[row][column] = sums[row];
+}
+
+float unexplained_power(half_chips& received, planar chips, const chip_response& response) {
+    constexpr int first = (training_chips - noise_chips) / 2;
+    half_chips expected;
+    response.carry(chips + first, 0, noise_chips, expected);
+    std::array<float, 16> sums{};
+    for (int half = 0; half < 2; ++half)
+        for (int n = 0; n < noise_chips; n += sums.size())
+            for (size_t i = 0; i < sums.size(); ++i)
+                sums[i] += std::norm(received[half][first + n + i] - expected[half][n + i]);
+    return std::reduce(sums.begin(), sums.end()) /
+           (2 * noise_chips * (1 - float{channel_taps} / training_chips));
+}
+
+void drop_outer_taps(chip_response& r, float min_power) {
+    const auto is_weak = [&](int tap) {
+        return !(std::norm(r.taps[0][tap]) + std::norm(r.taps[1][tap]) > min_power);
+    };
+    for (; r.first < early_taps && is_weak(r.first); ++r.first)
+        r.taps[0][r.first] = r.taps[1][r.first] = 0;
+    for (; r.end > early_taps + 1 && is_weak(r.end - 1); --r.end)
+        r.taps[0][r.end - 1] = r.taps[1][r.end - 1] = 0;
+}
+
+} // namespace
+
+float chip_response::energy() const {
+    float sum = 0;
+    for (int k = 2 * first; k < 2 * end; ++k)
+        sum += std::norm(half_chip(k));
+    return sum;
+}
+
+float chip_response::mean_delay() const {
+    float sum = 0;
+    for (int k = 2 * first; k < 2 * end; ++k)
+        sum += k * std::norm(half_chip(k));
+    return sum / energy() / 2;
+}
+
+float chip_response::first_path() const {
+    std::array<float, half_taps + 2> size{};
+    for (int k = 2 * first; k < 2 * end; ++k)
+        size[k + 1] = std::sqrt(std::norm(half_chip(k)));
+    const float least = 0.4f * *std::max_element(size.begin(), size.end());
+    for (int k = 0; k < half_taps; ++k)
+        if (const float before = size[k], top = size[k + 1], after = size[k + 2];
+            top > least && top > after)
+            return (k + (after - before) / (2 * (2 * top - before - after))) / 2;
+    return early_taps;
+}
+
+chip_response chip_response::slope() const {
+    // The central difference of eighth order, for steps of half a chip.
+    constexpr std::array<float, 4> weights = {8.0f / 5, -2.0f / 5, 8.0f / 105, -1.0f / 140};
+    const auto at = [&](int k) { return k >= 0 && k < half_taps ? half_chip(k) : 0; };
+    chip_response result = {{}, std::max(0, first - 1), std::min(channel_taps, end + 1)};
+    for (int k = 2 * result.first; k < 2 * result.end; ++k)
+        for (int i = 1; i <= int(weights.size()); ++i)
+            result.taps[k % 2][k / 2] += weights[i - 1] * (at(k + i) - at(k - i));
+    return result;
+}
+
+chip_response chip_response::conjugate() const {
+    chip_response result = *this;
+    for (auto& half : result.taps)
+        for (complex& tap : half)
+            tap = std::conj(tap);
+    return result;
+}
+
+void chip_response::carry(planar chips, int first_chip, int count, half_chips& out) const {
+    for (int half = 0; half < 2; ++half) {
+        std::array<complex, channel_taps> reversed;
+        std::reverse_copy(taps[half].begin() + first, taps[half].begin() + end, reversed.begin());
+        filter(chips + (first_chip + 1 - end), reversed.data(), end - first, count, output::replace,
+               out[half].at(first_chip));
+    }
+}
+
+channel estimate_channel(half_chips& received, planar chips) {
+    normal_equations equations;
+    put_autocorrelation(chips, equations);
+    for (int half = 0; half < 2; ++half) {
+        put_correlation(received[half].re, chips, channel_taps + 2 * half, equations);
+        put_correlation(received[half].im, chips, channel_taps + 2 * half + 1, equations);
+    }
+    solve(equations);
+
+    chip_response response = {{}, 0, channel_taps};
+    for (int k = 0; k < half_taps; ++k) {
+        const float* parts = &equations[k / 2][channel_taps + 2 * (k % 2)];
+        response.taps[k % 2][k / 2] = {parts[0], parts[1]};
+    }
+    const float noise = unexplained_power(received, chips, response);
+    drop_outer_taps(response, std::max(min_tap_significance * 2 * noise / training_chips,
+                                       min_tap_share * response.energy()));
+    return {response, noise};
+}
+
+} // namespace gr::rffi::phy::dsss

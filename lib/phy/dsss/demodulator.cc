@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "demodulator.h"
+
+#include "products.h"
+
+#include "phy/mac.h"
+
+#include <utility>
+
+namespace gr::rffi::phy {
+
+using namespace dsss;
+
+namespace {
+
+// Whole bytes at every rate. A clock that is 100 ppm off slips by a twentieth of a chip in it.
+constexpr int block_chips = 528;
+static_assert(block_chips + equalizer::overrun_chips + filter_step <= max_block_chips);
+constexpr int timing_chips = 128;
+constexpr double clock_error_variance = 60e-6 * 60e-6, delay_wander = 1e-8;
+constexpr double max_clock_error = 500e-6;
+// The filters read this far to either side of a burst's chips.
+constexpr int chip_margin = 2 * filter_step;
+// What follows the last chip's echoes may be far stronger, and the equaliser looks ahead.
+constexpr int echo_samples = 16;
+
+} // namespace
+
+int dsss_demodulator::header_samples() const {
+    const int chips = preamble_chips() + header_field(d_arrival.sent).chip_count();
+    return (chips + equalizer::overrun_chips + 16) * samples_per_chip + interpolation_reach;
+}
+
+int dsss_demodulator::training_chip() const {
+    return preamble_chips() - training_chips - training_margin_symbols * barker_chips;
+}
+
+int64_t dsss_demodulator::claimed_end() const {
+    const int chips = preamble_chips() + header_field(d_arrival.sent).chip_count() +
+                      (d_psdu ? d_psdu->chip_count() : 0);
+    return d_arrival.sample_index + std::ceil(chips * samples_per_chip);
+}
+
+planar dsss_demodulator::chips() {
+    return planar{d_chips_re.data(), d_chips_im.data()} + chip_margin;
+}
+
+void dsss_demodulator::reserve_chips(int count) {
+    d_chips_re.resize(d_chip_count + count + 2 * chip_margin);
+    d_chips_im.resize(d_chips_re.size());
+}
+
+int64_t dsss_demodulator::begin(const sample_view& samples, const detection&) {
+    train(samples);
+    uint8_t header[header_bytes];
+    read_field(samples, header_field(d_arrival.sent), header);
+    d_psdu = parse_header(header);
+    return claimed_end();
+}
+
+void dsss_demodulator::train(const sample_view& samples) {
+    d_chip_count = 0;
+    reserve_chips(preamble_chips());
+    float sign = 1;
+    d_arrival.sent.send([&, sent = chips()](bool bit) {
+        sign *= 1 - 2 * bit;
+        for (const float chip : barker)
+            sent.set(d_chip_count++, sign * chip);
+    });
+    d_last_byte = d_arrival.sent.last_byte();
+    d_delay = {0, 0, 0, clock_error_variance};
+    d_delay_chip = training_chip() + training_chips / 2;
+
+    const int64_t first = clock().sample_index(training_chip());
+    d_sampler.start(samples.slice(first, first + training_symbols * barker_samples),
+                    d_arrival.sample_index, d_arrival.cfo_rad_per_sample);
+    d_sampler.sample(samples, clock(), training_chip() - early_taps, training_chips + channel_taps,
+                     d_received);
+    d_channel = estimate_channel(d_received, chips() + training_chip());
+    d_slope = d_channel.response.slope();
+    d_equalizer.design(d_channel);
+    d_decider.start();
+}
+
+void dsss_demodulator::read_field(const sample_view& samples, const field& field, uint8_t* bytes) {
+    reserve_chips(field.chip_count());
+    d_decider.begin_field(field.sent_as, d_equalizer);
+    for (int done = 0; done < field.byte_count;) {
+        const int byte_count = std::min(block_chips / field.byte_chips(), field.byte_count - done);
+        const int count = byte_count * field.byte_chips();
+        d_sampler.sample(samples, clock(), d_chip_count - early_taps,
+                         count + equalizer::overrun_chips, d_received);
+        d_decider.decide(d_equalizer.equalize(d_received, count), byte_count,
+                         chips() + d_chip_count, bytes + done);
+        if (count >= 2 * timing_chips)
+            follow_clock(d_chip_count, count);
+        d_chip_count += count;
+        done += byte_count;
+    }
+    const uint8_t byte_before = std::exchange(d_last_byte, bytes[field.byte_count - 1]);
+    descramble(byte_before, bytes, field.byte_count);
+}
+
+chip_clock dsss_demodulator::clock() const {
+    const double stretch = std::clamp(d_delay.rate, -max_clock_error, max_clock_error);
+    return {d_arrival.sample_index + d_delay.value - stretch * d_delay_chip * samples_per_chip,
+            stretch};
+}
+
+void dsss_demodulator::follow_clock(int first_chip, int count) {
+    const int first = count - timing_chips, middle_chip = first_chip + count - timing_chips / 2;
+    d_channel.response.carry(chips() + first_chip, first, timing_chips, d_expected);
+    d_slope.carry(chips() + first_chip, first, timing_chips, d_expected_slope);
+    products<3> sums({&d_expected, &d_expected_slope, &d_received}, first, timing_chips);
+    const lateness error = remove_gain_and_delay(sums, 1);
+    const float noise = std::max(sums.energy(2), 0.0f) / (2 * timing_chips);
+
+    d_delay.predict((middle_chip - d_delay_chip) * samples_per_chip, delay_wander, 0);
+    d_delay_chip = middle_chip;
+    if (std::abs(error.value) < 1 && std::isnormal(noise * error.variance))
+        d_delay.correct(error.value, noise * error.variance);
+}
+
+void dsss_demodulator::finish(const sample_view& samples, const cut& limit, received_burst& out) {
+    const int64_t end = claimed_end();
+    const int sample_count = end - d_arrival.sample_index;
+    // An echo's delay, or a fast clock, makes a whole burst seem to end late.
+    const int slack_samples = echo_samples + sample_count / 8000;
+    const chip_response& response = d_channel.response;
+
+    frame_facts& facts = out.facts;
+    facts.outcome = d_psdu ? frame_outcome::bad_fcs : frame_outcome::bad_signal;
+    if (limit.damaged_from + slack_samples < end)
+        facts.outcome = limit.reason;
+    facts.sample_index = d_arrival.sample_index +
+                         std::lround((response.first_path() - early_taps) * samples_per_chip);
+    facts.sample_count = sample_count;
+    facts.format = frame_format::dsss;
+    facts.short_preamble = d_arrival.sent.is_short;
+    facts.mcs = -1;
+    facts.cfo_hz = d_arrival.cfo_rad_per_sample * sample_rate_hz / two_pi;
+    facts.snr_db = 10 * std::log10(d_channel.snr());
+    facts.power_dbfs = 10 * std::log10(response.energy() / 2) + 20 * std::log10(d_sampler.level());
+    if (!d_psdu)
+        return;
+    facts.rate_mbps = d_psdu->rate_mbps();
+    facts.length_bytes = d_psdu->byte_count;
+    if (limit.lost_from + slack_samples < end)
+        return;
+
+    const sample_view own = samples.slice(samples.begin, end + slack_samples);
+    read_field(own, *d_psdu, out.psdu);
+    out.psdu_bytes = d_psdu->byte_count;
+    if (const mpdu_view mpdu = {out.psdu, out.psdu_bytes};
+        !mpdu.transmitter_address() || !mpdu.fcs_is_good())
+        return;
+
+    // The measurement follows a straight line through the training, at the rate learnt since.
+    const double stretch = clock().stretch;
+    const double training_middle = (training_chip() + training_chips / 2) * samples_per_chip;
+    const int binary_chips = d_psdu->sent_as == modulation::dbpsk ? d_chip_count
+                             : d_arrival.sent.is_short            ? preamble_chips()
+                                                       : d_chip_count - d_psdu->chip_count();
+    static_cast<measurements&>(facts) =
+        d_meter.measure(own, d_sampler,
+                        {{d_arrival.sample_index - stretch * training_middle, stretch},
+                         d_channel,
+                         d_slope,
+                         chips(),
+                         d_chip_count,
+                         binary_chips,
+                         training_chip()});
+}
+
+} // namespace gr::rffi::phy
