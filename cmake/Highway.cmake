@@ -13,3 +13,9 @@ if(NOT hwy_FOUND)
     target_include_directories(hwy SYSTEM INTERFACE $<BUILD_INTERFACE:${highway_SOURCE_DIR}>)
     add_library(hwy::hwy ALIAS hwy)
 endif()
+
+# The kernels keep vectors in arrays, which the scalable vector types cannot be.
+add_library(rffi-highway INTERFACE)
+target_link_libraries(rffi-highway INTERFACE hwy::hwy)
+target_compile_definitions(rffi-highway INTERFACE
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")

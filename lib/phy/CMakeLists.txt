@@ -14,12 +14,8 @@ add_library(rffi-phy STATIC
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
     ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)
 target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
-target_link_libraries(rffi-phy PUBLIC hwy::hwy ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
+target_link_libraries(rffi-phy PUBLIC rffi-highway ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
 set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)
-
-# The kernels keep vectors in arrays, which the scalable vector types cannot be.
-target_compile_definitions(rffi-phy PUBLIC
-    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
 
 # Without it, every complex product checks for NaN and no loop over them is vectorised.
 include(CheckCXXCompilerFlag)

@@ -64,6 +64,28 @@ HWY_INLINE floats norm(const complexes& z) {
     return hn::MulAdd(z.re, z.re, z.im * z.im);
 }
 
+HWY_INLINE complexes scaled(const complexes& z, floats by) {
+    return {z.re * by, z.im * by};
+}
+
+HWY_INLINE complexes conjugate(const complexes& z) {
+    return {z.re, hn::Neg(z.im)};
+}
+
+//! sum + a b
+HWY_INLINE complexes add_product(const complexes& sum, const complexes& a, const complexes& b) {
+    return {hn::NegMulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
+            hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, sum.im))};
+}
+
+HWY_INLINE float total(floats values) {
+    return hn::GetLane(hn::SumOfLanes(d, values));
+}
+
+HWY_INLINE complex total(const complexes& z) {
+    return {total(z.re), total(z.im)};
+}
+
 } // namespace gr::rffi::phy::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -136,7 +136,7 @@ def noise_covariance() -> pd.DataFrame:
     """The Cramér-Rao bound on the `RADIO_COLUMNS` in a flat channel, at a `noise_db` of 0."""
     ideal = training_fields()[WINDOW_START:]
     typical_noise = 0.04 * (-1) ** np.arange(len(ideal))  # out of band, so that it misleads nothing
-    fit = model.fit_preambles(np.array([ideal + typical_noise], np.complex64))[0]
+    fit = model.fit_preambles(np.array([ideal + typical_noise], np.complex64), 0)[0]
     covariance = fit["covariance"][np.ix_(_UNKNOWNS, _UNKNOWNS)] / fit["noise"]
     return pd.DataFrame(covariance * np.outer(_UNITS, _UNITS), RADIO_COLUMNS, RADIO_COLUMNS)
 

@@ -37,6 +37,7 @@ FIT_DTYPE = np.dtype(
         ("unknowns", np.float32, RECEIVER_DC.stop),
         ("covariance", np.float32, (RECEIVER_DC.stop, RECEIVER_DC.stop)),
         ("noise", np.float32),
+        ("repeating_share", np.float32),
         ("level_db", np.float32),
         ("channel", np.complex64, kernel.MAX_MODES),
     ]
@@ -53,16 +54,28 @@ _USED = (
     & (WINDOW_SAMPLES - kernel.MAX_SHIFT > _SAMPLES)
     & ~np.isin(_SAMPLES, _JOINT)
 )
+_PLACES = np.where(
+    _SAMPLES < _LONG_FIELD_START, _SAMPLES % _SHORT_PERIOD, _SHORT_PERIOD + _SAMPLES % FFT_SIZE
+)
+"""Where each sample lies in one short symbol followed by one long symbol."""
+_MORE_THAN_NOISE_REPEATS = 0.42
+"""Of a residual's power. Noise gives 0.26, and a slip that is worth undoing over 0.5."""
 
 
-def fit_preambles(preambles: NDArray[np.complex64]) -> NDArray:
-    """One `FIT_DTYPE` record for each preamble; all NaN where that is constant or not finite."""
-    fits = _fit(preambles)
+def fit_preambles(preambles: NDArray[np.complex64], first_covariant: int = LEAK.start) -> NDArray:
+    """One `FIT_DTYPE` record for each preamble; all NaN where that is constant or not finite.
+
+    The covariance is NaN for the unknowns before `first_covariant`, which saves time.
+    """
+    fits = _fit(preambles, first_covariant)
     # An ESP32 now and then slips by half a sample between its two fields, which leaves a residual
-    # near -13 dB. Such a frame is as good as any once the slip is undone.
+    # near -13 dB that repeats. Such a frame is as good as any once the slip is undone.
     for slip_samples in (0.5, -0.5):
-        suspects = np.flatnonzero((fits["noise"] > 0.01) & (fits["noise"] < 0.25))
-        refits = _fit(_delay_short_field(preambles[suspects], slip_samples))
+        is_poor = (fits["noise"] > 0.01) & (fits["noise"] < 0.25)
+        suspects = np.flatnonzero(is_poor & (fits["repeating_share"] > _MORE_THAN_NOISE_REPEATS))
+        if not len(suspects):
+            break
+        refits = _fit(_delay_short_field(preambles[suspects], slip_samples), first_covariant)
         mended = refits["noise"] < fits["noise"][suspects] / 2
         fits[suspects[mended]] = refits[mended]
     return fits
@@ -73,10 +86,10 @@ def frequency_response(fits: NDArray, subcarriers: NDArray) -> NDArray[np.comple
     return fits["channel"] @ _channel_modes()[0][subcarriers + FFT_SIZE // 2].T
 
 
-def _fit(preambles: NDArray[np.complex64]) -> NDArray:
+def _fit(preambles: NDArray[np.complex64], first_covariant: int) -> NDArray:
     fits = np.empty(len(preambles), FIT_DTYPE)
     samples = np.ascontiguousarray(preambles, np.complex64).reshape(-1)
-    kernel.fit(_tables(), samples.view(np.uint8), fits.view(np.uint8))
+    _fitter().fit(samples.view(np.uint8), first_covariant, fits.view(np.uint8))
     return fits
 
 
@@ -135,10 +148,7 @@ def _channel_modes() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
     delays = np.arange(-12, 20, 0.125)
     power = np.exp(np.where(delays < 0, delays / 0.7, -delays))
     paths = np.exp(-2j * np.pi * np.outer(_SUBCARRIERS, delays) / FFT_SIZE) * np.sqrt(power)
-    offsets = np.where(
-        _SAMPLES < _LONG_FIELD_START, _SAMPLES % _SHORT_PERIOD, _SHORT_PERIOD + _SAMPLES % FFT_SIZE
-    )
-    received = _filtered(_spectra(_ideal_symbols()), paths)[:, offsets[_USED]]
+    received = _filtered(_spectra(_ideal_symbols()), paths)[:, _PLACES[_USED]]
     _, strengths, mixtures = np.linalg.svd(received.T, full_matrices=False)
     mixtures = mixtures[: kernel.MAX_MODES].conj().T / strengths[: kernel.MAX_MODES]
     return paths @ mixtures, (paths * delays) @ mixtures
@@ -172,25 +182,38 @@ def _first_guess(phases: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @cache
-def _tables() -> NDArray[np.uint8]:
-    """The bytes of the kernel's `tables`."""
+def _fitter() -> "kernel.Fitter":
+    return kernel.Fitter(np.concatenate(_tables(), axis=None, dtype=np.float32).view(np.uint8))
+
+
+def _tables() -> list[NDArray[np.float64]]:
+    """The members of the kernel's `tables`."""
     responses, delay_weighted = _channel_modes()
     phases, transients = _trajectories()
+    envelopes = _USED * np.vstack([phases, _SAMPLES / WINDOW_SAMPLES - 0.5, _USED])
+    fold = np.eye(_SHORT_PERIOD + FFT_SIZE)[_PLACES]
+
     symbols = _ideal_symbols()
     cubic = _cubic_spectra(oversampling=3)
+    aliased_cubic = _cubic_spectra(oversampling=1) - cubic
     carrier = np.tile(_SUBCARRIERS == 0, (2, 1))
+    spectra = _spectra(symbols), _spectra(symbols.conj()), cubic, aliased_cubic, carrier
+    ideal, *impairments = shapes = np.array([_filtered(shape, responses) for shape in spectra])
+
+    *varying, flat = envelopes @ fold
+    terms = np.concatenate([ideal * np.array(varying)[:, None], np.array(impairments) * flat])
+    padded_modes = np.pad(ideal, [(0, kernel.PADDED_MODES - kernel.MAX_MODES), (0, 0)])
+    delays = kernel.MIN_DELAY + np.arange(kernel.DELAY_COUNT)
     signals = [
-        _USED,
-        1j * phases,
-        _SAMPLES / WINDOW_SAMPLES - 0.5,
-        1j * transients,
-        _filtered(_spectra(symbols), responses),
-        _filtered(_spectra(symbols), delay_weighted),
-        _filtered(_spectra(symbols.conj()), responses),
-        _filtered(cubic, responses),
-        _filtered(_cubic_spectra(oversampling=1) - cubic, responses),
-        _filtered(carrier, responses),
-        np.array([np.roll(symbols[1], kernel.MIN_DELAY + i) for i in range(kernel.DELAY_COUNT)]),
+        shapes,
+        _filtered(spectra[0], delay_weighted),
+        terms @ padded_modes.conj().T,
+        np.array([np.roll(symbols[1], delay) for delay in delays]),
     ]
-    planar = [np.stack([signal.real, signal.imag], axis=-2).ravel() for signal in signals]
-    return np.concatenate([*planar, _first_guess(phases).ravel()], dtype=np.float32).view(np.uint8)
+    return [
+        envelopes,
+        _USED * transients,
+        (envelopes[:, None] * envelopes) @ fold,
+        *(np.stack([signal.real, signal.imag], axis=-2) for signal in signals),
+        _first_guess(phases),
+    ]

@@ -4,3 +4,7 @@ foreach(source ${kernel_sources})
     get_filename_component(kernel ${source} NAME_WE)
     rffi_add_python_module(${kernel} rffi/kernels)
 endforeach()
+
+# It shares lib/phy's vectors of complex numbers, which are headers and need only Highway.
+target_include_directories(preamble_fit PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(preamble_fit PRIVATE rffi-highway)

@@ -1,128 +1,42 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Fits the transmitter model of rffi.features.hardware_model to preambles, by Gauss-Newton steps
 // with the channel projected out. That module explains the model and computes its tables.
-#include "planar.h"
+#include "preamble_fit.h"
+
+#include "lapack.h"
 
 #include <pybind11/pybind11.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <limits>
-#include <memory>
-#include <utility>
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define SIMD_CHOSEN_AT_RUN_TIME __attribute__((target_clones("default", "fma"), flatten))
-#else
-#define SIMD_CHOSEN_AT_RUN_TIME
-#endif
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "preamble_fit.cc"
+#include <hwy/foreach_target.h>
 
+#include "signals-inl.h"
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace preamble_fit::HWY_NAMESPACE {
 namespace {
 
-namespace py = pybind11;
-using planar::complex;
+using unknowns = double[unknown_count];
 
-constexpr int window_samples = 288, short_field_samples = 128;
-constexpr int short_period = 16, long_period = 64;
-using window = planar::signal<window_samples>;
-//! One short symbol, then one long: all there is to a term that repeats within each field.
-using symbols = planar::signal<short_period + long_period>;
-
-constexpr int phase_terms = 6; // the settled frequency, and the transient at each knot
-enum term { droop = phase_terms, image, cubic, aliased_cubic, leak, receiver_dc, term_count };
-//! Terms from `image` on have a complex coefficient, which counts as two unknowns.
-constexpr int unknown_count = image + 2 * (term_count - image);
-constexpr int first_unknown(int term) {
-    return term < image ? term : 2 * term - image;
-}
-constexpr int term_of(int unknown) {
-    return unknown < image ? unknown : (unknown + image) / 2;
-}
-constexpr bool is_imaginary(int unknown) {
-    return unknown != first_unknown(term_of(unknown));
-}
-
-constexpr int min_modes = 12, max_modes = 28;
-constexpr int short_blocks = 6;                 // of the short field, for the first guess
-constexpr int min_delay = -8, delay_count = 21; // where the paths are looked for
-constexpr int min_shift = -3, max_shift = 5;    // as far as the unused ends of the window allow
-constexpr int steps = 2;
 //! The inverse variance of the prior, for the terms of which a frame may say next to nothing.
 constexpr double prior_precision(int term) {
     return term == leak ? 1 / (0.03 * 0.03) : term == aliased_cubic ? 1 / (0.012 * 0.012) : 0;
 }
 
-using unknowns = std::array<double, unknown_count>;
-using matrix = std::array<unknowns, unknown_count>;
-using modes = planar::signal<32>; // a weight for each mode, padded for SIMD
-
-//! In the order in which `_tables` writes them.
-struct tables {
-    window used;                      //!< 1 on the samples that are fitted, else 0.
-    window log_gain[phase_terms + 1]; //!< Of each real term: j times a phase, then the droop.
-    window transient[phase_terms];    //!< j times the frequency of each phase term, if it changes.
-    symbols ideal[max_modes];         //!< The ideal fields through each mode: orthonormal if used.
-    symbols delay_weighted[max_modes];
-    symbols impairment[leak + 1 - image][max_modes];
-    planar::signal<long_period> delayed_long_symbol[delay_count];
-    float first_guess[phase_terms][short_blocks];
-};
-
-//! Laid out as `FIT_DTYPE`. All NaN for a preamble that is constant or not finite.
-struct fit {
-    float unknowns[unknown_count];
-    float covariance[unknown_count][unknown_count];
-    float noise; //!< Residual power over that of the fitted signal.
-    float level_db;
-    complex channel[max_modes];
-};
-
-//! Adds up the repeats of each symbol. The long field has two and a half.
-symbols fold(const window& samples) {
-    symbols sum{};
-    const auto fold_part = [](const float* in, float* out) {
-        for (int n = 0; n < short_period; ++n)
-            for (int start = 0; start < short_field_samples; start += short_period)
-                out[n] += in[start + n];
-        in += short_field_samples;
-        out += short_period;
-        for (int n = 0; n < long_period; ++n)
-            out[n] = in[n] + in[n + long_period];
-        for (int n = 0; n < long_period / 2; ++n)
-            out[n] += in[n + 2 * long_period];
-    };
-    fold_part(samples.re, sum.re);
-    fold_part(samples.im, sum.im);
-    return sum;
-}
-
-window repeat(const symbols& once) {
-    window samples;
-    for (int block = 0; block < window_samples; block += short_period) {
-        const int from = block < short_field_samples ? 0 : short_period + block % long_period;
-        std::memcpy(samples.re + block, once.re + from, short_period * sizeof(float));
-        std::memcpy(samples.im + block, once.im + from, short_period * sizeof(float));
-    }
-    return samples;
-}
-
-//! Gauss-Jordan elimination in place, which needs no pivoting on a positive definite matrix.
-void invert(matrix& a) {
-    for (int k = 0; k < unknown_count; ++k) {
-        unknowns pivot_row = a[k];
-        pivot_row[k] = 1;
-        for (double& value : pivot_row)
-            value *= 1 / a[k][k];
-        unknowns factors;
-        for (int i = 0; i < unknown_count; ++i)
-            factors[i] = std::exchange(a[i][k], 0);
-        for (int i = 0; i < unknown_count; ++i)
-            for (int j = 0; j < unknown_count; ++j)
-                a[i][j] -= factors[i] * pivot_row[j];
-        a[k] = pivot_row;
-    }
+complex coefficient(const unknowns& values, int term) {
+    const int i = first_unknown(term);
+    if (term < phase_terms)
+        return complex(0, values[i]);
+    return complex(values[i], term < image ? 0 : values[i + 1]);
 }
 
 //! What a complex inner product with a term means for one of its real unknowns.
@@ -132,47 +46,64 @@ double real_part(int unknown, complex product) {
 
 class frame_fitter {
 public:
-    explicit frame_fitter(const tables& model) : m_model(model) {}
+    frame_fitter(const tables& model, const lapack& solver)
+        : m_model(model), m_used(model.envelopes[flat]), m_lapack(solver) {
+        floats count = hn::Zero(d);
+        for (int n = 0; n < window_samples; n += lanes)
+            count += at(m_used, n);
+        m_used_samples = total(count);
+    }
 
-    void run(const complex* preamble, fit& result) {
-        if (!normalise(preamble)) {
-            std::fill_n(reinterpret_cast<float*>(&result), sizeof(fit) / sizeof(float),
-                        std::numeric_limits<float>::quiet_NaN());
-            return;
-        }
+    bool run(const complex* preamble, int first_covariant, fit& result) {
+        if (!normalise(preamble))
+            return false;
         guess_phase();
         centre_on_paths();
-        for (int step = 0; step < steps; ++step)
-            improve();
+        if (!improve() || !improve())
+            return false;
 
-        m_unknowns[first_unknown(receiver_dc)] += m_mean.real() / m_rms;
-        m_unknowns[first_unknown(receiver_dc) + 1] += m_mean.imag() / m_rms;
-        for (int i = 0; i < unknown_count; ++i) {
-            result.unknowns[i] = m_unknowns[i];
-            for (int j = 0; j < unknown_count; ++j)
-                result.covariance[i][j] = m_inverse[i][j] * m_noise / 2;
-        }
-        const double signal_power = energy(m_channel) / used_samples();
+        m_unknowns[first_unknown(receiver_dc)] += m_mean.real();
+        m_unknowns[first_unknown(receiver_dc) + 1] += m_mean.imag();
+        std::copy_n(m_unknowns, unknown_count, result.unknowns);
+        m_lapack.invert(m_matrix, first_covariant);
+        for (int i = first_covariant; i < unknown_count; ++i)
+            for (int j = i; j < unknown_count; ++j)
+                result.covariance[i][j] = result.covariance[j][i] = m_matrix[i][j] * m_noise / 2;
+        const double signal_power = energy(m_channel) / m_used_samples;
         result.noise = m_noise / std::max(signal_power, m_noise / 100);
-        result.level_db = 20 * std::log10(m_rms);
+        result.repeating_share = repeating_share();
+        result.level_db = m_level_db;
         for (int mode = 0; mode < max_modes; ++mode)
             result.channel[mode] = m_channel[mode];
+        return true;
     }
 
 private:
     //! Takes out mean and level, so that neither the receiver's DC nor its gain changes the fit.
     bool normalise(const complex* preamble) {
-        for (int n = 0; n < window_samples; ++n)
-            m_mean += preamble[n];
-        m_mean /= window_samples;
-        double power = 0;
-        for (int n = 0; n < window_samples; ++n)
-            power += std::norm(std::complex<double>(preamble[n]) - m_mean);
-        m_rms = std::sqrt(power / window_samples);
-        if (!std::isnormal(m_rms))
+        // Relative to the first sample and the peak, no sum overflows and a constant leaves zeros.
+        complexes sum = broadcast(0);
+        floats peaks = hn::Zero(d), power = hn::Zero(d);
+        for (int n = 0; n < window_samples; n += lanes) {
+            const complexes z = minus(load(preamble + n), broadcast(preamble[0]));
+            peaks = hn::Max(peaks, hn::Max(hn::Abs(z.re), hn::Abs(z.im)));
+            put(z, m_samples, n);
+        }
+        const float peak = hn::GetLane(hn::MaxOfLanes(d, peaks));
+        for (int n = 0; n < window_samples; n += lanes) {
+            const complexes z = scaled(at(m_samples, n), hn::Set(d, 1 / peak));
+            sum = plus(sum, z);
+            power += norm(z);
+        }
+        const complex mean = total(sum) / float(window_samples);
+        const float rms = peak * std::sqrt(total(power) / window_samples - std::norm(mean));
+        if (!std::isnormal(rms))
             return false;
-        for (int n = 0; n < window_samples; ++n)
-            m_samples.set(n, complex((std::complex<double>(preamble[n]) - m_mean) * (1 / m_rms)));
+        for (int n = 0; n < window_samples; n += lanes)
+            put(scaled(minus(at(m_samples, n), broadcast(mean * peak)), hn::Set(d, 1 / rms)),
+                m_samples, n);
+        m_mean = (preamble[0] + mean * peak) / rms;
+        m_level_db = 20 * std::log10(rms);
         return true;
     }
 
@@ -182,13 +113,13 @@ private:
         for (int block = 0; block < short_blocks; ++block) {
             const int start = block * short_period;
             gained[block] =
-                planar::correlate<short_period>(m_samples, start, m_samples, start + short_period);
+                correlate<short_period>(m_samples, start, m_samples, start + short_period);
             if (block >= short_blocks / 2)
                 late += gained[block];
         }
         constexpr int long_start = 138;
         const complex long_gained =
-            planar::correlate<80>(m_samples, long_start, m_samples, long_start + long_period);
+            correlate<80>(m_samples, long_start, m_samples, long_start + long_period);
         float frequency = std::arg(late) / short_period;
         frequency +=
             std::arg(long_gained * std::polar(1.f, -frequency * long_period)) / long_period;
@@ -205,50 +136,78 @@ private:
     //! Shifts the samples by the channel's mean delay, about which its modes are arranged.
     void centre_on_paths() {
         constexpr int symbol_start = 192;
-        const window steady = m_samples * derotation();
+        signal<long_period> steady;
+        for (int n = 0; n < long_period; n += lanes)
+            put(times(at(m_samples, symbol_start + n), derotation(symbol_start + n)), steady, n);
         float power = 0, moment = 0;
         for (int i = 0; i < delay_count; ++i) {
-            const float path = std::norm(planar::correlate<long_period>(
-                m_model.delayed_long_symbol[i], 0, steady, symbol_start));
+            const float path = std::norm(dot(m_model.delayed_long_symbol[i], steady));
             power += path;
             moment += path * (min_delay + i);
         }
         const int delay = power > 0 ? std::lround(moment / power) : 0;
         const int shift = std::clamp(delay, min_shift, max_shift);
-        window shifted{};
-        for (int n = -min_shift; n < window_samples - max_shift; ++n)
-            shifted.set(n, m_samples[n + shift]);
-        m_samples = shifted;
+        for (float* part : {m_samples.re.values, m_samples.im.values})
+            std::memmove(part - min_shift, part - min_shift + shift,
+                         (window_samples + min_shift - max_shift) * sizeof(float));
     }
 
-    window derotation() const {
-        return inverse_phasor(combine(m_model.log_gain, m_unknowns, phase_terms));
+    HWY_INLINE floats sum_of_phase_terms(const real_signal<window_samples>* terms, int n) const {
+        floats sum = hn::Zero(d);
+        for (int term = 0; term < phase_terms; ++term)
+            sum = hn::MulAdd(hn::Set(d, m_unknowns[term]), at(terms[term], n), sum);
+        return sum;
     }
 
-    static complex coefficient(const unknowns& values, int term) {
-        const int i = first_unknown(term);
-        return complex(values[i], term < image ? 0 : values[i + 1]);
+    HWY_INLINE complexes derotation(int n) const {
+        const floats angle = hn::Neg(sum_of_phase_terms(m_model.envelopes, n));
+        return {hn::Cos(d, angle), hn::Sin(d, angle)};
     }
 
-    window through_channel(const symbols* by_mode) const {
-        return repeat(combine(by_mode, m_channel, m_mode_count)) * m_model.used;
+    void pass_shapes_through_channel() {
+        for (int shape = 0; shape < shape_count; ++shape)
+            combine(m_model.shapes[shape], m_channel, m_mode_count, m_shapes[shape]);
     }
 
-    modes project(const window& samples, int mode_count) const {
-        const symbols folded = fold(samples);
-        modes weights{};
-        for (int mode = 0; mode < mode_count; ++mode)
-            weights.set(mode, dot(m_model.ideal[mode], folded));
-        return weights;
+    //! Takes what the impairments add, as far as those are known yet, off the derotated samples.
+    void remove_impairments() {
+        pass_shapes_through_channel();
+        complex weights[shape_count - 1];
+        for (int term = image; term <= leak; ++term)
+            weights[term - image] = coefficient(m_unknowns, term);
+        symbols added, delay_weighted;
+        combine(m_shapes + 1, weights, shape_count - 1, added);
+        combine(m_model.delay_weighted, m_channel, m_mode_count, delay_weighted);
+
+        const complexes dc = broadcast(coefficient(m_unknowns, receiver_dc));
+        const floats fall = hn::Set(d, m_unknowns[droop]);
+        for (int n = 0; n < window_samples; n += lanes) {
+            const int place = place_in_symbols(n);
+            complexes sum = add_product(scaled(at(added, place), at(m_used, n)), dc, at(m_dc, n));
+            sum = plus(sum, scaled(at(m_shapes[0], place), fall * at(m_model.envelopes[droop], n)));
+            // The transient precedes the channel, so a later path carries an earlier phase.
+            const complexes late =
+                scaled(at(delay_weighted, place), sum_of_phase_terms(m_model.transients, n));
+            put(minus(at(m_residual, n), {sum.re + late.im, sum.im - late.re}), m_residual, n);
+        }
     }
 
-    //! Fits the channel to the samples less the impairments, with as many modes as stand out of
-    //! the noise, and takes the result off them.
-    void fit_channel(window& samples) {
+    void project(const window& samples, int mode_count, modes& weights) const {
+        const symbols folded = fold(samples, m_used);
+        weights = {};
+        for (int mode = 0; mode < mode_count; ++mode) {
+            const complex weight = dot(m_model.shapes[0][mode], folded);
+            weights.re.values[mode] = weight.real();
+            weights.im.values[mode] = weight.imag();
+        }
+    }
+
+    //! With as many modes as stand out of the noise. The result is taken off the residual.
+    void fit_channel() {
         constexpr float mode_price = 3; // in units of the noise power
-        m_channel = project(samples, max_modes);
-        const float unexplained = energy(samples) - energy(m_channel);
-        m_noise = std::max(unexplained, 0.f) / (used_samples() - max_modes);
+        project(m_residual, max_modes, m_channel);
+        const float unexplained = energy(m_residual) - energy(m_channel);
+        m_noise = std::max(unexplained, 0.f) / (m_used_samples - max_modes);
 
         m_mode_count = min_modes;
         float profit = 0;
@@ -259,101 +218,138 @@ private:
                 profit = 0;
             }
         }
-        for (int mode = m_mode_count; mode < max_modes; ++mode)
-            m_channel.set(mode, 0);
-        add_scaled(samples, -1, through_channel(m_model.ideal));
-    }
-
-    float used_samples() const { return energy(m_model.used); }
-
-    //! The derotated samples without what the impairments add, as far as those are known yet.
-    window without_impairments(const window& derotated) const {
-        window rest = derotated;
-        if (m_mode_count == 0)
-            return rest;
-        for (int term = droop; term < term_count; ++term)
-            add_scaled(rest, -coefficient(m_unknowns, term), m_slopes[term]);
-        // The transient precedes the channel, so a later path carries an earlier phase.
-        add_scaled(rest, 1,
-                   combine(m_model.transient, m_unknowns, phase_terms) *
-                       through_channel(m_model.delay_weighted));
-        return rest;
-    }
-
-    //! How the derotated samples change with each term that passes through the channel.
-    void update_slopes() {
-        const window ideal = through_channel(m_model.ideal);
-        for (int term = 0; term < image; ++term)
-            m_slopes[term] = ideal * m_model.log_gain[term];
-        for (int term = image; term <= leak; ++term)
-            m_slopes[term] = through_channel(m_model.impairment[term - image]);
-    }
-
-    //! One Gauss-Newton step.
-    void improve() {
-        m_slopes[receiver_dc] = derotation() * m_model.used;
-        if (m_mode_count > 0)
-            update_slopes();
-        window residual = without_impairments(m_samples * m_slopes[receiver_dc]);
-        fit_channel(residual);
-        update_slopes();
-
-        // Only the part of a slope that no change of channel can imitate tells of its term.
-        modes imitation[term_count];
-        complex overlap[term_count][term_count], pull[term_count];
-        for (int a = 0; a < term_count; ++a) {
-            imitation[a] = project(m_slopes[a], m_mode_count);
-            pull[a] = dot(m_slopes[a], residual);
-            for (int b = 0; b <= a; ++b) {
-                overlap[a][b] = dot(m_slopes[a], m_slopes[b]) - dot(imitation[a], imitation[b]);
-                overlap[b][a] = std::conj(overlap[a][b]);
-            }
+        keep_first(m_mode_count, m_channel);
+        pass_shapes_through_channel();
+        for (int n = 0; n < window_samples; n += lanes) {
+            const complexes ideal = scaled(at(m_shapes[0], place_in_symbols(n)), at(m_used, n));
+            put(minus(at(m_residual, n), ideal), m_residual, n);
         }
+    }
 
-        unknowns gradient, change{};
+    //! The inner product of each term with the samples.
+    void correlate_terms(const window& samples, complex (&products)[term_count]) const {
+        for (int term = 0; term < image; ++term)
+            products[term] = dot(m_shapes[0], fold(samples, m_model.envelopes[term]));
+        const symbols folded = fold(samples, m_used);
+        for (int term = image; term <= leak; ++term)
+            products[term] = dot(m_shapes[shape_of(term)], folded);
+        products[receiver_dc] = dot(m_dc, samples);
+    }
+
+    //! Of the parts of two terms that no change of channel can imitate, which alone tell of them.
+    HWY_INLINE complex overlap(int a, int b, const complex (&with_dc)[term_count]) const {
+        complexes sum = broadcast(0);
+        for (int n = 0; n < m_mode_count; n += lanes)
+            sum = add_correlation(sum, at(m_imitations[b], n), at(m_imitations[a], n));
+        if (b == receiver_dc)
+            return with_dc[a] - total(sum);
+        complexes whole = broadcast(0);
+        const auto& envelope = m_model.joint_envelopes[envelope_of(a)][envelope_of(b)];
+        for (int n = 0; n < symbol_samples; n += lanes)
+            whole = add_correlation(whole, scaled(at(m_shapes[shape_of(b)], n), at(envelope, n)),
+                                    at(m_shapes[shape_of(a)], n));
+        return total(minus(whole, sum));
+    }
+
+    //! The matrix's upper triangle, and the gradient.
+    void make_normal_equations(unknowns& gradient) {
+        for (int term = 0; term < receiver_dc; ++term) {
+            combine(m_model.imitations[term], m_channel, m_mode_count, m_imitations[term]);
+            keep_first(m_mode_count, m_imitations[term]);
+        }
+        project(m_dc, m_mode_count, m_imitations[receiver_dc]);
+        complex with_dc[term_count], pull[term_count], overlaps[term_count][term_count];
+        correlate_terms(m_dc, with_dc);
+        correlate_terms(m_residual, pull);
+        for (int a = 0; a < term_count; ++a)
+            for (int b = a; b < term_count; ++b)
+                overlaps[a][b] = overlap(a, b, with_dc);
+
+#pragma GCC unroll 17
         for (int i = 0; i < unknown_count; ++i) {
             constexpr double rounding = 2e-3; // keeps the matrix definite in single precision
             const double prior = prior_precision(term_of(i)) * m_noise / 2;
-            for (int j = 0; j < unknown_count; ++j) {
-                const complex z = overlap[term_of(i)][term_of(j)];
-                m_inverse[i][j] = real_part(i, is_imaginary(j) ? complex(-z.imag(), z.real()) : z);
+#pragma GCC unroll 17
+            for (int j = i; j < unknown_count; ++j) {
+                const complex z = overlaps[term_of(i)][term_of(j)];
+                m_matrix[i][j] = real_part(i, is_imaginary(j) ? complex(-z.imag(), z.real()) : z);
             }
-            m_inverse[i][i] += prior + rounding;
+            m_matrix[i][i] += prior + rounding;
             gradient[i] = real_part(i, pull[term_of(i)]) - prior * m_unknowns[i];
         }
-        invert(m_inverse);
+    }
 
-        double unexplained = energy(residual);
+    //! One Gauss-Newton step.
+    bool improve() {
+        for (int n = 0; n < window_samples; n += lanes) {
+            put(scaled(derotation(n), at(m_used, n)), m_dc, n);
+            put(times(at(m_samples, n), at(m_dc, n)), m_residual, n);
+        }
+        if (m_mode_count > 0)
+            remove_impairments();
+        fit_channel();
+
+        unknowns gradient, change;
+        make_normal_equations(gradient);
+        std::copy_n(gradient, unknown_count, change);
+        if (!m_lapack.solve(m_matrix, change))
+            return false;
+        double unexplained = energy(m_residual);
         for (int i = 0; i < unknown_count; ++i) {
-            for (int j = 0; j < unknown_count; ++j)
-                change[i] += m_inverse[i][j] * gradient[j];
             m_unknowns[i] += change[i];
             unexplained -= change[i] * gradient[i];
         }
         for (int term = 0; term < term_count; ++term)
-            add_scaled(m_channel, -coefficient(change, term), imitation[term]);
+            for (int n = 0; n < padded_modes; n += lanes)
+                put(add_product(at(m_channel, n), broadcast(-coefficient(change, term)),
+                                at(m_imitations[term], n)),
+                    m_channel, n);
         constexpr double least_noise = 1e-6;
-        m_noise = std::max(unexplained / (used_samples() - m_mode_count - unknown_count / 2.),
+        m_noise = std::max(unexplained / (m_used_samples - m_mode_count - unknown_count / 2.),
                            least_noise);
+        return true;
+    }
+
+    float repeating_share() const {
+        const symbols folded = fold(m_residual, m_used);
+        floats power = hn::Zero(d);
+        for (int n = 0; n < symbol_samples; n += lanes)
+            power += norm(at(folded, n)) / at(m_model.joint_envelopes[flat][flat], n);
+        return total(power) / energy(m_residual);
     }
 
     const tables& m_model;
-    std::complex<double> m_mean = 0;
-    double m_rms = 0;
-    window m_samples;
-    window m_slopes[term_count];
-    unknowns m_unknowns{};
-    matrix m_inverse;
-    modes m_channel{};
+    const real_signal<window_samples>& m_used;
+    const lapack& m_lapack;
+    float m_used_samples, m_level_db;
+    complex m_mean; //!< Over the RMS.
+    window m_samples, m_residual;
+    window m_dc; //!< The receiver's, derotated.
+    symbols m_shapes[shape_count];
+    modes m_channel, m_imitations[term_count];
     int m_mode_count = 0;
+    unknowns m_unknowns{};
+    double m_matrix[unknown_count][unknown_count];
     double m_noise = 0;
 };
 
-SIMD_CHOSEN_AT_RUN_TIME
-void fit_frames(const tables& model, const complex* preambles, fit* results, size_t count) {
-    for (size_t i = 0; i < count; ++i)
-        frame_fitter(model).run(preambles + i * window_samples, results[i]);
+} // namespace
+
+bool fit_frame(const tables& model, const lapack& solver, const complex* preamble,
+               int first_covariant, fit& result) {
+    return frame_fitter(model, solver).run(preamble, first_covariant, result);
 }
+
+} // namespace preamble_fit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace preamble_fit {
+namespace {
+
+namespace py = pybind11;
+
+HWY_EXPORT(fit_frame);
 
 size_t byte_count(const py::buffer_info& buffer) {
     if (buffer.ndim != 1 || buffer.itemsize != 1 || buffer.strides[0] != 1)
@@ -361,27 +357,52 @@ size_t byte_count(const py::buffer_info& buffer) {
     return buffer.size;
 }
 
-void fit_buffers(const py::buffer& model, const py::buffer& preambles, const py::buffer& results) {
-    const auto table_bytes = model.request(), in = preambles.request(), out = results.request(true);
-    const size_t count = byte_count(out) / sizeof(fit);
-    constexpr size_t unpadded = offsetof(tables, first_guess) + sizeof(tables::first_guess);
-    if (byte_count(table_bytes) != unpadded || byte_count(out) != count * sizeof(fit) ||
-        byte_count(in) != count * window_samples * sizeof(complex))
-        throw py::value_error("the buffers do not have the kernel's layout");
-    py::gil_scoped_release unlocked;
-    const auto aligned = std::make_unique<tables>();
-    std::memcpy(aligned.get(), table_bytes.ptr, unpadded);
-    fit_frames(*aligned, static_cast<const complex*>(in.ptr), static_cast<fit*>(out.ptr), count);
-}
+class fitter {
+public:
+    explicit fitter(const py::buffer& model) {
+        const auto bytes = model.request();
+        if (byte_count(bytes) != offsetof(tables, first_guess) + sizeof(tables::first_guess))
+            throw py::value_error("the tables do not have the kernel's layout");
+        std::memcpy(&m_model, bytes.ptr, bytes.size);
+    }
+
+    void run(const py::buffer& preambles, int first_covariant, const py::buffer& results) const {
+        const auto in = preambles.request(), out = results.request(true);
+        const size_t count = byte_count(out) / sizeof(fit);
+        if (byte_count(out) != count * sizeof(fit) || first_covariant < 0 ||
+            first_covariant >= unknown_count ||
+            byte_count(in) != count * window_samples * sizeof(complex))
+            throw py::value_error("the arguments do not have the kernel's layout");
+        py::gil_scoped_release unlocked;
+        const auto* preamble = static_cast<const complex*>(in.ptr);
+        fit* result = static_cast<fit*>(out.ptr);
+        for (size_t i = 0; i < count; ++i, ++result, preamble += window_samples) {
+            std::fill_n(reinterpret_cast<float*>(result), sizeof(fit) / sizeof(float),
+                        std::numeric_limits<float>::quiet_NaN());
+            HWY_DYNAMIC_DISPATCH(fit_frame)(m_model, m_lapack, preamble, first_covariant, *result);
+        }
+    }
+
+private:
+    tables m_model;
+    lapack m_lapack;
+};
 
 } // namespace
 
 PYBIND11_MODULE(preamble_fit, module) {
-    module.def("fit", &fit_buffers, py::arg("tables"), py::arg("preambles"), py::arg("results"));
+    py::class_<fitter>(module, "Fitter")
+        .def(py::init<const py::buffer&>(), py::arg("tables"))
+        .def("fit", &fitter::run, py::arg("preambles"), py::arg("first_covariant"),
+             py::arg("results"));
     module.attr("MAX_MODES") = max_modes;
+    module.attr("PADDED_MODES") = padded_modes;
     module.attr("SHORT_BLOCKS") = short_blocks;
     module.attr("MIN_DELAY") = min_delay;
     module.attr("DELAY_COUNT") = delay_count;
     module.attr("MIN_SHIFT") = min_shift;
     module.attr("MAX_SHIFT") = max_shift;
 }
+
+} // namespace preamble_fit
+#endif
