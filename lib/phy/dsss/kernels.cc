@@ -33,12 +33,6 @@ HWY_INLINE void put(const complexes& z, planar to) {
     hn::StoreU(z.im, d, to.im);
 }
 
-//! sum + a b
-HWY_INLINE complexes add_product(const complexes& sum, const complexes& a, const complexes& b) {
-    return {hn::NegMulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
-            hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, sum.im))};
-}
-
 //! The signs are real, so the samples' parts can stay interleaved.
 HWY_INLINE floats despread_parts(const complex* samples, int part) {
     const auto pair = [&](int i) HWY_ATTR {
@@ -183,9 +177,7 @@ void add_products(const planar* signals, int signal_count, int count, complex* o
                 by_re = {hn::MulAdd(a.re, b.re, by_re.re), hn::MulAdd(a.im, b.re, by_re.im)};
                 by_im = {hn::MulAdd(a.im, b.im, by_im.re), hn::NegMulAdd(a.re, b.im, by_im.im)};
             }
-            const complexes sum = plus(by_re, by_im);
-            out[i * signal_count + j] += complex(hn::GetLane(hn::SumOfLanes(d, sum.re)),
-                                                 hn::GetLane(hn::SumOfLanes(d, sum.im)));
+            out[i * signal_count + j] += total(plus(by_re, by_im));
         }
 }
 
