@@ -7,8 +7,8 @@ add_library(rffi-phy STATIC
     fft.cc framer.cc kernels.cc mac.cc mpdu_reader.cc rftap.cc timeline.cc
     dsss/channel.cc dsss/chip_sampler.cc dsss/demodulator.cc dsss/equalizer.cc dsss/frame_meter.cc
     dsss/kernels.cc dsss/plcp.cc dsss/search.cc dsss/symbol_decider.cc dsss/transient.cc
-    measure/frame_meter.cc measure/rebuild.cc measure/symbol_fit.cc measure/symbol_model.cc
-    measure/symbol_spectra.cc measure/trends.cc
+    measure/frame_meter.cc measure/rebuild.cc measure/report.cc measure/symbol_edges.cc
+    measure/symbol_fit.cc measure/symbol_model.cc measure/symbol_spectra.cc measure/trends.cc
     ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc ofdm/ht.cc
     ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc

@@ -15,6 +15,9 @@
     each(frame_compression_re)    each(frame_compression_im)    each(frame_compression_error)   \
     each(frame_droop_db)          each(frame_droop_error_db)                                    \
     each(phase_noise_deg)         each(phase_noise_error_deg)                                   \
+    each(symbol_delay_samples)    each(symbol_delay_error_samples)                              \
+    each(frame_chain_mix)         each(frame_chain_mix_error)                                   \
+    each(frame_edge_leak)         each(frame_edge_leak_error)                                   \
     each(receiver_image_re)       each(receiver_image_im)       each(receiver_image_error)      \
     each(receiver_dc_re)          each(receiver_dc_im)          each(receiver_dc_error)         \
     each(frame_image_coupling_re) each(frame_image_coupling_im)                                 \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "frame_meter.h"
 
+#include "report.h"
+
 #include "phy/kernels.h"
 
 #include <gnuradio/rffi/frame.h>
@@ -75,41 +77,6 @@ symbol_set choose_data_symbols(const decoded_burst& burst) {
     return chosen;
 }
 
-//! The variance of a complex value whose parts vary by this much from frame to frame.
-float unsteadiness(float deviation) {
-    return 2 * deviation * deviation;
-}
-
-void report_terms(const fit_result& fit, const known_burst& burst, measurements& out) {
-    const auto& terms = fit.terms;
-    const auto& variances = fit.variances;
-    // What real radios add to the noise's share, however long the frame.
-    // An amplifier compresses the image too, so that it would move with the power.
-    const complex to_modulator = 1.0f / (1.0f + 2.0f * terms[term::compression]);
-    const float image_gain = std::norm(to_modulator);
-    report(terms[term::image] * to_modulator,
-           variances[term::image] * image_gain + unsteadiness(2e-4f),
-           out.frame_image_re, out.frame_image_im, out.frame_image_error);
-    report(terms[term::image_slope] * to_modulator,
-           variances[term::image_slope] * image_gain, out.frame_image_slope_re,
-           out.frame_image_slope_im, out.frame_image_slope_error);
-    report(terms[term::leak], variances[term::leak] + unsteadiness(4e-4f),
-           out.frame_leak_re, out.frame_leak_im, out.frame_leak_error);
-    report(terms[term::compression],
-           variances[term::compression] + unsteadiness(0.08f * std::abs(terms[term::compression])),
-           out.frame_compression_re, out.frame_compression_im, out.frame_compression_error);
-
-    const complex image = terms[term::receiver_image];
-    report(image, variances[term::receiver_image], out.receiver_image_re, out.receiver_image_im,
-           out.receiver_image_error);
-    // The model takes the image out of the DC as well.
-    const complex dc = terms[term::receiver_dc] + image * std::conj(terms[term::receiver_dc]);
-    report(burst.mean + dc * burst.rms, variances[term::receiver_dc] * burst.rms * burst.rms,
-           out.receiver_dc_re, out.receiver_dc_im, out.receiver_dc_error);
-    out.frame_image_coupling_re = (fit.image_coupling * to_modulator).real();
-    out.frame_image_coupling_im = (fit.image_coupling * to_modulator).imag();
-}
-
 } // namespace
 
 void frame_meter::choose_symbols(const decoded_burst& burst, bool has_transient) {
@@ -163,10 +130,7 @@ measurements frame_meter::measure(const sample_view& samples, const decoded_burs
     const fit_result fit = fit_symbols(d_known, air_before(samples, burst.start, d_known));
     if (!std::isfinite(fit.misfit))
         return out;
-    report_terms(fit, d_known, out);
-    out.frame_misfit_db = 10 * std::log10(fit.misfit);
-    out.clock_ppm = 1e6f * d_known.clock_error;
-    out.clock_error_ppm = 1e6f * std::sqrt(fit.clock_variance);
+    report_fit(d_known, fit, d_edges.measure(samples, burst.start, d_known, fit), out);
 
     trace_gain(has_transient ? signal_field : 0);
     report_trends(d_points, d_known.cfo_rad_per_sample, out);

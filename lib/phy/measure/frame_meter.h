@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rebuild.h"
-#include "symbol_fit.h"
+#include "symbol_edges.h"
 #include "symbol_spectra.h"
 #include "trends.h"
 
@@ -41,6 +41,7 @@ private:
     void trace_gain(int settled_offset);
 
     symbol_spectra d_spectra;
+    edge_meter d_edges;
     known_burst d_known;
     std::vector<gain_point> d_points;
 };

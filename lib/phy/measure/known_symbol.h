@@ -26,6 +26,7 @@ struct known_symbol {
     split_spectrum sent; //!< Of the ideal waveform x, whose mean power over a burst is 1.
 
     // Filled by `symbol_spectra`:
+    std::array<complex, fft_size> waveform; //!< x itself, from the end of the guard interval.
     split_spectrum mirrored; //!< Of conj(x) + 1: the shapes of the image and, at DC, of the leak.
     split_spectrum cubed;    //!< Of x (|x|^2 - 2), without what falls outside the channel.
     split_spectrum received, received_conjugate;
@@ -50,6 +51,9 @@ struct known_burst {
     // Filled by `symbol_spectra`. The received spectra are of (sample - mean) / rms.
     complex mean;
     float rms;
+    int window_advance;  //!< By how many samples each FFT window opens before its symbol's offset.
+    spectrum derotation; //!< Takes the CFO out of a window.
+    float clipped_share; //!< Of the I and Q values.
     split_spectrum constant; //!< What a receiver's DC of 1 adds to a received spectrum.
 };
 

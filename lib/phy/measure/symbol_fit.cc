@@ -103,6 +103,7 @@ private:
     void follow_terms();
     void measure_noise();
     float image_scatter() const;
+    void find_edge_leak(float signal_power, fit_result& out) const;
 
     known_burst& d_burst;
     const int d_edge;
@@ -228,7 +229,6 @@ void fitter::fit_shared(const std::optional<quiet_air>& quiet) {
     follow_terms();
 }
 
-//! The variance of the image between subcarriers, beyond noise and slope.
 float fitter::image_scatter() const {
     const auto& mirrored_power =
         d_products.across[spectrum_products::mirrored][spectrum_products::mirrored].re;
@@ -246,6 +246,25 @@ float fitter::image_scatter() const {
     return is_clear ? excess / sum_but_dc(scales) : 0;
 }
 
+void fitter::find_edge_leak(float signal_power, fit_result& out) const {
+    // One bin holds both edges of the channel, which the sampling clock turns opposite ways.
+    constexpr int edge = fft_size / 2;
+    complex lower, upper;
+    float count = 0, power = 0;
+    for (const known_symbol& symbol : d_burst.symbols) {
+        const complex centred = symbol.received(edge) * symbol.undo(0);
+        const complex turn = symbol.undo(-edge) / symbol.undo(0);
+        lower += symbol.weight * centred * turn;
+        upper += symbol.weight * centred * std::conj(turn);
+        power += symbol.weight * std::norm(centred);
+        count += symbol.weight;
+    }
+    const complex mean = (std::norm(lower) > std::norm(upper) ? lower : upper) / count;
+    const float noise_power = std::max(d_noise_power, power / count - std::norm(mean));
+    out.edge_leak = mean / std::sqrt(signal_power);
+    out.edge_leak_variance = noise_power / (count * signal_power);
+}
+
 fit_result fitter::result() const {
     fit_result out;
     out.terms = d_model.terms;
@@ -258,16 +277,16 @@ fit_result fitter::result() const {
 
     const float signal = d_symbol_misfits[0].model_power;
     out.misfit = d_noise_power * fft_size / signal;
+    out.noise_power = d_noise_power;
+    out.channel = d_model.channel;
+    out.image_scatter = image_scatter();
+    find_edge_leak(signal, out);
 
-    // Each transmit chain has a modulator of its own, and the channel decides which of them a
-    // subcarrier shows. The image averages over the band. The leak, twice as large, has one bin.
-    const float scatter = image_scatter();
-    out.variances[term::image] += scatter / 16;
-    out.variances[term::image_slope] += scatter / 8;
-    // Nor is the leak known better than the channel at DC, which matters in a notch.
+    // The leak is known no better than the channel at DC, which matters in a notch.
     const float channel_variance = out.misfit / (d_spare_symbols + 1) + 1e-4f;
-    out.variances[term::leak] += (4 * scatter + std::norm(out.terms[term::leak]) * channel_variance) /
-                                 (channel_gain(0) / signal + channel_variance);
+    out.gain_at_dc = channel_gain(0) / signal + channel_variance;
+    out.variances[term::leak] +=
+        std::norm(out.terms[term::leak]) * channel_variance / out.gain_at_dc;
     return out;
 }
 

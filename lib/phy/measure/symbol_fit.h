@@ -19,8 +19,22 @@ struct fit_result {
     per_term<complex> terms;
     per_term<float> variances;
     complex image_coupling; //!< How far the image's estimate moves with the receiver image's.
+    //! The variance of the image between subcarriers, beyond noise and slope, or 0 if none is
+    //! clear.
+    float image_scatter;
+    complex edge_leak; //!< A tone 10 MHz from the carrier, against the signal's amplitude.
+    float edge_leak_variance;
     float clock_variance;
-    float misfit; //!< Unexplained power in 20 MHz, over the signal's.
+    split_spectrum channel;
+    float gain_at_dc;  //!< The channel's power gain there over its mean, plus that ratio's noise.
+    float noise_power; //!< On one subcarrier.
+    float misfit;      //!< Unexplained power in 20 MHz, over the signal's.
+
+    //! The power that the terms add, over the signal's.
+    float distortion() const {
+        return std::norm(terms[term::image]) + std::norm(terms[term::leak]) +
+               std::norm(terms[term::receiver_image]) + 1.3f * std::norm(terms[term::compression]);
+    }
 };
 
 /*!

@@ -10,15 +10,10 @@
 namespace gr::rffi::phy {
 namespace {
 
-struct estimate {
-    float value, error;
-};
-constexpr estimate unknown = {NAN, NAN};
-
 // Real synthesisers' phase wanders about its line and returns within some 12 us. A few points say
 // little of its size, so the usual size counts for as much as three more.
 constexpr float wander_samples = 250;
-constexpr float usual_phase_noise_rad = 0.45f * two_pi / 360;
+constexpr float usual_phase_noise_rad = 0.55f * two_pi / 360;
 constexpr int usual_count = 3;
 
 struct phase_steps {

@@ -6,9 +6,15 @@
 
 #include <gnuradio/rffi/measurements.h>
 
+#include <cmath>
 #include <vector>
 
 namespace gr::rffi::phy {
+
+struct estimate {
+    float value, error;
+};
+constexpr estimate unknown = {NAN, NAN};
 
 //! A burst's phase and gain, averaged over about 4 us.
 struct gain_point {
