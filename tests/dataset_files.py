@@ -14,13 +14,17 @@ from rffi.dataset.writer import (
     format_header,
     format_rows,
 )
+from rffi.preamble import WINDOW_START, training_fields
 
 A, B, C = "24:d7:eb:00:00:0a", "24:d7:eb:00:00:0b", "24:d7:eb:00:00:0c"
 
 
 def noise(rows, seed=0, samples=288):
-    values = np.random.default_rng(seed).normal(0, 0.1, (rows, 2 * samples))
-    return values.astype(np.float32).view(np.complex64)
+    """Noisy training fields, each with a phase of its own."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(0, 0.03, (rows, 2 * samples + 2)).view(complex)
+    fields = np.resize(training_fields()[WINDOW_START:], samples)
+    return (values[:, 1:] + 0.15 * fields * values[:, :1] / abs(values[:, :1])).astype(np.complex64)
 
 
 def capture_text(address, preambles, capture_id="c1"):

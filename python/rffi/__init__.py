@@ -8,7 +8,7 @@ __version__ = "1.0.0"
 # Imported on first use, so that `--help` and a capture do not wait for pandas and scikit-learn.
 _EXPORTS = {
     "Dataset": "rffi.dataset.dataset",
-    "DatasetWarning": "rffi.dataset.loading",
+    "DatasetWarning": "rffi.dataset.omissions",
     "FEATURE_SETS": "rffi.features",
     "Model": "rffi.identification",
     "RffiError": "rffi.errors",

@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from rffi import kalman
 from rffi.dataset.columns import LEADING, MEASUREMENTS, TRAILING
+from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.header import header_keys
 from rffi.dataset.loading import no_rows_error, read_sources
 from rffi.dataset.omissions import Omission
 from rffi.dataset.outputs import CsvOutput, ParquetOutput
 from rffi.dataset.raw_rows import Source
-from rffi.dataset.row_facts import TABLE_COLUMNS, own_columns
+from rffi.dataset.row_facts import TABLE_COLUMNS, feature_keys, own_columns
 from rffi.dataset.rows import Request
 from rffi.dataset.sources import find_sources, refuse_to_replace
 from rffi.dataset.writer import device_file_name
@@ -167,6 +168,8 @@ def _columns(
     facts = {c.name: _plain(table[c.name]) for c in TRAILING if c not in MEASUREMENTS}
     for name, kind in further.items():
         values = table.get(name, pd.Series(np.nan, table.index))
+        if name not in TABLE_COLUMNS and column_key(name) in feature_keys():
+            name = f"own_{name}"
         facts[name] = _plain(values if kind is None else _as_type(values, kind))
     columns |= {name: values for name, values in facts.items() if name not in columns}
     columns["kalman"] = np.full(len(table), kalman_mode or _plain(table["kalman"]), object)

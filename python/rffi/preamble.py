@@ -33,3 +33,10 @@ def training_fields() -> NDArray[np.complex128]:
     short, long = np.fft.ifft(spectra) * FFT_SIZE / np.sqrt(52)
     n = np.arange(FIELD_SAMPLES)
     return np.concatenate([short[n % FFT_SIZE], long[(n - 32) % FFT_SIZE]])
+
+
+def phasors(phase_rad: NDArray[np.float32]) -> NDArray[np.complex64]:
+    """exp(j phase), several times as fast as NumPy's complex `exp`."""
+    values = np.empty(phase_rad.shape, np.complex64)
+    values.real, values.imag = np.cos(phase_rad), np.sin(phase_rad)
+    return values

@@ -29,7 +29,7 @@ def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
     column = column.cast(pa.string()).fill_null("")
     _, offset_bytes, text = column.buffers()
     offsets = np.frombuffer(offset_bytes, np.int32, len(column) + 1, 4 * column.offset)
-    preambles = _blank_preambles(len(column))
+    preambles = blank_preambles(len(column))
     counts = np.empty(len(column), np.int64)
     parse(text or b"", offsets, preambles, counts)
     return preambles, {
@@ -38,7 +38,7 @@ def read_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
     }
 
 
-def _blank_preambles(rows: int) -> NDArray[np.complex64]:
+def blank_preambles(rows: int) -> NDArray[np.complex64]:
     """Mapped, so that the memory goes back to the system once a dataset has taken the rows over."""
     memory = mmap.mmap(-1, max(rows, 1) * _PACKED_BYTES, mmap.MAP_PRIVATE)
     return np.frombuffer(memory, np.complex64).reshape(-1, WINDOW_SAMPLES)[:rows]
@@ -56,15 +56,18 @@ def _preamble_fault(cell: str, count: int) -> str:
 
 
 def _unpack_preambles(column: pa.Array) -> tuple[NDArray[np.complex64], Faults]:
-    column = column.cast(pa.binary(_PACKED_BYTES))
-    packed = np.frombuffer(
-        column.buffers()[1], "<c8", len(column) * WINDOW_SAMPLES, column.offset * _PACKED_BYTES
-    )
-    preambles = _blank_preambles(len(column))
-    preambles[:] = packed.reshape(-1, WINDOW_SAMPLES)
+    windows = read_windows(column.cast(pa.binary(_PACKED_BYTES)))
+    preambles = blank_preambles(len(column))
+    preambles[:] = windows
     good = np.isfinite(preambles.view("<f4")).all(axis=1)
     good &= column.is_valid().to_numpy(zero_copy_only=False)
     return preambles, dict.fromkeys(np.flatnonzero(~good).tolist(), "the preamble is not finite")
+
+
+def read_windows(column: pa.Array) -> NDArray[np.complex64]:
+    """A view of cells that each hold the same number of complex64 values."""
+    row = np.dtype(("<c8", column.type.byte_width // 8))
+    return np.frombuffer(column.buffers()[1], row, len(column), column.offset * row.itemsize)
 
 
 def read_text(column: pa.Array) -> NDArray[np.object_]:

@@ -1,7 +1,6 @@
 """A dataset's CSV files: finding their headers, and reading many small ones as one."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import numpy as np
 from rffi.dataset import limits
 from rffi.dataset.csv_cells import Layout, plain, read_stream, split_cells
 from rffi.dataset.csv_text import OPENING_BYTES, decode, find_separator, split_rows
-from rffi.dataset.header import claimed_label, header_keys, is_dataset_header
+from rffi.dataset.header import checked_names, claimed_label, header_keys, is_dataset_header
 from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
 
@@ -54,7 +53,7 @@ def csv_source(file: str, path: str, size_bytes: int, opener: Opener, named: boo
         return None
 
     try:
-        names = _checked_names(tuple(header.cells))
+        names = checked_names(tuple(header.cells))
     except RffiError as error:
         raise RffiError(f"{file}, line {header.line}: {error}") from None
     first = next(rows, header)
@@ -72,17 +71,6 @@ def csv_source(file: str, path: str, size_bytes: int, opener: Opener, named: boo
 
 
 _shared_layout = lru_cache(maxsize=64)(Layout)
-
-
-@lru_cache(maxsize=64)
-def _checked_names(cells: tuple[str, ...]) -> tuple[str, ...]:
-    names = cells[: max(i for i, name in enumerate(cells) if name) + 1]
-    if len(names) > limits.MAX_COLUMNS:
-        raise RffiError(f"more than the limit of {limits.MAX_COLUMNS:,} columns")
-    for key, count in Counter(header_keys(names)).items():
-        if key and count > 1:
-            raise RffiError(f"{count} columns are called {key!r}")
-    return names
 
 
 def bundles(sources: Sequence[Source]) -> list[list[Source]]:

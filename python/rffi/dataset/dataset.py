@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rffi.dataset.omissions import Omission
 
@@ -24,6 +25,18 @@ class Dataset:
     landmarks: NDArray[np.float32]
     """A few samples of each preamble, by which copies of a frame are known; NaN without one."""
     omissions: list[Omission] = field(default_factory=list)
+
+    @staticmethod
+    def from_arrays(preambles: ArrayLike, labels: ArrayLike, **columns: Any) -> "Dataset":
+        """Row i is frame i of `preambles`: windows at 20 MS/s that hold both training fields.
+
+        They are complex, or pairs of I and Q. `labels` name the devices, and become text. Each of
+        `columns`, such as `day` or `receiver`, has a value for each frame or one for all.
+        Windows are aligned to ours. Those that cannot be are flawed; if most are, that is an error.
+        """
+        from rffi.dataset.arrays import dataset_from_arrays
+
+        return dataset_from_arrays(preambles, labels, columns)
 
     def __len__(self) -> int:
         return len(self.table)

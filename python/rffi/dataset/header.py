@@ -1,11 +1,13 @@
 """What a file's header, and its name, say of its rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
 from rffi.address import is_address, parse_address
+from rffi.dataset import limits
 from rffi.dataset.csv_text import as_typed, column_key
 from rffi.errors import RffiError
 
@@ -35,6 +37,17 @@ def header_keys(names: tuple[str, ...]) -> tuple[str, ...]:
                 keys[index] = ADDRESS_KEY
                 break
     return tuple(keys)
+
+
+@lru_cache(maxsize=64)
+def checked_names(cells: tuple[str, ...]) -> tuple[str, ...]:
+    names = cells[: max(i for i, name in enumerate(cells) if name) + 1]
+    if len(names) > limits.MAX_COLUMNS:
+        raise RffiError(f"more than the limit of {limits.MAX_COLUMNS:,} columns")
+    for key, count in Counter(header_keys(names)).items():
+        if key and count > 1:
+            raise RffiError(f"{count} columns are called {key!r}")
+    return names
 
 
 def address_in_name(file: str) -> str | None:

@@ -14,7 +14,7 @@ from rffi.dataset.copies import with_capture_ids, without_copies
 from rffi.dataset.csv_file import bundles, read_bundle
 from rffi.dataset.dataset import Dataset, concatenate
 from rffi.dataset.header import header_keys
-from rffi.dataset.omissions import Omission, describe_omissions
+from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
 from rffi.dataset.raw_rows import Source
 from rffi.dataset.row_facts import settle_types
 from rffi.dataset.rows import Request, read_batch
@@ -23,10 +23,6 @@ from rffi.dataset.stored_features import FeaturesUnavailable
 from rffi.errors import RffiError
 from rffi.features import feature_set
 from rffi.parallel import run_each
-
-
-class DatasetWarning(UserWarning):
-    """Rows were left out of a dataset. `Dataset.omissions` lists them all."""
 
 
 @dataclass

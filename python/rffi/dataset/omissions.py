@@ -11,6 +11,10 @@ _PLACES_SHOWN = 5
 _OMISSIONS_SHOWN = 20
 
 
+class DatasetWarning(UserWarning):
+    """Rows were left out of a dataset, or mended. `Dataset.omissions` lists them all."""
+
+
 @dataclass(frozen=True, slots=True)
 class Omission:
     """Something in a file that is not in the dataset, and why."""
@@ -45,6 +49,6 @@ def describe_omissions(omissions: Sequence[Omission]) -> str:
     lines = [str(omissions[index]) for index in shown]
     if len(omissions) > len(lines):
         lines.append(f"and {len(omissions) - len(lines):,} more such notes")
-    if len(omissions) > 1:
-        lines.append(f"rows left out in all: {sum(omission.rows for omission in omissions):,}")
+    if len(omissions) > 1 and (rows := sum(omission.rows for omission in omissions)):
+        lines.append(f"rows left out in all: {rows:,}")
     return "\n".join(lines)

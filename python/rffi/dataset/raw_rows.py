@@ -26,6 +26,8 @@ class RawRows:
     decimal_comma: bool = False
     faults: Sequence[tuple[int, str]] = ()
     """Place and cause of each row that could not be split into `columns`."""
+    needs_search: bool = False
+    """Whether the format says nothing of where in its windows the training fields lie."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -1,7 +1,7 @@
 """From a batch of cells to the columns of `Dataset.table`."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rffi.address import is_address, parse_address
 from rffi.dataset import cells
 from rffi.dataset.columns import COLUMNS, MEASUREMENTS, Column
 from rffi.dataset.csv_text import column_key
@@ -22,7 +23,8 @@ from rffi.features.published import PAPER_FILE_COLUMNS
 TABLE_COLUMNS = (*(column.name for column in COLUMNS), "file", "kalman")
 """Any others are the user's own."""
 
-_OUR_KEYS = {*map(column_key, TABLE_COLUMNS + PAPER_FILE_COLUMNS), "featureset"} - {"file"}
+_OUR_KEYS = {*map(column_key, TABLE_COLUMNS), "featureset"} - {"file"}
+_PAPER_KEYS = set(map(column_key, PAPER_FILE_COLUMNS))
 _NOBODYS_KEY = re.compile(r"(iq)?preamble|(mag|phase)errorvec\d|(unnamed\d+|indexlevel\d+)?")
 _MEASUREMENT_NAMES = {column.name for column in MEASUREMENTS}
 
@@ -43,7 +45,7 @@ def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells
     facts["label"] = np.where(facts["label"] == "", facts["mac_address"], facts["label"])
     for key, name in own_columns(batch.names).items():
         if key in batch.columns:
-            facts[name] = _own_text(batch, key)
+            facts[name] = _own_values(batch, key)
     return facts, faults, unread
 
 
@@ -57,8 +59,10 @@ def read_text(batch: RawRows, key: str) -> NDArray[np.object_]:
 def own_columns(names: tuple[str, ...]) -> dict[str, str]:
     """By key, the columns that are no fact, feature or vector of ours, nor pandas's index."""
     keys, ours = header_keys(names), _OUR_KEYS
+    if "shortfreq" in keys:
+        ours = ours | _PAPER_KEYS
     if "featureset" in keys:
-        ours = ours | {column_key(c) for name in FEATURE_SETS for c in feature_set(name).columns}
+        ours = ours | feature_keys()
     return {
         key: "own_file" if name == "file" else name
         for key, name in zip(keys, names, strict=True)
@@ -66,17 +70,24 @@ def own_columns(names: tuple[str, ...]) -> dict[str, str]:
     }
 
 
+@cache
+def feature_keys() -> set[str]:
+    """In a feature file, no user's column can have one of these."""
+    return {column_key(c) for name in FEATURE_SETS for c in feature_set(name).columns}
+
+
 def settle_types(table: pd.DataFrame) -> None:
     """Once all rows are known: drop measurements that none has, and find the users' numbers."""
     for name in list(table):
         if name in _MEASUREMENT_NAMES and table[name].isna().all():
             del table[name]
-        elif name not in TABLE_COLUMNS:
+        elif name not in TABLE_COLUMNS and not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = _as_numbers_if_all_are(table[name])
 
 
 def _as_numbers_if_all_are(column: pd.Series) -> pd.Series:
     """`007` is a name, and so is a whole number that a float would round."""
+    column = column.astype(str)
     text = pa.array(column, pa.string())
     if pc.any(pc.match_substring_regex(text, r"^[-+]?(0[\dxX]|\d{19,}$)")).as_py():
         return column
@@ -86,12 +97,24 @@ def _as_numbers_if_all_are(column: pd.Series) -> pd.Series:
             values = text.cast(kind)
         except pa.ArrowInvalid:
             continue
-        return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        return _as_series(values)
     return column
 
 
-def _own_text(batch: RawRows, key: str) -> NDArray[np.object_]:
+def _as_series(numbers: pa.Array) -> pd.Series:
+    """Whole numbers stay whole where some are missing."""
+    if pa.types.is_integer(numbers.type) and numbers.type != pa.uint64():
+        numbers = numbers.cast(pa.int64())
+    return numbers.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+
+
+def _own_values(batch: RawRows, key: str) -> Any:
+    """Text, unless the format has numbers."""
     column = batch.columns[key]
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        return _as_series(column)
+    if pa.types.is_boolean(column.type):
+        return column.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
     if batch.decimal_comma:
         column = pc.replace_substring_regex(column, r"^([-+]?\d+),(\d+([eE][-+]?\d+)?)$", r"\1.\2")
     return cells.read_text(column)
@@ -114,13 +137,19 @@ def _read_numbers(batch: RawRows, column: Column) -> tuple[Any, cells.Faults]:
 def _addresses(
     batch: RawRows, files: NDArray[np.object_], labels: NDArray[np.object_]
 ) -> tuple[NDArray[np.object_], cells.Faults]:
-    """A row that has a label needs no address."""
+    """A row that has a label needs no address. Without their column, a label may be one."""
     if ADDRESS_KEY in batch.columns:
         addresses, faults = cells.read_addresses(batch.columns[ADDRESS_KEY])
         addresses[list(faults)] = ""
         return addresses, {row: cause for row, cause in faults.items() if not labels[row]}
     in_name = {file: address_in_name(file) or "" for file in batch.files.values()}
     addresses = np.array(list(map(in_name.__getitem__, files)), object)
+    codes, distinct = pd.factorize(labels)
+    in_label = np.array(
+        [parse_address(x) if _is_plain_address(x) else "" for x in distinct], object
+    )
+    named = (in_label != "")[codes]
+    addresses[named] = labels[named] = in_label[codes[named]]
     nameless = np.flatnonzero((addresses == "") & (labels == "")).tolist()
     if nameless and "label" not in batch.columns:
         raise RffiError(
@@ -128,3 +157,8 @@ def _addresses(
             "and no address in the file's name"
         )
     return addresses, dict.fromkeys(nameless, "the label is empty")
+
+
+def _is_plain_address(label: str) -> bool:
+    """Twelve digits in a row may as well be a serial number."""
+    return len(label) == 17 and is_address(label)

@@ -8,20 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.dataset import cells
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.copies import LANDMARK_COUNT, landmarks
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.omissions import Omission
 from rffi.dataset.raw_rows import RawRows
 from rffi.dataset.row_facts import read_facts
+from rffi.dataset.row_preambles import read_preambles
 from rffi.dataset.stored_features import read_stored, require_stored
-from rffi.preamble import WINDOW_SAMPLES
 
 if TYPE_CHECKING:
     from rffi.features.base import FeatureSet
-
-_NO_SAMPLE = complex(np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         return None, batch.left_out({})
     facts, faults, unread = read_facts(batch)
     is_dsss = facts["format"] == NO_PREAMBLE_FORMAT
-    preambles, preamble_faults = _preambles(batch, is_dsss)
+    preambles, preamble_faults, mended = read_preambles(batch, facts)
     faults = preamble_faults | faults
 
     wants_stored = request.stored_features and (not is_dsss.all() or "featureset" in batch.columns)
@@ -62,7 +59,7 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         faults = dict.fromkeys(np.flatnonzero(unusable & ~is_dsss).tolist(), cause) | faults
         unwanted |= unusable
 
-    omissions = batch.left_out(faults)
+    omissions = batch.left_out(faults) + batch.remarked(mended)
     for remarks in unread:  # A cell that only describes a frame does not cost its row.
         if rows := [row for row in remarks if row not in faults]:
             omissions += batch.remarked(
@@ -96,15 +93,3 @@ def measure_sets(
             with np.errstate(invalid="ignore"):
                 computed[wanted.label()] = wanted.measure(preambles, facts)
     return {wanted.name: computed[wanted.label()] for wanted in feature_sets}
-
-
-def _preambles(
-    batch: RawRows, is_dsss: NDArray[np.bool_]
-) -> tuple[NDArray[np.complex64], cells.Faults]:
-    """NaN for 802.11b, and no samples at all for a file of features alone."""
-    if "preamble" not in batch.columns:
-        width = WINDOW_SAMPLES if is_dsss.all() else 0
-        return np.full((len(batch), width), _NO_SAMPLE, np.complex64), {}
-    preambles, faults = cells.read_preambles(batch.columns["preamble"])
-    preambles[is_dsss] = _NO_SAMPLE
-    return preambles, {row: cause for row, cause in faults.items() if not is_dsss[row]}

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from rffi.dataset import limits
+from rffi.dataset.array_file import array_sources
 from rffi.dataset.csv_file import csv_source
 from rffi.dataset.parquet_file import parquet_sources
 from rffi.dataset.raw_rows import Source
@@ -18,7 +19,8 @@ from rffi.errors import RffiError
 StrPath = str | os.PathLike[str]
 
 _CSV_SUFFIXES = (".csv", ".tsv")
-_SUFFIXES = (*_CSV_SUFFIXES, ".parquet", ".zip")
+_ARRAY_SUFFIXES = (".npz", ".mat")
+_SUFFIXES = (*_CSV_SUFFIXES, *_ARRAY_SUFFIXES, ".parquet", ".zip")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -39,7 +41,7 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
             if len(found) > limits.MAX_FILES:
                 raise RffiError(f"{root}: more than the limit of {limits.MAX_FILES:,} files")
         if not holds_data:
-            raise RffiError(f"{root}: holds no CSV or Parquet file with preambles or features")
+            raise RffiError(f"{root}: holds no file with preambles or features")
     if not sources:
         raise RffiError("no dataset was named")
     return sources
@@ -83,6 +85,8 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
         raise RffiError(f"{path}: not a regular file")
     if path.suffix.lower() == ".parquet":
         return parquet_sources(path, named)
+    if path.suffix.lower() in _ARRAY_SUFFIXES:
+        return array_sources(path, named)
     if path.suffix.lower() == ".zip":
         return _zip_sources(path)
     file = str(path)  # a Path weighs several times as much
@@ -107,14 +111,7 @@ def _zip_sources(path: Path) -> list[Source]:
     ]
     if len(members) > limits.MAX_FILES:
         raise RffiError(f"{path}: more than the limit of {limits.MAX_FILES:,} files")
-    unpacked = sum(member.file_size for member in members)
-    by_ratio = max(limits.SMALL_ZIP_BYTES, limits.MAX_ZIP_RATIO * path.stat().st_size)
-    limit = min(limits.MAX_ZIP_BYTES, by_ratio)
-    if unpacked > limit:
-        raise RffiError(
-            f"{path}: unpacks to {unpacked >> 20:,} MiB; "
-            f"the limit for a zip of its size is {limit >> 20:,} MiB"
-        )
+    limits.check_unpacked(path, sum(member.file_size for member in members))
 
     @contextmanager
     def open_member(member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
