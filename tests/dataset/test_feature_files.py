@@ -135,7 +135,7 @@ def test_parquet_limits_and_later_versions(raw, tmp_path, monkeypatch):
     pq.write_table(later, tmp_path / "later.parquet")
     with pytest.raises(RffiError, match="version 2 needs a later"):
         rffi.load_dataset(tmp_path / "later.parquet")
-    bomb = pd.DataFrame({"mac": A, "preamble": pd.Categorical(["1" * 10**6] * 5000)})
+    bomb = pd.DataFrame({"mac": A, "preamble": pd.Categorical.from_codes([0] * 50, ["1" * 10**6])})
     bomb.to_parquet(tmp_path / "bomb.parquet")
     with pytest.raises(RffiError, match="a cell passes the limit"):
         rffi.load_dataset(tmp_path / "bomb.parquet")
