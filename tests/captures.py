@@ -90,3 +90,19 @@ def preamble(row):
 
 def records(folder):
     return [json.loads(path.read_text()) for path in sorted(Path(folder).glob("capture_*.json"))]
+
+
+def write_sigmf(name, data, datatype="cf32_le", captures=({},), annotations=(), **facts):
+    """By hand, so that the metadata may be as odd as other programs' is."""
+    data.tofile(f"{name}.sigmf-data")
+    facts = {"datatype": datatype, "sample_rate": 20e6, "version": "1.0.0", **facts}
+
+    def core(fields):
+        return {f"core:{key.removeprefix('core:')}": value for key, value in fields.items()}
+
+    document = {
+        "global": core(facts),
+        "captures": [core({"sample_start": 0, **fields}) for fields in captures],
+        "annotations": list(map(core, annotations)),
+    }
+    Path(f"{name}.sigmf-meta").write_text(json.dumps(document))

@@ -14,3 +14,8 @@ def some(names: Sequence[str], separator: str = ", ") -> str:
     """The first few, and how many more there are."""
     more = len(names) - _NAMES_SHOWN
     return separator.join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+
+
+def printable(text: str) -> str:
+    """For a terminal, which would obey a stranger's control characters."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -22,6 +22,7 @@ from rffi.preamble import SAMPLE_RATE_HZ
 
 RECORD_INTERVAL_S = 1.0
 
+Label = str | Callable[[NDArray[np.int64], NDArray[np.float64]], ArrayLike]
 Judge = Callable[[dict[str, NDArray]], Mapping[str, NDArray[np.bool_]]]
 
 
@@ -39,7 +40,7 @@ class feature_sink(BatchingSink):
         input_rate_hz: The rate ahead of any resampler, in which `sample_index` counts.
         describe: Gives further entries for the record, each time that it is written.
         label: The device, whatever address its frames carry, or a function from sample indices
-            to labels. Where it is empty, the address is the label.
+            and frequencies to labels. Where it is empty, the address is the label.
         receiver: The name of the radio that listens.
         judge: Sees each batch's columns before they are written. It returns words for `flaws`,
             each with a mask of the rows that get it.
@@ -53,7 +54,7 @@ class feature_sink(BatchingSink):
         input_rate_hz: float = SAMPLE_RATE_HZ,
         describe: Callable[[], dict[str, Any]] = dict,
         *,
-        label: str | Callable[[NDArray[np.int64]], ArrayLike] = "",
+        label: Label = "",
         receiver: str = "",
         judge: Judge | None = None,
     ) -> None:
@@ -89,7 +90,8 @@ class feature_sink(BatchingSink):
         columns = row_columns(rows, self._input_rate_hz)
         columns["capture_id"] = self.capture_ids.of(rows)
         columns["receiver"] = np.full(len(rows), self._receiver, object)
-        label = self._label(columns["sample_index"]) if callable(self._label) else self._label
+        places = columns["sample_index"], columns["frequency_hz"]
+        label = self._label(*places) if callable(self._label) else self._label
         labels = np.asarray(label, object)
         columns["label"] = np.where(labels == "", columns["mac_address"], labels)
         for word, marked in (self._judge(columns) if self._judge else {}).items():

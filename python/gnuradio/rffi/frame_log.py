@@ -22,11 +22,14 @@ class frame_log(FrameSink):
     Args:
         path: A file or a named pipe. An earlier log of that name is kept under a numbered name.
         input_rate_hz: The rate ahead of any resampler, in which `sample_index` counts.
+        input_name: Fills a last column, `input`, for a log of several inputs.
     """
 
-    def __init__(self, path: str | Path, input_rate_hz: float = SAMPLE_RATE_HZ) -> None:
+    def __init__(
+        self, path: str | Path, input_rate_hz: float = SAMPLE_RATE_HZ, input_name: str | None = None
+    ) -> None:
         super().__init__("frame_log")
-        self._input_rate_hz = input_rate_hz
+        self.input_rate_hz, self.input_name = input_rate_hz, input_name
         header = format_header(self._columns(np.empty(0, frame_dtype)))
         self.file = OutputFile(Path(path), "frame log", header)
 
@@ -43,7 +46,7 @@ class frame_log(FrameSink):
     def _columns(self, frames: NDArray) -> dict[str, NDArray]:
         checksums = zip(frames["fcs"].tolist(), frames["mpdu_bytes"].tolist(), strict=True)
         return {
-            "sample_index": input_indices(frames["sample_index"], self._input_rate_hz),
+            "sample_index": input_indices(frames["sample_index"], self.input_rate_hz),
             "format": np.take(FRAME_FORMATS, frames["format"]),
             "rate_mbps": frames["rate_mbps"],
             "length": frames["length_bytes"],
@@ -55,4 +58,6 @@ class frame_log(FrameSink):
             "outcome": np.take(FRAME_OUTCOMES, frames["outcome"]),
             "time_s": frames["time_s"],
             "power_dbfs": frames["power_dbfs"],
+            "frequency_hz": np.ma.masked_equal(frames["frequency_hz"], 0),
+            **({"input": np.full(len(frames), self.input_name, object)} if self.input_name else {}),
         }

@@ -1,110 +1,95 @@
-"""The flowgraph of `rffi_capture`."""
+"""The flowgraph that takes one input to the outputs of `rffi_capture`."""
 
-import itertools
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from gnuradio.rffi.capture.annotations import Annotator
-from gnuradio.rffi.capture.options import CaptureOptions
-from gnuradio.rffi.capture.summary import fell_short
+from gnuradio.rffi.capture.finished import JOB_KEY, job_digest
+from gnuradio.rffi.capture.labels import label_for
+from gnuradio.rffi.capture.outputs import Outputs
+from gnuradio.rffi.capture.result import Result
 from gnuradio.rffi.feature_sink import feature_sink
-from gnuradio.rffi.frame_log import frame_log
-from gnuradio.rffi.guarded_block import GuardedBlock
-from gnuradio.rffi.identifier import identifier
-from gnuradio.rffi.inputs.opening import open_input
-from gnuradio.rffi.inputs.reception import RFTAP, Reception
-from gnuradio.rffi.pcap_sink import pcap_sink
-from rffi.dataset.roster import RosterEntry, read_roster
-from rffi.errors import RffiError
-from rffi.output_file import OutputFile
-
-VERDICTS_NAME = "verdicts.csv"
-ALERTS_NAME = "alerts.jsonl"
+from gnuradio.rffi.inputs.base import Counters, Input
+from gnuradio.rffi.inputs.reception import Reception
 
 
 class CaptureFlowgraph(Reception):
-    """The input is checked before the folder is touched, and the folder before other outputs."""
+    """What can be refused is refused before the folder is touched."""
 
-    def __init__(self, options: CaptureOptions) -> None:
-        self.options = options
-        _check_paths_differ(*options.input.paths, options.frame_log, options.pcap)
-        roster = read_roster(options.roster_path) if options.roster_path else []
-        addresses = _addresses(options, roster)
-        source = open_input(options.input)
-        super().__init__(source, addresses)
-        self._output_files: list[OutputFile] = []
-        others: list[GuardedBlock] = [Annotator(source)] if options.annotate else []
-
-        self.identifier = None
-        if options.model:
-            self.identifier = identifier(
-                options.model,
-                options.frames_per_decision,
-                verdicts_path=options.output / VERDICTS_NAME,
-                alerts_path=options.output / ALERTS_NAME,
-                input_rate_hz=source.index_rate_hz,
-            )
-            others.append(self.identifier)
-
+    def __init__(self, source: Input, outputs: Outputs) -> None:
+        super().__init__(source, outputs.addresses)
+        self.outputs, self.options = outputs, outputs.options
+        self._label = label_for(source, self.options)
+        annotator = Annotator(source) if self.options.annotate else None
+        self._watch = outputs.watches.new(source)
         self.dataset = feature_sink(
-            options.output,
-            options.count or 0,
-            roster,
-            source.index_rate_hz,
-            self.describe,
+            outputs.open_folder(),
+            input_rate_hz=source.index_rate_hz,
+            describe=self._describe,
+            label=self._label,
             receiver=source.receiver_name,
+            judge=self._watch.flaws if self._watch else None,
         )
-        self.dataset.tally.has_full_scale = source.has_full_scale
-        for sink in (self.dataset, *others):
-            self.attach(sink)
-        self.targets = [self.dataset.folder.device(address) for address in addresses]
-        """The devices asked for by `--mac` or the roster."""
-
-    def open_logs(self) -> None:
-        """Call just before `receive`: it renames earlier logs and waits for a pipe's reader."""
-        options = self.options
-        if options.frame_log:
-            self.attach(log := frame_log(options.frame_log, self.input.index_rate_hz))
-            self._output_files.append(log.file)
-        if options.pcap:
-            self.attach(pcap := pcap_sink(options.pcap), RFTAP)
-            self._output_files.append(pcap.file)
-        if self.input.is_live:
-            self.stop_waiting_for_readers()
-
-    def stop_waiting_for_readers(self) -> None:
-        for file in self._output_files:
-            file.impatient = True
+        self.attach(self.dataset)
+        if annotator:
+            self.attach(annotator)
+        self.targets = outputs.targets(self._label)
+        self._unfilled = list(self.targets)
+        self._closing_entries: dict[str, Any] = {}
 
     def targets_are_full(self) -> bool:
-        return bool(self.targets) and all(map(self.dataset.folder.is_full, self.targets))
+        while self._unfilled and self.dataset.folder.is_full(self._unfilled[-1]):
+            self._unfilled.pop()
+        return bool(self.targets) and not self._unfilled
 
-    def describe(self) -> dict[str, Any]:
+    def open_outputs(self) -> None:
+        """Call just before `capture`: this renames earlier logs and waits for a pipe's reader."""
+        self.outputs.connect(self)
+        if self._watch:
+            self._watch.open()
+
+    def capture(self, signals: list[int], watch: Callable[[Counters], bool]) -> Result:
+        """As `receive`, and ends when the targets are full."""
+        error = self.receive(
+            signals,
+            lambda counters: watch(counters) and not self.targets_are_full(),
+            self.outputs.stop_waiting_for_readers,
+        )
+        status = "failed" if error else "interrupted" if signals else "finished"
+        with self.dataset.guard():
+            self._closing_entries = {
+                "fell_short": [device.label for device in self.outputs.fell_short(self.targets)],
+                JOB_KEY: job_digest(self.input, self.options) if status == "finished" else None,
+            }
+            self.dataset.write_record(status, error)
+        last_error = self.dataset.claim_error()
+        counters = self.counters()
+        return Result(
+            counters,
+            counters["samples"] / self.input.bandwidth_hz,
+            self.dataset.tally,
+            self.dataset.counts.rows,
+            self._watch.counters() if self._watch else {},
+            has_own_labels=callable(self._label),
+            diagnosis=None if error or signals else self.input.diagnose(counters),
+            error=error or last_error,
+            outputs_failed=any(sink.error for sink in self.sinks),
+        )
+
+    def _describe(self) -> dict[str, Any]:
         """The command's entries in the capture's record."""
         options = self.options
         return {
             "source": self.input.settings,
+            "receiver": self.input.receiver_name or None,
             "selection": {
                 "addresses": list(options.addresses),
                 "roster": options.roster_path and str(options.roster_path),
                 "count": options.count,
                 "duration_s": options.input.duration_s,
+                "label": options.label,
             },
             "counters": self.counters(),
-            "fell_short": [d.label for d in fell_short(self.targets, options.count or 0)],
-            "verdicts": self.identifier and self.identifier.counters(),
+            "verdicts": self._watch and self._watch.counters(),
+            **self._closing_entries,
         }
-
-
-def _addresses(options: CaptureOptions, roster: list[RosterEntry]) -> list[str]:
-    """`--mac` narrows a roster."""
-    listed = [entry.address for entry in roster]
-    if roster and (strangers := set(options.addresses).difference(listed)):
-        raise RffiError(f"--mac {min(strangers)} is not in {options.roster_path}")
-    return list(dict.fromkeys(options.addresses)) or listed
-
-
-def _check_paths_differ(*paths: Path | None) -> None:
-    for first, second in itertools.combinations(filter(None, paths), 2):
-        if first.resolve() == second.resolve():
-            raise RffiError(f"{second}: --input, --frame-log and --pcap each need their own file")

@@ -11,6 +11,8 @@ from gnuradio.rffi.inputs.options import InputOptions
 class CaptureOptions:
     input: InputOptions
     output: Path
+    label: str | None
+    jobs: int
     addresses: Sequence[str]
     roster_path: Path | None
     count: int | None
@@ -21,3 +23,8 @@ class CaptureOptions:
     annotate: bool
     model: Path | None
     frames_per_decision: int
+
+    @property
+    def logs(self) -> list[Path]:
+        """The files beside the dataset, which hold each input's frames in turn."""
+        return [path for path in (self.frame_log, self.pcap) if path]

@@ -1,15 +1,20 @@
 """What a capture says when it ends: what became of the bursts, and why it recorded nothing."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 
-from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.capture.identifying import verdict_line
+from gnuradio.rffi.capture.labels import BY_ADDRESS
+from gnuradio.rffi.capture.options import CaptureOptions
+from gnuradio.rffi.capture.outputs import Outputs
+from gnuradio.rffi.capture.result import Result
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.tally import MOST_ADDRESSES_NAMED
 from rffi.dataset.folder import Device
-from rffi.words import counted
+from rffi.words import counted, printable
 
 MOST_DEVICES_LISTED = 20
 
@@ -38,108 +43,123 @@ _ADVICE = {
     "truncated": "The recording is too short, or was cut.",
     "overflow": "The computer did not keep up with the radio.",
 }
-_CHANGE_FORMAT = "Set the transmitter to 802.11a/g, or to 802.11n with one stream, 20 MHz and BCC."
+_CHANGE_FORMAT = "Set the transmitter to 20 MHz, one stream and BCC, and turn 802.11ax off."
+_FLAW_ADVICE = {
+    "cut_start": "the input lacks the frame's start: record without a squelch",
+    "clipped": "the receiver reached its limit: lower the gain by 6 dB or more, or move away",
+    "gain_step": "the gain changed inside the frame: turn AGC off",
+    "overlapped": "another signal lies over the preamble: try a quieter channel",
+    "not_finite": "some samples are NaN or infinite",
+    "foreign": "the model takes it for another radio than its address claims",
+}
+
+
+def input_line(source: Input, result: Result) -> str:
+    line = f"Input: {result.duration_s:,.6g} s ({result.counters['samples']:,} samples at "
+    line += f"{source.bandwidth_hz / 1e6:g} MS/s"
+    if source.settings["resampled_to_hz"]:
+        line += f", resampled from {source.rate_hz / 1e6:g} MS/s"
+    frequencies = ", ".join(f"{hz / 1e6:.7g}" for hz in source.frequencies_hz if hz)
+    return f"{line}), at {frequencies} MHz" if frequencies else f"{line})"
 
 
 def summary_lines(
-    sink: feature_sink,
-    counters: dict[str, int],
-    source: Input,
-    targets: Sequence[Device],
+    results: Sequence[Result], outputs: Outputs, targets: Sequence[Device]
 ) -> Iterator[str]:
-    samples = counters["samples"]
-    resampled = f", resampled from {source.rate_hz / 1e6:g} MS/s"
-    yield (
-        f"Input: {samples / source.bandwidth_hz:,.6g} s ({samples:,} samples at "
-        f"{source.bandwidth_hz / 1e6:g} MS/s"
-        f"{resampled if source.settings['resampled_to_hz'] else ''})"
-    )
+    counters = _total(result.counters for result in results)
     yield f"Bursts: {sum(counters[outcome] for outcome in FRAME_OUTCOMES):,}"
     for outcome in FRAME_OUTCOMES:
         if counters[outcome] or outcome == "decoded":
-            yield f"  {counters[outcome]:>9,}  {outcome:<16} {_MEANINGS[outcome]}"
+            yield _count_line(counters[outcome], outcome, _MEANINGS[outcome])
     if others := counters["non_ofdm_bursts"]:
-        yield f"Bursts with no OFDM preamble (802.11b, Bluetooth): {others:,}"
-    yield from _row_lines(sink, targets)
-    for paragraph in _warnings(sink, counters, source):
-        yield textwrap.fill(paragraph, 100, break_on_hyphens=False, break_long_words=False)
+        yield f"Other signals, with no Wi-Fi preamble that could be read: {others:,}"
+    yield from _row_lines(outputs, targets)
+    if any(result.has_own_labels for result in results):
+        yield f"SigMF labels named the devices. To go by address, give --label '{BY_ADDRESS}'."
+    if verdicts := _total(result.verdicts for result in results):
+        yield verdict_line(verdicts)
 
 
-def _row_lines(sink: feature_sink, targets: Sequence[Device]) -> Iterator[str]:
-    folder = sink.folder
-    grown = [device for device in folder.devices.values() if device.added]
-    added = folder.row_counts["added"]
-    yield f"Rows added: {added:,}, for {counted(len(grown), 'device')}, in {folder.path}"
-    for device in sorted(grown, key=lambda device: device.number)[:MOST_DEVICES_LISTED]:
-        yield _device_line(device, f"{device.added:,} added, {device.rows:,} in all")
-    if len(grown) > MOST_DEVICES_LISTED:
-        yield f"  and {len(grown) - MOST_DEVICES_LISTED:,} more"
-    if stored := folder.row_counts["already_stored"]:
-        yield f"Already in the folder, and not added again: {stored:,}"
-    if short := fell_short(targets, folder.count):
-        yield f"Fell short: {len(short):,} of {counted(len(targets), 'device')}"
-        for device in short:
-            yield _device_line(device, f"{device.rows:,} of {folder.count or 'any':} rows")
-
-
-def fell_short(targets: Sequence[Device], count: int) -> list[Device]:
-    return [device for device in targets if device.rows < max(count, 1)]
-
-
-def _device_line(device: Device, state: str) -> str:
-    return f"  {device.number:>9}  {device.label}  {state}  {device.name}".rstrip()
-
-
-def _warnings(sink: feature_sink, counters: dict[str, int], source: Input) -> Iterator[str]:
+def advice(result: Result, options: CaptureOptions) -> Iterator[str]:
+    """Paragraphs on what one input lost."""
+    counters, paragraphs = result.counters, []
     if counters["overflows"]:
-        lost_s = counters["dropped_samples"] / source.bandwidth_hz
-        yield (
+        lost_s = counters["dropped_samples"] / options.input.bandwidth_hz
+        paragraphs.append(
             f"Overflows: {counters['overflows']:,}, in which the radio dropped {lost_s:,.3g} s. "
             "Use a USB 3 port of its own, a faster disk, and a computer with nothing else to do."
         )
-    if clipped := sink.tally.clipped_frames():
-        now = (
-            f" from {source.settings['gain_db']:g} dB"
-            if source.settings["gain_db"] is not None
-            else ""
-        )
-        yield (
-            f"Clipping: {clipped:,} of {sink.tally.frames:,} frames reach full scale, which "
-            f"distorts their fingerprints. Lower the gain{now} by 6 dB or more, or move away."
-        )
-    if not sink.folder.row_counts["added"] and not sink.error:
-        cause = None if counters["decoded"] else source.diagnose()
-        yield f"Nothing was recorded. {cause or _stage_of_loss(sink, counters)}"
+    if not result.rows["added"] and not result.outputs_failed:
+        cause = result.diagnosis or _stage_of_loss(result, options)
+        paragraphs.append(f"Nothing was recorded. {cause}")
+    elif result.diagnosis:
+        paragraphs.append(f"Frames were missed. {result.diagnosis}")
+    for text in paragraphs:
+        yield textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
 
 
-def _stage_of_loss(sink: feature_sink, counters: dict[str, int]) -> str:
+def _total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for each in counts:
+        total.update(each)
+    return total
+
+
+def _count_line(count: int, word: str, meaning: str) -> str:
+    return f"  {count:>9,}  {word:<16} {meaning}".rstrip()
+
+
+def _row_lines(outputs: Outputs, targets: Sequence[Device]) -> Iterator[str]:
+    folder = outputs.open_folder()
+    grown = sorted((d for d in folder.devices.values() if d.added), key=lambda d: d.number)
+    added = folder.row_counts["added"]
+    yield f"Rows added: {added:,}, for {counted(len(grown), 'device')}, in {folder.path}"
+    yield from _device_lines(grown, "{0.added:,} added, {0.rows:,} in all")
+    if folder.flawed_rows:
+        yield "Flawed rows among them, which are kept but neither train nor test:"
+    for flaw, count in folder.flawed_rows.most_common():
+        yield _count_line(count, flaw, _FLAW_ADVICE.get(flaw, ""))
+    if stored := folder.row_counts["already_stored"]:
+        yield f"Already in the folder, and not added again: {stored:,}"
+    if short := outputs.fell_short(targets):
+        yield f"Fell short: {len(short):,} of {counted(len(targets), 'device')}"
+        yield from _device_lines(short, f"{{0.rows:,}} of {folder.count or 'any'} rows")
+
+
+def _device_lines(devices: Sequence[Device], state: str) -> Iterator[str]:
+    for device in devices[:MOST_DEVICES_LISTED]:
+        words = f"{device.label}  {state.format(device)}  {device.name}".rstrip()
+        yield f"  {device.number:>9}  {printable(words)}"
+    if len(devices) > MOST_DEVICES_LISTED:
+        yield f"  and {len(devices) - MOST_DEVICES_LISTED:,} more"
+
+
+def _stage_of_loss(result: Result, options: CaptureOptions) -> str:
     """The last stage that any frame reached."""
-    tally = sink.tally
-    if sink.folder.row_counts["already_stored"]:
+    tally, counters = result.tally, result.counters
+    if result.rows["already_stored"]:
         return "The folder holds these frames already."
     if tally.selected:
-        return f"Every device heard has its {sink.folder.count:,} rows already."
+        return f"Every device heard has its {options.count or 0:,} rows already."
     if tally.with_transmitter:
         heard = ", ".join(list(tally.first_addresses)[:MOST_ADDRESSES_NAMED])
         return f"Lost at the address filter: no frame came from a listed device. Heard: {heard}."
-    dsss = (
-        " There were bursts with no OFDM preamble, most likely 802.11b, which has no such "
-        "fingerprint: set the transmitter to 802.11g rates."
-    ) * bool(counters["non_ofdm_bursts"])
     worst = max(FRAME_OUTCOMES, key=counters.__getitem__)
     if counters[worst] and worst == "decoded":
-        return f"Lost at labelling: the decoded frames name no transmitter, like ACK and CTS.{dsss}"
+        return "Lost at labelling: the decoded frames name no transmitter, like ACK and CTS."
     if counters[worst]:
-        advice = _ADVICE.get(worst, _CHANGE_FORMAT)
-        return f"Lost at decoding: most bursts were {worst} ({_MEANINGS[worst]}). {advice}{dsss}"
+        mend = _ADVICE.get(worst, _CHANGE_FORMAT)
+        return f"Lost at decoding: most bursts were {worst} ({_MEANINGS[worst]}). {mend}"
+    settings = "--channel, --bandwidth and " + (
+        "the recording's --format, --sample-rate, --center-frequency and --swap-iq."
+        if options.input.paths
+        else "the radio's --antenna and --gain."
+    )
     if counters["short_training_fields"]:
         return (
             "Lost at synchronisation: short training fields were seen, but no long one followed. "
-            f"Check the sample rate and the frequency, and that I and Q are not swapped.{dsss}"
+            f"Check {settings}"
         )
     if counters["samples"]:
-        return (
-            f"Lost at detection: no 802.11 OFDM preamble was found.{dsss} "
-            "Check the channel, antenna and gain, or a recording's --format and --sample-rate."
-        )
+        return f"Lost at detection: no 802.11 preamble was found. Check {settings}"
     return "No samples were read."

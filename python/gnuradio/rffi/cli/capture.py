@@ -8,13 +8,16 @@ from pathlib import Path
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
+from gnuradio.rffi.cli.streams import forgiving_streams
 from rffi.address import parse_address
 from rffi.cli import plain_errors
-from rffi.cli.options import add_frames, command_parser, number
+from rffi.cli.options import add_frames, add_jobs, command_parser, number
 from rffi.errors import RffiError
 
 _EXAMPLES = """examples:
   rffi_capture --input air.cs16 --output data --frame-log frames.csv
+  rffi_capture --input wide.sigmf-meta --channel 1 6 11 --output data
+  rffi_capture --input radios/*.sigmf-meta --label '{file}' --output data
   rffi_capture --uhd type=b200 --channel 6 --gain 40 --output data --devices lab.csv --count 1000
   rffi_capture --soapy driver=hackrf --channel 11 --output watch --model lab.model
 """
@@ -26,16 +29,26 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments.input = input_options(parser, arguments)
     if conflict := _conflict(arguments):
         parser.error(conflict)
-    with plain_errors("rffi_capture"):
+    options = CaptureOptions(*(getattr(arguments, field.name) for field in fields(CaptureOptions)))
+    with plain_errors("rffi_capture"), forgiving_streams():
         load_blocks()
-        from gnuradio.rffi.capture.run import run_capture
+        if len(options.input.paths) > 1:
+            from gnuradio.rffi.capture.collection import run_collection
 
-        run_capture(CaptureOptions(*(getattr(arguments, f.name) for f in fields(CaptureOptions))))
+            run_collection(options)
+        else:
+            from gnuradio.rffi.capture.run import run_capture
+
+            run_capture(options)
 
 
 def _conflict(given: argparse.Namespace) -> str | None:
     if given.each_device and not (given.count and (given.roster_path or given.addresses)):
         return "--each-device needs --count, and --devices or --mac"
+    if given.each_device and (given.label or len(given.paths) > 1):
+        return "--each-device goes with neither --label nor several --input files"
+    if given.label and given.roster_path:
+        return "--label and --devices both name the devices; to filter by address, use --mac"
     if given.annotate and not given.paths:
         return "--annotate needs --input"
     if given.frames_per_decision != 1 and not given.model:
@@ -46,12 +59,12 @@ def _conflict(given: argparse.Namespace) -> str | None:
 def _parser() -> argparse.ArgumentParser:
     parser = command_parser(
         "rffi_capture",
-        usage="%(prog)s (--input FILE | --uhd ARGS | --soapy ARGS) --output DIR [options]",
-        description="Receive 802.11a/g/n frames and keep each one's preamble and features, in one\n"
+        usage="%(prog)s (--input FILE... | --uhd ARGS | --soapy ARGS) --output DIR [options]",
+        description="Receive Wi-Fi frames and keep each one's preamble and features, in one\n"
         "CSV file for each transmitter. Nothing is overwritten, and a rerun resumes.",
         examples=_EXAMPLES,
     )
-    add_input_options(parser)
+    add_input_options(parser, several_files=True)
     _add_selection_options(parser.add_argument_group("which frames"))
     _add_output_options(parser.add_argument_group("output"))
     return parser
@@ -103,6 +116,14 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         "--output", metavar="DIR", type=Path, required=True, help="the dataset folder"
     )
     group.add_argument(
+        "--label",
+        metavar="NAME",
+        type=_label,
+        help="the device, whatever address its frames carry; {file} and {folder} stand for each "
+        "recording's (default: a SigMF recording's own labels, else {address})",
+    )
+    add_jobs(group)
+    group.add_argument(
         "--frame-log", metavar="FILE.csv", type=Path, help="list every frame, decoded or not"
     )
     group.add_argument(
@@ -123,6 +144,12 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         help="check each transmitter against a model from `rffi_classify train`, and alert",
     )
     add_frames(group, "frames_per_decision")
+
+
+def _label(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise argparse.ArgumentTypeError(f"{text!r} is blank, or cannot be printed")
+    return text.strip()
 
 
 def _address(text: str) -> str:

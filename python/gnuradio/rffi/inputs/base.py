@@ -27,8 +27,6 @@ class Input(ABC):
     """It cannot wait for a slow reader."""
     start_time_s: float
     """Of the first sample, until an `rx_time` tag says otherwise."""
-    has_full_scale = True
-    """The samples come from a converter whose range is 1."""
 
     def __init__(
         self,
@@ -51,6 +49,8 @@ class Input(ABC):
             self._channel(frequency_hz, centers_hz, options.swap_iq)
             for frequency_hz in options.frequencies_hz or [0.0]
         ]
+        self.frequencies_hz = options.frequencies_hz or centers_hz
+        """Every channel that is listened to, at one time or another."""
         self.settings = settings | {
             "resampled_to_hz": self.bandwidth_hz if self._resampled else None,
             "channels_hz": list(options.frequencies_hz),
@@ -85,8 +85,8 @@ class Input(ABC):
         """By the receivers' counters. A pipe may pause for as long as it likes."""
         return False
 
-    def diagnose(self) -> str | None:
-        """After a run that decoded nothing: the cause and its mend, if other options do decode."""
+    def diagnose(self, counters: Counters) -> str | None:
+        """After a run: why it missed frames that other options decode, and which those are."""
         return None
 
     def _channel(self, frequency_hz: float, centers_hz: list[float], swap_iq: bool) -> Channel:

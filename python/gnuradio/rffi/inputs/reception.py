@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gnuradio import gr
 from gnuradio.rffi.guarded_block import GuardedBlock
 from gnuradio.rffi.inputs.base import Counters, Input
+from rffi.errors import RffiError
 
 WATCH_INTERVAL_S = 0.1
 FRAMES, RFTAP = 0, 1
@@ -75,7 +76,7 @@ class Reception(gr.top_block):
             try:
                 self.start()
             except RuntimeError as error:
-                errors.append(error)
+                errors.append(RffiError(f"{self.input.name}: cannot be started: {error}"))
                 return
             started.set()
             self.wait()

@@ -1,14 +1,13 @@
 """Where a recording's samples lie and what they are, whatever kind of file holds them."""
 
-import math
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from numpy.typing import NDArray
 
 from gnuradio.rffi.inputs.options import STANDARD_INPUT
+from gnuradio.rffi.inputs.recordings.labels import LabelSpan
 from rffi.sample_formats import SampleFormat
 
 TO_THE_END = sys.maxsize
@@ -24,14 +23,6 @@ class Segment:
     """0 where unknown."""
     time_s: float | None = None
     """Of its first sample. Where unknown, time runs on from the segment before."""
-
-
-class LabelSpan(NamedTuple):
-    first: int
-    end: int
-    label: str
-    lowest_hz: float = 0.0
-    highest_hz: float = math.inf
 
 
 @dataclass

@@ -3,14 +3,12 @@
 import math
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gnuradio.rffi.inputs.base import Input
+from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.options import InputOptions
 from gnuradio.rffi.inputs.recordings.describe import describe_recording
 from gnuradio.rffi.inputs.recordings.diagnosis import diagnose
-from gnuradio.rffi.inputs.recordings.recording import LabelSpan, Recording
+from gnuradio.rffi.inputs.recordings.labels import Labels
+from gnuradio.rffi.inputs.recordings.recording import Recording
 from gnuradio.rffi.inputs.recordings.samples import check_format, probe
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from gnuradio.rffi.resampling import check_rate, resampling_ratio
@@ -25,7 +23,7 @@ class RecordingInput(Input):
 
     def __init__(self, path: Path, options: InputOptions) -> None:
         self.recording = recording = describe_recording(path, options)
-        self._options = options
+        self.path, self._options = path, options
         recording.rate_hz = recording.rate_hz or SAMPLE_RATE_HZ
         check_rate(recording.rate_hz, options.bandwidth_hz, recording.name)
         ratio = resampling_ratio(recording.rate_hz, options.bandwidth_hz)
@@ -49,20 +47,8 @@ class RecordingInput(Input):
         }
         super().__init__(recording.name, [self._source], settings, centers_hz, options)
         self.start_time_s = recording.segments[0].time_s or 0.0
-        self.has_full_scale = recording.form.is_integer
-        wanted_hz = options.frequencies_hz or centers_hz
-        self._label_edges, self._labels = _timeline(
-            [
-                span
-                for span in recording.labels
-                if any(not hz or span.lowest_hz <= hz <= span.highest_hz for hz in wanted_hz)
-            ]
-        )
-
-    def labels_at(self, sample_indices: NDArray[np.int64]) -> NDArray[np.object_]:
-        """The recording's own label for the burst that starts at each, or ""."""
-        inside = sample_indices + round(WINDOW_SAMPLES / 2 * self.rate_hz / self.bandwidth_hz)
-        return self._labels[np.searchsorted(self._label_edges, inside, "right")]
+        lead_samples = round(WINDOW_SAMPLES / 2 * self.rate_hz / self.bandwidth_hz)
+        self.labels = Labels(recording.labels, lead_samples)
 
     def end(self) -> None:
         self._source.end()
@@ -70,7 +56,9 @@ class RecordingInput(Input):
     def fault(self) -> Exception | None:
         return self._source.claim_error() or self._source.fault_at_end()
 
-    def diagnose(self) -> str | None:
+    def diagnose(self, counters: Counters) -> str | None:
+        if counters["decoded"]:
+            return None
         recording = self.recording
         center_hz = recording.segments[0].frequency_hz
         if cause := diagnose(self._source.loudest, self.rate_hz, center_hz, self._options):
@@ -103,13 +91,3 @@ def _centers_hz(recording: Recording, options: InputOptions) -> list[float]:
             "--center-frequency"
         )
     return [options.frequencies_hz[0], *centers_hz[1:]]
-
-
-def _timeline(spans: list[LabelSpan]) -> tuple[NDArray[np.int64], NDArray[np.object_]]:
-    """The indices at which the label may change, and the labels around them. Short spans win."""
-    edges = np.unique(np.array([(span.first, span.end) for span in spans], np.int64))
-    labels = np.full(len(edges) + 1, "", object)
-    for span in sorted(spans, key=lambda span: span.first - span.end):
-        first, end = np.searchsorted(edges, [span.first, span.end], "right")
-        labels[first:end] = span.label
-    return edges, labels

@@ -6,7 +6,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from gnuradio.rffi.inputs.recordings.recording import TO_THE_END, LabelSpan, Recording, Segment
+from gnuradio.rffi.inputs.recordings.labels import LabelSpan
+from gnuradio.rffi.inputs.recordings.recording import TO_THE_END, Recording, Segment
 from rffi.errors import RffiError
 from rffi.sample_formats import SampleFormat
 

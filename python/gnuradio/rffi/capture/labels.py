@@ -1,0 +1,35 @@
+"""Which device a frame is filed under: `--label`, else the recording's label, else its address."""
+
+import re
+from pathlib import Path
+
+from gnuradio.rffi.capture.options import CaptureOptions
+from gnuradio.rffi.feature_sink import Label
+from gnuradio.rffi.inputs.base import Input
+from gnuradio.rffi.inputs.recordings.recording_input import RecordingInput
+from rffi.dataset.writer import device_file_name
+
+BY_ADDRESS = "{address}"
+
+
+def label_for(source: Input, options: CaptureOptions) -> Label:
+    """A roster lists devices by their addresses, so it wins over a recording's labels."""
+    if not isinstance(source, RecordingInput):
+        return fixed_label(options, None)
+    if options.label:
+        return fixed_label(options, source.path)
+    if source.labels and not (options.roster_path or options.each_device):
+        return source.labels.at
+    return ""
+
+
+def fixed_label(options: CaptureOptions, path: Path | None) -> str:
+    """The one device of the recording at `path`, or of a radio. Empty if there is no such."""
+    if options.label in (None, BY_ADDRESS):
+        return ""
+    label = options.label or ""
+    if path:
+        names = {"{file}": path.stem, "{folder}": path.absolute().parent.name}
+        label = re.sub(r"\{(file|folder)\}", lambda found: names[found[0]], label)
+    device_file_name(label)  # It refuses one that cannot name a file.
+    return label

@@ -1,0 +1,79 @@
+"""What all the inputs of one `rffi_capture` write to: the folder, and the files beside it."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from gnuradio.rffi.capture.identifying import Watches
+from gnuradio.rffi.capture.options import CaptureOptions
+from gnuradio.rffi.feature_sink import Label
+from gnuradio.rffi.frame_log import frame_log
+from gnuradio.rffi.inputs.reception import RFTAP, Reception
+from gnuradio.rffi.pcap_sink import pcap_sink
+from rffi.dataset.folder import DatasetFolder, Device
+from rffi.dataset.roster import RosterEntry, read_roster
+from rffi.errors import RffiError
+
+
+class Outputs(ExitStack):
+    """Each is opened when it is first needed, and closed when the `with` block ends."""
+
+    def __init__(self, options: CaptureOptions) -> None:
+        super().__init__()
+        self.options = options
+        _check_paths_differ(options.input.paths, options.logs)
+        self._roster = read_roster(options.roster_path) if options.roster_path else []
+        self.addresses = _addresses(options, self._roster)
+        """Those asked for by `--mac` or the roster."""
+        self.watches = Watches(options)
+        self._folder: DatasetFolder | None = None
+        self._log: frame_log | None = None
+        self._pcap: pcap_sink | None = None
+
+    def open_folder(self) -> DatasetFolder:
+        if not self._folder:
+            self._folder = DatasetFolder(self.options.output, self.options.count or 0, self._roster)
+            self.callback(self._folder.unlock)
+        return self._folder
+
+    def targets(self, label: Label) -> list[Device]:
+        """The devices that are known beforehand to be wanted from an input with this label."""
+        labels = [] if callable(label) else [label] if label else self.addresses
+        return list(map(self.open_folder().device, labels))
+
+    def fell_short(self, targets: Sequence[Device]) -> list[Device]:
+        return [device for device in targets if device.rows < (self.options.count or 1)]
+
+    def connect(self, graph: Reception) -> None:
+        options, source = self.options, graph.input
+        if options.frame_log:
+            name = source.name if len(options.input.paths) > 1 else None
+            self._log = self._log or frame_log(options.frame_log, input_name=name)
+            self._log.input_rate_hz, self._log.input_name = source.index_rate_hz, name
+            graph.attach(self._log)
+        if options.pcap:
+            self._pcap = self._pcap or pcap_sink(options.pcap)
+            graph.attach(self._pcap, RFTAP)
+        if source.is_live:
+            self.stop_waiting_for_readers()
+
+    def stop_waiting_for_readers(self) -> None:
+        for sink in (self._log, self._pcap):
+            if sink is not None:
+                sink.file.impatient = True
+
+
+def _addresses(options: CaptureOptions, roster: list[RosterEntry]) -> list[str]:
+    """`--mac` narrows a roster."""
+    listed = [entry.address for entry in roster]
+    if roster and (strangers := set(options.addresses).difference(listed)):
+        raise RffiError(f"--mac {min(strangers)} is not in {options.roster_path}")
+    return list(dict.fromkeys(options.addresses)) or listed
+
+
+def _check_paths_differ(inputs: Sequence[Path], logs: Sequence[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in logs:
+        if path.resolve() in taken:
+            raise RffiError(f"{path}: each input and each output needs a file of its own")
+        taken.add(path.resolve())
