@@ -18,12 +18,18 @@ class BatchingSink(FrameSink):
     A timer passes on what has gathered when frames are few or stop coming.
     """
 
+    record_dtype = FACTS_DTYPE
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.lock = threading.Lock()
         """Held during `take_batch` and `tick`, which run in more than one thread."""
         self._gathered = bytearray()
         self._closing = threading.Event()
+
+    def records_of(self, frames: NDArray) -> NDArray:
+        """What is kept of the selected frames, as `record_dtype`."""
+        return selected_facts(frames)
 
     def take_batch(self, rows: NDArray) -> None:
         raise NotImplementedError
@@ -38,8 +44,8 @@ class BatchingSink(FrameSink):
 
     def take(self, frames: NDArray) -> None:
         with self.lock:
-            self._gathered += selected_facts(frames).view(np.uint8).data
-            if len(self._gathered) >= BATCH_ROWS * FACTS_DTYPE.itemsize:
+            self._gathered += self.records_of(frames).view(np.uint8).data
+            if len(self._gathered) >= BATCH_ROWS * self.record_dtype.itemsize:
                 self._flush()
 
     def close(self) -> None:
@@ -49,7 +55,7 @@ class BatchingSink(FrameSink):
             self._flush()
 
     def _flush(self) -> None:
-        rows, self._gathered = np.frombuffer(self._gathered, FACTS_DTYPE), bytearray()
+        rows, self._gathered = np.frombuffer(self._gathered, self.record_dtype), bytearray()
         if len(rows) and not self.error:  # Rows written after a failure would leave a gap.
             self.take_batch(rows)
 

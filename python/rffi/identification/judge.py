@@ -38,6 +38,8 @@ class Judged:
     foreign: NDArray[np.int64]
     """The positions of the frames that claim an enrolled address, and are not that radio's."""
     said: list[Alert | Notice] = field(default_factory=list)
+    singles: NDArray | None = None
+    """All the frames that were given, each with the `decision` on it alone."""
 
 
 class Judge:
@@ -79,17 +81,18 @@ class Judge:
             frames["receiver"] = self._receiver.follow(frames["reading"], frames["mac_address"])
         self._period = period
 
-        judged = self._decide(frames[:, None])
+        judged = self.decide(frames[:, None])
         frames["decision"] = judged.decisions
         self._follow_own_drift(judged)
         said, foreign = self._monitor.watch(frames, self._drift.ppm)
         if self._frames_per_decision > 1:
-            judged = self._decide(self._complete_decisions(frames))
-        judged.foreign = frames["position"][foreign]
+            judged = self.decide(self._complete_decisions(frames))
+        judged.singles, judged.foreign = frames, frames["position"][foreign]
         judged.said = self._drift_notices(frames["receiver"]) + said
         return judged
 
-    def _decide(self, frames: NDArray) -> Judged:
+    def decide(self, frames: NDArray) -> Judged:
+        """Each row of (decisions, frames) on its first frame's `claim`. Nothing is remembered."""
         readings, lapse = calibrated(frames["reading"], frames["receiver"], self.referee.gallery)
         doubt = Doubt(lapse, self._drift.ppm if self._drift.ppm.any() else None)
         decisions = self.referee.decide(readings, frames["claim"][:, 0], doubt)

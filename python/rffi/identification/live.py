@@ -38,6 +38,8 @@ class Findings:
     notices: list[Notice]
     foreign: NDArray[np.bool_]
     """For each frame: it claims an enrolled address, and is not that radio's."""
+    singles: list[tuple[Judge, NDArray]]
+    """The frames as `Judged.singles`, in runs of one channel, each with that channel's judge."""
 
 
 class Listener:
@@ -49,7 +51,7 @@ class Listener:
         heard_hz = frequency_hz if frequency_hz > 0 else None
         self._frequency_hz = heard_hz or model.frequency_hz or USUAL_FREQUENCY_HZ
         self.referee = model.referee(heard_hz)
-        self._judge = Judge(self.referee, frames, keeps_time)
+        self.judge = Judge(self.referee, frames, keeps_time)
         unknown = ["the enrolment"] * (not model.profiles["frequency_hz"].all())
         unknown += ["these frames"] * (not heard_hz)
         self.notices: list[Alert | Notice] = []
@@ -67,7 +69,7 @@ class Listener:
         facts = {name: columns[name][rows] for name in (*TEXT_FACTS, *NUMBER_FACTS)}
         features, flaws = self._remove_receiver(features.take(rows)), columns["flaws"][rows]
         readings = self._feature_set.readings(features, self._frequency_hz, flaws)
-        return self._judge.take(facts | {"position": rows}, readings)
+        return self.judge.take(facts | {"position": rows}, readings)
 
     def verdicts(self, judged: Judged) -> dict[str, NDArray]:
         """Time and index are those of a decision's first frame."""
@@ -100,7 +102,7 @@ class LiveIdentifier:
         features = self._model.feature_set.measure(rows["preamble"], rows)
         count, frequencies_hz = len(features), np.nan_to_num(rows["frequency_hz"])
         facts = {**rows, "capture_id": np.zeros(count, int)}
-        verdicts, said, foreign = [], [], np.zeros(count, bool)
+        verdicts, singles, said, foreign = [], [], [], np.zeros(count, bool)
         for frequency_hz in pd.unique(frequencies_hz).tolist():
             if frequency_hz not in self._listeners:
                 listener = Listener(self._model, frequency_hz, self._frames_per_decision, True)
@@ -109,11 +111,12 @@ class LiveIdentifier:
             listener, own = self._listeners[frequency_hz], frequencies_hz == frequency_hz
             for judged in listener.take(facts, features, np.flatnonzero(own)):
                 verdicts.append(listener.verdicts(judged))
+                singles.append((listener.judge, judged.singles))
                 said += judged.said
                 foreign[judged.foreign] = True
         columns = joined(verdicts, LIVE_COLUMNS)
         columns["sample_index"] = np.nan_to_num(columns["sample_index"]).astype(np.int64)
-        return Findings(columns, *alerts_and_notices(said), foreign)
+        return Findings(columns, *alerts_and_notices(said), foreign, singles)
 
 
 def joined(parts: list[dict[str, NDArray]], columns: tuple[str, ...]) -> dict[str, NDArray]:
