@@ -8,3 +8,7 @@ endforeach()
 # It shares lib/phy's vectors of complex numbers, which are headers and need only Highway.
 target_include_directories(preamble_fit PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(preamble_fit PRIVATE rffi-highway)
+
+target_sources(csv_rows PRIVATE text/float_texts.cc)
+target_include_directories(csv_rows PRIVATE .)
+target_link_libraries(csv_rows PRIVATE rffi-highway)

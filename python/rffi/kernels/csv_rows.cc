@@ -1,5 +1,7 @@
 // Columns of numbers to CSV lines. Every number is the shortest text that reads back exactly.
 
+#include "text/float_texts.h"
+
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -11,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace py = pybind11;
@@ -21,19 +24,42 @@ using Sample = std::complex<float>;
 
 constexpr std::size_t longest_real = 25; // "+2.2250738585072014e-308", and one to spare
 
+// Writes the numbers of an array, one after another.
 template <typename T>
-char* put(char* out, T value) {
-    return std::to_chars(out, out + longest_real, value).ptr;
-}
+class Texts {
+public:
+    Texts(const T* values, std::size_t) : _next(values) {}
+
+    char* put_next(char* out, bool signed_always = false) {
+        *out = '+';
+        out += signed_always && !std::signbit(*_next);
+        return std::to_chars(out, out + longest_real, *_next++).ptr;
+    }
+
+private:
+    const T* _next;
+};
+
+template <>
+class Texts<float> : public FloatTexts {
+    using FloatTexts::FloatTexts;
+};
 
 template <typename T>
-char* put(char* out, std::complex<T> value) {
-    out = put(out, value.real());
-    *out = '+';
-    out = put(out + !std::signbit(value.imag()), value.imag());
-    *out++ = 'j';
-    return out;
-}
+class Texts<std::complex<T>> {
+public:
+    Texts(const std::complex<T>* values, std::size_t count)
+        : _parts(reinterpret_cast<const T*>(values), 2 * count) {}
+
+    char* put_next(char* out) {
+        out = _parts.put_next(_parts.put_next(out), true);
+        *out++ = 'j';
+        return out;
+    }
+
+private:
+    Texts<T> _parts;
+};
 
 char* put(char* out, std::string_view text) {
     return std::copy(text.begin(), text.end(), out);
@@ -42,33 +68,35 @@ char* put(char* out, std::string_view text) {
 struct Column {
     std::size_t rows;
     std::size_t longest_cell;
-    std::function<char*(char* out, std::size_t row)> put_cell;
+    std::function<char*(char* out)> put_next_cell;
 };
 
-Column text_column(std::vector<std::string> cells) {
+// The cells stay in the strings' own UTF-8.
+Column text_column(const py::list& strings) {
+    auto cells = strings.cast<std::vector<std::string_view>>();
     std::size_t longest = 0;
-    for (const auto& cell : cells)
+    for (const auto cell : cells)
         longest = std::max(longest, cell.size());
-    return {cells.size(), longest,
-            [cells](char* out, std::size_t row) { return put(out, std::string_view(cells[row])); }};
+    return {strings.size(), longest, [cells = std::move(cells), row = 0ul](char* out) mutable {
+                return put(out, cells[row++]);
+            }};
 }
 
 // As in the published files, samples are [a+bj c+dj] and other vectors [a, b].
 template <typename T>
 Column number_column(const py::buffer_info& buffer) {
-    const auto* values = static_cast<const T*>(buffer.ptr);
+    Texts<T> texts(static_cast<const T*>(buffer.ptr), buffer.size);
     const std::size_t rows = buffer.shape.at(0);
     if (buffer.ndim == 1)
-        return {rows, 2 * longest_real,
-                [=](char* out, std::size_t row) { return put(out, values[row]); }};
+        return {rows, 2 * longest_real, [texts](char* out) mutable { return texts.put_next(out); }};
 
     const std::size_t width = buffer.shape[1];
-    return {rows, (width + 1) * (2 * longest_real + 2), [=](char* out, std::size_t row) {
+    return {rows, (width + 1) * (2 * longest_real + 2), [texts, width](char* out) mutable {
                 constexpr std::string_view between = std::is_same_v<T, Sample> ? " " : ", ";
-                out = put(out, std::string_view("\"["));
+                out = put(out, "\"[");
                 for (std::size_t i = 0; i < width; ++i)
-                    out = put(i ? put(out, between) : out, values[row * width + i]);
-                return put(out, std::string_view("]\""));
+                    out = texts.put_next(i ? put(out, between) : out);
+                return put(out, "]\"");
             }};
 }
 
@@ -94,7 +122,7 @@ py::bytes join_columns(const py::list& sources, std::size_t rows) {
     std::size_t longest_row = 0;
     for (const auto source : sources) {
         if (py::isinstance<py::list>(source)) {
-            columns.push_back(text_column(source.cast<std::vector<std::string>>()));
+            columns.push_back(text_column(source.cast<py::list>()));
         } else {
             buffers.push_back(source.cast<py::buffer>().request());
             columns.push_back(number_column(buffers.back()));
@@ -110,7 +138,7 @@ py::bytes join_columns(const py::list& sources, std::size_t rows) {
         py::gil_scoped_release release;
         for (std::size_t row = 0; row < rows; ++row)
             for (const auto& column : columns) {
-                out = column.put_cell(out, row);
+                out = column.put_next_cell(out);
                 *out++ = &column == &columns.back() ? '\n' : ',';
             }
     }
