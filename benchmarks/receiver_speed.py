@@ -19,7 +19,10 @@ from gnuradio import blocks, gr, rffi
 from gnuradio.rffi.cli.capture import main as capture_main
 
 FILE_SAMPLES = 60_000_000
+STOCK_SAMPLES = 20_000_000
+"""From the file's start. The stock detector is slow, and does the same work on every sample."""
 RUNS = 3
+ENOUGH_S = 1.5
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -28,9 +31,17 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start_s
 
 
+def best_seconds(timed: Callable[[], float]) -> float:
+    seconds: list[float] = []
+    while len(seconds) < RUNS and sum(seconds) < ENOUGH_S:
+        seconds.append(timed())
+    return min(seconds)
+
+
 def stock_detector(recording: Path) -> float:
     """The usual autocorrelation front end, of stock blocks with default buffers."""
-    graph, source = gr.top_block(), blocks.file_source(gr.sizeof_gr_complex, str(recording))
+    graph = gr.top_block()
+    source = blocks.file_source(gr.sizeof_gr_complex, str(recording), False, 0, STOCK_SAMPLES)
     product, ratio = blocks.multiply_cc(), blocks.divide_ff()
     graph.connect(source, blocks.delay(gr.sizeof_gr_complex, 16), blocks.conjugate_cc(), product)
     graph.connect(source, (product, 1))
@@ -76,9 +87,9 @@ def row(name: str, scene: Scene, recording: Path) -> str:
     counters: dict[str, int] = {}
 
     def speed(timed: Callable[[], float]) -> float:
-        return megasamples / min(timed() for _ in range(RUNS))
+        return megasamples / best_seconds(timed)
 
-    stock = speed(lambda: stock_detector(recording))
+    stock = STOCK_SAMPLES / 1e6 / best_seconds(lambda: stock_detector(recording))
     speeds = [speed(lambda: receiver_alone(recording, counters)), speed(lambda: capture(recording))]
     cells = [f"{value / stock:.1f}x ({value:.0f})" for value in speeds]
     if "AVX3" in rffi.limit_simd():

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rffi.address import format_address
+from rffi.simulate import FIELD_TRAFFIC, Air, Campaign, Fleet, Traffic
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -21,7 +22,6 @@ Scene = Callable[[np.random.Generator], np.ndarray]
 SAMPLE_COUNT = 2_000_000
 SIFS_SAMPLES = 320
 SNR_DB = 30
-DEVICE_COUNT = 20
 REAL_CAPTURES = ROOT.parent / "shared" / "data" / "openofdm"
 
 
@@ -29,21 +29,33 @@ def repeated(build: Scene, snr_db: float = SNR_DB, gap_samples: int | None = SIF
     """Fresh bursts one after another; without `gap_samples`, for half the airtime."""
 
     def scene(rng: np.random.Generator) -> np.ndarray:
-        length = len(build(rng))
-        gap = gap_samples or length
-        count = SAMPLE_COUNT // (length + gap)
-        sent = [air.shifted(build(rng), rng.normal(0, 20e3)) for _ in range(count)]
-        return air.noisy(rng, air.line_up(sent, gap)[0], snr_db)
+        sent, total = [], 0
+        while total < SAMPLE_COUNT:
+            sent.append(air.shifted(build(rng), rng.normal(0, 20e3)))
+            total += len(sent[-1]) + (gap_samples or len(sent[0]))
+        return air.noisy(rng, air.line_up(sent, gap_samples or len(sent[0]))[0], snr_db)
 
     return scene
 
 
-def frames(mode: int | str, length_bytes: int) -> Scene:
+def frames(rate: str, length_bytes: int, addresses: int = 20, short_gi: bool = False) -> Scene:
+    """`rate` is named as in `rffi_simulate`."""
+    traffic = Traffic([rate], short_gi=short_gi)
+
     def burst(rng: np.random.Generator) -> np.ndarray:
-        address = format_address(0x020000000001 + rng.integers(DEVICE_COUNT))
-        return air.modulate(air.mpdu(rng, length_bytes, address), mode, rng)
+        address = format_address(0x020000000001 + rng.integers(addresses))
+        return traffic.bursts(rate, [[air.mpdu(rng, length_bytes, address)]], rng)[0]
 
     return burst
+
+
+def mixed(rng: np.random.Generator) -> np.ndarray:
+    rate = rng.choice(["6", "11", "12", "24", "54", "mcs3", "mcs7"])
+    return frames(rate, int(np.exp(rng.uniform(np.log(14), np.log(1500)))))(rng)
+
+
+def field(_: np.random.Generator) -> np.ndarray:
+    return Air(Campaign(Fleet(123), 3), FIELD_TRAFFIC).whole()[0]
 
 
 def idle(rng: np.random.Generator) -> np.ndarray:
@@ -64,20 +76,25 @@ def real_captures(_: np.random.Generator) -> np.ndarray:
 
 TUNED: dict[str, Scene] = {
     "idle": idle,
-    "busy": repeated(frames(6, 100), gap_samples=None),
-    "full-6": repeated(frames(6, 1500)),
-    "full-54": repeated(frames(54, 1500)),
+    "busy": repeated(frames("6", 100), gap_samples=None),
+    "full-6": repeated(frames("6", 1500)),
+    "full-54": repeated(frames("54", 1500)),
+    "flood": repeated(frames("54", 28)),
+    **{f"802.11b at {rate} Mb/s": repeated(frames(rate, 1500)) for rate in ("1", "2", "5.5", "11")},
 }
 
 UNTUNED: dict[str, Scene] = {
     "DC and a tone alone": with_spurs(idle),
-    "1500 B, MCS 7, short guard": repeated(frames("mcs7-short", 1500)),
-    "14 B at 54 Mb/s": repeated(frames(54, 14)),
-    "28 B at 54 Mb/s, a row each": repeated(frames(54, 28)),
-    "500 B at 6 Mb/s, 1 dB SNR": repeated(frames(6, 500), snr_db=1),
-    "500 B at 54 Mb/s, 18 dB SNR": repeated(frames(54, 500), snr_db=18),
-    "full-54 under DC and a tone": with_spurs(repeated(frames(54, 1500))),
-    "14 B under DC and a tone": with_spurs(repeated(frames(54, 14))),
+    "1500 B, MCS 7, short guard": repeated(frames("mcs7", 1500, short_gi=True)),
+    "14 B at 54 Mb/s": repeated(frames("54", 14)),
+    "flood from 1,000 addresses": repeated(frames("54", 28, addresses=1000)),
+    "28 B at 11 Mb/s": repeated(frames("11", 28)),
+    "mixed rates and lengths": repeated(mixed),
+    "the simulator's fleet": field,
+    "500 B at 6 Mb/s, 1 dB SNR": repeated(frames("6", 500), snr_db=1),
+    "500 B at 54 Mb/s, 18 dB SNR": repeated(frames("54", 500), snr_db=18),
+    "full-54 under DC and a tone": with_spurs(repeated(frames("54", 1500))),
+    "14 B under DC and a tone": with_spurs(repeated(frames("54", 14))),
     "headers that falsely claim 4095 B": repeated(
         lambda rng: bursts.with_signal(rng, length_bytes=4095), gap_samples=1
     ),

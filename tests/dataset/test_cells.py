@@ -36,6 +36,22 @@ def test_every_float32_reads_back_bit_for_bit(values):
     np.testing.assert_array_equal(by_python, values.view(np.complex64))
 
 
+def test_floats_have_their_shortest_text():
+    rng = np.random.default_rng(0)
+    sizes = 10.0 ** rng.integers(-14, 4, 20_000)
+    round_ones = rng.integers(1, 10 ** rng.integers(1, 8, len(sizes))) / 1e7
+    values = np.r_[sizes * rng.uniform(-9, 9, len(sizes)), sizes * round_ones].astype(np.float32)
+    expected = [
+        min(
+            np.format_float_positional(value, trim="-"),
+            np.format_float_scientific(value, trim="-"),
+            key=len,
+        )
+        for value in values
+    ]
+    assert format_rows({"value": values}).decode().split() == expected
+
+
 def test_random_bit_patterns_read_back():
     values = np.random.default_rng(0).integers(0, 2**32, (200, 576), np.uint32).view(np.float32)
     values[~np.isfinite(values)] = -0.0

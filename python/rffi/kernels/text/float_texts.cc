@@ -76,7 +76,8 @@ HWY_INLINE Doubles shorten(Decimals& out, std::size_t at) {
     const auto rounder_serves = hn::Abs(rounder - scaled) < spacing * scale * all(0.5);
     const Doubles number = hn::IfThenElse(rounder_serves, rounder, hn::Round(scaled));
     const auto lacks_one = number < all(ten_to(8)), lacks_two = number < all(ten_to(7));
-    const Doubles places = hn::IfThenElse(lacks_two, all(6), hn::IfThenElse(lacks_one, all(7), all(8)));
+    const Doubles places =
+        hn::IfThenElse(lacks_two, all(6), hn::IfThenElse(lacks_one, all(7), all(8)));
     const Doubles padding =
         hn::IfThenElse(lacks_two, all(100), hn::IfThenElse(lacks_one, all(10), all(1)));
     put(places - power, out.exponents + at);
