@@ -4,7 +4,7 @@ find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
 find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 add_library(rffi-phy STATIC
-    fft.cc framer.cc kernels.cc mac.cc mpdu_reader.cc rftap.cc timeline.cc
+    extremes.cc fft.cc flaws.cc framer.cc kernels.cc mac.cc mpdu_reader.cc rftap.cc timeline.cc
     dsss/channel.cc dsss/chip_sampler.cc dsss/demodulator.cc dsss/equalizer.cc dsss/frame_meter.cc
     dsss/kernels.cc dsss/plcp.cc dsss/search.cc dsss/symbol_decider.cc dsss/transient.cc
     measure/frame_meter.cc measure/rebuild.cc measure/report.cc measure/symbol_edges.cc
@@ -12,7 +12,7 @@ add_library(rffi-phy STATIC
     ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc ofdm/ht.cc
     ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
-    ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)
+    ofdm/training_check.cc ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)
 target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
 target_link_libraries(rffi-phy PUBLIC rffi-highway ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
 set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)

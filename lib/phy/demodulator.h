@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detection.h"
+#include "flaws.h"
 #include "received_burst.h"
 
 namespace gr::rffi::phy {
@@ -36,6 +37,10 @@ public:
 
     //! Fills `out`, which comes empty, but for what the timeline knows. Takes the rate as 20 MS/s.
     virtual void finish(const sample_view& samples, const cut& limit, received_burst& out) = 0;
+
+    //! For the burst just finished, with the same samples.
+    virtual preamble_check check_preamble(const sample_view& samples,
+                                          const frame_facts& facts) const = 0;
 };
 
 } // namespace gr::rffi::phy

@@ -93,6 +93,8 @@ void framer::close_burst(const stage_input& input, int64_t end, int64_t next_sta
     out.psdu_bytes = 0;
     out.aggregated = false;
     d_open->family->finish(samples, cut, out);
+    out.facts.flaws = d_flaws.find(samples, std::min(end, next_start), out.facts,
+                                   d_open->family->check_preamble(samples, out.facts));
     d_times.place(out.facts);
     d_open.reset();
     d_store.clear();

@@ -56,6 +56,7 @@ private:
     ofdm_demodulator d_ofdm;
     dsss_demodulator d_dsss;
     dsss::preamble_search d_dsss_search;
+    flaw_finder d_flaws;
     sample_store d_store;
     std::optional<open_burst> d_open;
     std::deque<int64_t> d_rises; //!< Outside any burst, unless they turn out to begin 802.11b.

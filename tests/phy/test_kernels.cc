@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Each SIMD kernel against its plain reference, on every instruction set that this processor has.
+#include "phy/extremes.h"
 #include "phy/ofdm/code_inverter.h"
 #include "phy/ofdm/repetition.h"
 #include "phy/ofdm/symbol_kernels.h"
@@ -257,5 +258,45 @@ BOOST_AUTO_TEST_CASE(inverter_reads_error_free_messages_and_no_others) {
                 block.soft[lead_soft_bits + wrong] *= -1;
                 BOOST_TEST(!decode());
             }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(extremes_of_clipped_noise) {
+    on_every_target([] {
+        for (const int count : {2, 15, 16, 17, 333}) {
+            std::vector<complex> samples(count);
+            std::vector<float> parts;
+            for (complex& z : samples) {
+                for (int i = 0; i < 2; ++i)
+                    parts.push_back(std::clamp(std::round(40 * gaussian()), -64.0f, 63.0f));
+                z = {parts.end()[-2], parts.back()};
+            }
+            const auto [low, high] = std::minmax_element(parts.begin(), parts.end());
+            const extent range = measure_extent(samples.data(), count);
+            check_close(range.mean, std::reduce(samples.begin(), samples.end()) / float(count));
+            BOOST_TEST((range.highest() == *high && range.lowest() == *low));
+
+            float step = INFINITY, reach = 0;
+            crowding plain{};
+            for (int n = 0; n < 2 * count; ++n) {
+                if (n >= 2 && parts[n] != parts[n - 2])
+                    step = std::min(step, std::abs(parts[n] - parts[n - 2]));
+                const float mean = n % 2 ? range.mean.imag() : range.mean.real();
+                reach = std::max(reach, std::abs(parts[n] - mean));
+                const float distance = std::min(*high - parts[n], parts[n] - *low);
+                plain.at_limits += distance == 0;
+                plain.near_limits += distance > 0 && distance < near_limit_width(range);
+            }
+            for (const complex z : samples) {
+                const complex turned = (z - range.mean) * std::polar(1.0f, float(two_pi / 8));
+                plain.in_corners +=
+                    std::max(std::abs(turned.real()), std::abs(turned.imag())) > reach;
+            }
+            const crowding fast = count_crowding(samples.data(), count, range);
+            BOOST_TEST(range.least_step == step);
+            BOOST_TEST(fast.at_limits == plain.at_limits);
+            BOOST_TEST(fast.near_limits == plain.near_limits);
+            BOOST_TEST(fast.in_corners == plain.in_corners);
+        }
     });
 }

@@ -3,6 +3,7 @@
 
 #include "products.h"
 
+#include "phy/kernels.h"
 #include "phy/mac.h"
 
 #include <utility>
@@ -170,6 +171,31 @@ void dsss_demodulator::finish(const sample_view& samples, const cut& limit, rece
                          d_chip_count,
                          binary_chips,
                          training_chip()});
+}
+
+preamble_check dsss_demodulator::check_preamble(const sample_view& samples,
+                                                const frame_facts& facts) const {
+    // A transmitter has 2 us to reach its power (16.3.7.7).
+    constexpr int half_way = 16, ramp_samples = half_way + barker_samples;
+    // The channel estimate leaves out long echoes and the pulses' tails.
+    constexpr float own_noise_share = 0.3f;
+    const float power = std::pow(10.0f, facts.power_dbfs / 10);
+    const sample_view ramp =
+        samples.slice(facts.sample_index + half_way, facts.sample_index + ramp_samples);
+    const int count = ramp.end - ramp.begin;
+
+    preamble_check check;
+    const float noise = power / d_channel.snr();
+    const float early = energy(ramp.data, count, measure_extent(ramp.data, count).mean);
+    if (early <= 0.05f * power * count)
+        check.flaws = cut_start;
+    else if (early > (2.2f * power + 4 * noise) * count)
+        check.flaws = gain_step;
+    check.most_noise = noise - own_noise_share * power;
+    // An echo adds to a symbol or cancels it, as the bits have it.
+    check.least_step_db = 2;
+    check.steady_from = check.random_from = facts.sample_index + half_way;
+    return check;
 }
 
 } // namespace gr::rffi::phy

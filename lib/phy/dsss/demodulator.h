@@ -22,6 +22,8 @@ public:
     int64_t begin(const sample_view& samples, const detection& start) override;
     bool is_own_training(int64_t) const override { return false; }
     void finish(const sample_view& samples, const cut& limit, received_burst& out) override;
+    preamble_check check_preamble(const sample_view& samples,
+                                  const frame_facts& facts) const override;
 
 private:
     int preamble_chips() const { return d_arrival.sent.symbol_count() * dsss::barker_chips; }

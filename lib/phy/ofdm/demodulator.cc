@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "demodulator.h"
 
+#include "training_check.h"
+
 namespace gr::rffi::phy {
 namespace {
 
@@ -141,6 +143,22 @@ void ofdm_demodulator::finish(const sample_view& samples, const cut& limit, rece
     facts.snr_db = 10 * std::log10(d_reader.snr());
     facts.power_dbfs = 10 * std::log10(d_reader.signal_power());
     std::copy_n(samples.at(d_start + preamble_offset), preamble_samples, facts.preamble);
+}
+
+preamble_check ofdm_demodulator::check_preamble(const sample_view& samples,
+                                                const frame_facts& facts) const {
+    const float power = d_reader.signal_power();
+    preamble_check check =
+        check_training_fields(samples, d_start, d_reader.cfo_rad_per_sample(), power);
+    // This leaves out a tone that was cancelled, which the stored preamble still holds.
+    check.least_noise = std::min(check.least_noise, power / d_reader.snr());
+    // A later format may set a new power for its own training fields.
+    check.steady_from = d_start + (d_header.refusal             ? facts.sample_count
+                                   : d_header.later_signal_bits ? ht_long_training_field
+                                                                : short_training_end);
+    check.random_from = d_start + first_long_symbol + fft_size;
+    check.is_circular = true;
+    return check;
 }
 
 } // namespace gr::rffi::phy

@@ -17,6 +17,8 @@ public:
     int64_t begin(const sample_view& samples, const detection& start) override;
     bool is_own_training(int64_t sample_index) const override;
     void finish(const sample_view& samples, const cut& limit, received_burst& out) override;
+    preamble_check check_preamble(const sample_view& samples,
+                                  const frame_facts& facts) const override;
 
 private:
     std::optional<sample_view> retrain_without_tones(const sample_view& samples, int64_t end);

@@ -7,6 +7,7 @@ from typing import Any
 
 # Imported on first use, so that a command's `--help` is quick and works without GNU Radio.
 _EXPORTS = {
+    "FRAME_FLAWS": "rffi_python",
     "FRAME_FORMATS": "rffi_python",
     "FRAME_OUTCOMES": "rffi_python",
     "FRAME_TYPES": "rffi_python",
