@@ -24,6 +24,11 @@ outputs:
   domain: stream
   dtype: float
   vlen: ${ device_count }
+- label: channel_db
+  domain: stream
+  dtype: float
+  vlen: 52
+  optional: true
 
 asserts:
 - ${ device_count >= 1 }
@@ -41,6 +46,7 @@ documentation: |-
   Outputs, one vector for each frame
   preamble: the magnitude of the newest preamble's 288 samples.
   cfo_khz: each device's newest carrier frequency offset, in the order in which the devices were first heard. 0 where there is no device yet.
+  channel_db: the newest frame's gain on each of the 52 subcarriers, lowest first, in dB about their mean power. It may stay unconnected.
 
   Parameters
   Devices: the length of cfo_khz. Further devices are not shown.

@@ -12,6 +12,7 @@ _EXPORTS = {
     "FEATURE_SETS": "rffi.features",
     "Model": "rffi.identification",
     "RffiError": "rffi.errors",
+    "channel_estimates": "rffi.features.channel",
     "evaluate": "rffi.evaluation.study",
     "feature_set": "rffi.features",
     "load_dataset": "rffi.dataset.loading",

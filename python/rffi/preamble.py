@@ -8,6 +8,9 @@ FFT_SIZE = 64
 FIELD_SAMPLES = 160
 """Length of the short training field, and of the long one."""
 
+SUBCARRIERS = np.r_[-26:0, 1:27]
+"""Those that the long training field uses, which are also their bins in an FFT."""
+
 WINDOW_START = 32
 """Samples from a frame's first short symbol to the start of the stored window."""
 WINDOW_SAMPLES = 288

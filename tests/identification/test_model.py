@@ -8,6 +8,7 @@ from sklearn.model_selection import cross_val_score
 import rffi
 from fleets import accuracy, capture_of, dataset_of, share
 from rffi.errors import RffiError
+from rffi.features import SAMPLE_SETS
 from rffi.identification import (
     CLASSIFIER_NAMES,
     GaussianClassifier,
@@ -121,7 +122,7 @@ def test_drift_beyond_the_allowance_is_learnt_from_captures_or_set(fleet):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("features", rffi.FEATURE_SETS)
+@pytest.mark.parametrize("features", sorted(set(rffi.FEATURE_SETS) - set(SAMPLE_SETS)))
 @pytest.mark.parametrize(("devices", "count"), [(1, 1), (1, 8), (2, 2), (3, 8)])
 def test_tiny_enrolments_work(fleet, tmp_path, features, devices, count):
     enrolled = capture_of(fleet, count, devices=range(devices))

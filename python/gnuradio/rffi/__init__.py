@@ -11,6 +11,7 @@ _EXPORTS = {
     "FRAME_FORMATS": "rffi_python",
     "FRAME_OUTCOMES": "rffi_python",
     "FRAME_TYPES": "rffi_python",
+    "channel_state": "channel_state",
     "feature_sink": "feature_sink",
     "frame_decoder": "rffi_python",
     "frame_dtype": "rffi_python",

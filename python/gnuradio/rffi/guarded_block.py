@@ -28,7 +28,7 @@ class GuardedBlock(gr.sync_block):
     thread. If nobody asks, as in a flowgraph from Companion, the program fails when it exits.
     """
 
-    def __init__(self, name: str, in_sig: list[Any] | None, out_sig: list[Any] | None) -> None:
+    def __init__(self, name: str, in_sig: list[Any] | None, out_sig: Any) -> None:
         super().__init__(name, in_sig, out_sig)
         self.error: Exception | None = None
         self._backlog = Backlog()

@@ -17,9 +17,13 @@ _CLASSES = {
     "paper": "rffi.features.published_sets:PaperFeatures",
     "smorffi-v1": "rffi.features.published_sets:SmorffiV1Features",
     "smorffi-v2": "rffi.features.published_sets:SmorffiV2Features",
+    "raw": "rffi.features.sample_sets:RawFeatures",
+    "equalised": "rffi.features.sample_sets:EqualisedFeatures",
+    "csi": "rffi.features.sample_sets:CsiFeatures",
 }
 FEATURE_SETS = tuple(_CLASSES)
 PUBLISHED_SETS = ("paper", "smorffi-v1", "smorffi-v2")
+SAMPLE_SETS = ("raw", "equalised", "csi")
 DEFAULT_FEATURE_SET = "hardware"
 
 

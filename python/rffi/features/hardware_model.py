@@ -86,6 +86,13 @@ def frequency_response(fits: NDArray, subcarriers: NDArray) -> NDArray[np.comple
     return fits["channel"] @ _channel_modes()[0][subcarriers + FFT_SIZE // 2].T
 
 
+def carrier_phase(fits: NDArray, samples: NDArray) -> NDArray[np.float32]:
+    """(frames, samples): what CFO and transient add, from 0 between the two long symbols."""
+    phases = _trajectories()[0]
+    terms = phases[:, samples] - phases[:, [FIRST_LONG_SYMBOL + FFT_SIZE]]
+    return fits["unknowns"][:, FREQUENCIES] @ terms.astype(np.float32)
+
+
 def _fit(preambles: NDArray[np.complex64], first_covariant: int) -> NDArray:
     fits = np.empty(len(preambles), FIT_DTYPE)
     samples = np.ascontiguousarray(preambles, np.complex64).reshape(-1)
@@ -154,6 +161,7 @@ def _channel_modes() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
     return paths @ mixtures, (paths * delays) @ mixtures
 
 
+@cache
 def _trajectories() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """(terms, 288): the phase of each frequency term, and the frequency of the transient's."""
     from scipy.interpolate import CubicSpline
