@@ -32,7 +32,8 @@ public:
     }
 
     counter_map counters() const override {
-        return {{"non_ofdm_bursts", d_non_ofdm_count},
+        return {{"bursts", d_burst_count},
+                {"non_ofdm_bursts", d_non_ofdm_count},
                 {"overflows", d_overflow_count},
                 {"dropped_samples", d_dropped_count}};
     }
@@ -64,6 +65,7 @@ public:
             if (!d_framer->next(input, burst))
                 break;
             made += burst.size_bytes();
+            ++d_burst_count;
         }
         d_non_ofdm_count += d_framer->take_stray_count();
         d_inputs.close(*this, input, d_framer->release(input.samples), made + burst_room <= room);
@@ -110,7 +112,8 @@ private:
     std::vector<tag_t> d_tags;
     int64_t d_samples_seen = 0;
     bool d_has_ended = false, d_has_warned = false;
-    std::atomic<uint64_t> d_non_ofdm_count = 0, d_overflow_count = 0, d_dropped_count = 0;
+    std::atomic<uint64_t> d_burst_count = 0, d_non_ofdm_count = 0;
+    std::atomic<uint64_t> d_overflow_count = 0, d_dropped_count = 0;
 };
 
 } // namespace

@@ -117,28 +117,71 @@ def usrp(source, arguments, *, granted_rate_hz=None):
     )
 
 
+def span(lowest, highest=None):
+    return SimpleNamespace(minimum=lambda: lowest, maximum=lambda: highest or lowest)
+
+
+SOAPY_DRIVERS = {
+    "hackrf": {
+        "get_bandwidth_range": [span(hz) for hz in (15e6, 20e6, 24e6, 28e6)],
+        "get_gain_range": span(0.0, 116.0),
+    },
+    "lime": {
+        "list_antennas": ["NONE", "LNAH", "LNAL", "LNAW"],
+        "list_frequencies": ["RF", "BB"],
+        "get_frequency_range": [span(-40e6, 40e6)],
+    },
+    "plutosdr": {"get_bandwidth_range": [span(1e6 * mhz) for mhz in range(1, 11)]},
+}
+"""Where each differs from a plain radio, by its driver's source."""
+
+
 def soapy_radio(source, arguments):
-    calls = source.calls
+    """`source.parts` holds the value of each gain stage and each part of the frequency."""
+    calls, source.parts = source.calls, {"gain": {}, "frequency": {}}
 
-    def span(lowest, highest):
-        return SimpleNamespace(minimum=lambda: lowest, maximum=lambda: highest)
+    def setter(kind):
+        def set_part(channel, *given):
+            name, value = given if len(given) == 2 else ("all", *given)
+            source.parts[kind][name] = value
 
-    source.arguments = arguments
-    settings = ("sample_rate", "frequency", "bandwidth", "gain", "gain_mode")
+        return set_part
+
+    def getter(kind):
+        return lambda _, name=None: source.parts[kind].get(name, sum(source.parts[kind].values()))
+
+    source.arguments = dict(pair.split("=") for pair in arguments.split(","))
     return source.imitate(
         REAL_SOAPY,
         {
-            **dict.fromkeys(f"set_{name}" for name in (*settings, "antenna")),
-            **{f"get_{name}": lambda _, name=name: calls[f"set_{name}"][1] for name in settings},
-            "get_bandwidth_range": [span(hz, hz) for hz in (15e6, 24e6, 28e6)],
-            "get_gain_range": span(0.0, 116.0),
+            **{f"set_{kind}": setter(kind) for kind in source.parts},
+            **{f"get_{kind}": getter(kind) for kind in source.parts},
+            **dict.fromkeys(["set_bandwidth", "set_gain_mode", "set_antenna"]),
+            "set_sample_rate": lambda _, hz: setattr(source, "rate_hz", hz),
+            "get_sample_rate": lambda _: source.rate_hz,
+            "get_bandwidth": lambda _: calls["set_bandwidth"][1],
+            "get_gain_mode": lambda _: calls["set_gain_mode"][1],
+            "get_antenna": lambda _: calls.get("set_antenna", [0, "RX"])[1],
+            "get_bandwidth_range": [span(1.5e6, 56e6)],
+            "get_gain_range": span(0.0, 60.0),
             "has_gain_mode": True,
             "has_dc_offset_mode": False,
-            "list_antennas": ["TX/RX"],
-            "get_antenna": "TX/RX",
+            "list_antennas": ["RX"],
             "list_frequencies": ["RF"],
+            **SOAPY_DRIVERS.get(source.arguments["driver"], {}),
         },
     )
+
+
+def plug_in(patch, source, granted_rate_hz=None):
+    """Make every driver open `source`, and SoapySDR find it without a search."""
+    found = SimpleNamespace(enumerate=lambda arguments: [{**arguments, "serial": "SOAPY1"}])
+    patch.setitem(sys.modules, "SoapySDR", SimpleNamespace(Device=found))
+    patch.setattr(soapy, "source", lambda text, *_: soapy_radio(source, text))
+    patch.setattr(
+        uhd, "usrp_source", lambda text, _: usrp(source, text, granted_rate_hz=granted_rate_hz)
+    )
+    return source
 
 
 if __name__ == "__main__":

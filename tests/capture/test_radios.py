@@ -29,8 +29,7 @@ from captures import (
     start,
     wait_until,
 )
-from gnuradio import soapy, uhd
-from gnuradio.rffi.inputs.radios import radio_input
+from gnuradio.rffi.inputs.radios import radio_input, wall_clock
 from gnuradio.rffi.inputs.radios.arguments import soapy_arguments, uhd_arguments
 from rffi import output_file
 from stand_in_radios import PacedSource
@@ -41,16 +40,9 @@ QUIET_AIR = scene([A, B], gap_samples=100_000)[0]
 @pytest.fixture
 def plug_in(monkeypatch):
     def plug_in(samples=QUIET_AIR, granted_rate_hz=None, **options):
-        source = PacedSource(samples, **options)
-        monkeypatch.setattr(
-            uhd,
-            "usrp_source",
-            lambda text, _: stand_in_radios.usrp(source, text, granted_rate_hz=granted_rate_hz),
+        return stand_in_radios.plug_in(
+            monkeypatch, PacedSource(samples, **options), granted_rate_hz
         )
-        monkeypatch.setattr(
-            soapy, "source", lambda text, *_: stand_in_radios.soapy_radio(source, text)
-        )
-        return source
 
     return plug_in
 
@@ -94,13 +86,72 @@ def test_the_users_settings_win(plug_in):
     assert row_count("data") == 2
 
 
-def test_soapy(plug_in):
+@pytest.mark.parametrize("gain_db", [None, 0, 52, 102])
+def test_a_hackrfs_amplifier_stays_off(plug_in, gain_db):
     radio = plug_in(tagged=False)
-    capture(f"--soapy driver=stand-in --channel 14 --output data --mac {B} --count 1")
+    gain = "" if gain_db is None else f"--gain {gain_db}"
+    capture(f"--soapy driver=hackrf --channel 14 --output data --mac {B} --count 1 {gain}")
+    gains, source = radio.parts["gain"], records("data")[0]["source"]
+    assert gains.keys() == {"AMP", "LNA", "VGA"}
+    assert gains["AMP"] == gains["LNA"] % 8 == gains["VGA"] % 2 == 0
+    assert source["gain_db"] == (50 if gain_db is None else gain_db)
+    assert (source["frequency_hz"], source["bandwidth_hz"], source["agc"]) == (2484e6, 20e6, False)
+    assert source["device"]["serial"] == rows("data")[0]["receiver"] == "SOAPY1"
+
+
+def test_a_limesdr_gets_its_socket_an_offset_and_todays_date(plug_in):
+    radio = plug_in()
+    capture(f"--soapy driver=lime --output data --mac {A} --count 1 --receiver roof")
+    assert radio.calls["set_antenna"] == (0, "LNAH")
+    assert radio.parts["frequency"] == {"RF": 2447.5e6, "BB": -10.5e6}
+    assert radio.calls["set_bandwidth"] == (0, 41e6)
+    (row,) = rows("data")
+    assert (float(row["frequency_hz"]), row["receiver"]) == (2437e6, "roof")
+    assert float(row["time_s"]) == pytest.approx(time.time(), abs=60)
+
+
+def test_a_radio_with_no_nco_has_its_offset_undone_by_the_tuner(plug_in):
+    fast = scipy.signal.resample_poly(scene([A], gap_samples=5000)[0], 9, 4)
+    radio = plug_in(fast * np.exp(-2j * np.pi * 10.5 / 45 * np.arange(len(fast))))
+    capture(f"--soapy driver=bladerf --sample-rate 45e6 --output data --mac {A} --count 1")
+    assert radio.parts["frequency"] == {"all": 2447.5e6}
+    assert column(rows("data"), "frequency_hz", float) == [2437e6]
+
+
+def test_a_pluto_gets_its_filter_and_its_silent_losses_are_counted(plug_in, monkeypatch, capsys):
+    monkeypatch.setattr(wall_clock, "WINDOW_S", 0.15)
+    radio = plug_in(tagged=False, gaps={6_000_000: 4_000_000})
+    capture("--soapy driver=plutosdr --output data --duration 1")
+    assert radio.calls["set_bandwidth"] == (0, 20e6)
+    assert records("data")[0]["counters"]["dropped_samples"] > 3_000_000
+    printed = capsys.readouterr()
+    assert "Overflows:" in printed.out and "searches the local network" in printed.err
+
+
+def test_several_channels_choose_a_radios_centre_and_rate(plug_in):
+    plug_in()
+    capture("--uhd type=b200 --channel 1 6 --output data --duration 0.001")
     source = records("data")[0]["source"]
-    assert (source["frequency_hz"], source["bandwidth_hz"], source["gain_db"]) == (2484e6, 24e6, 58)
-    assert radio.calls["set_gain_mode"] == (0, False)
-    assert float(rows("data")[0]["time_s"]) == pytest.approx(time.time(), abs=60)
+    assert (source["frequency_hz"], source["sample_rate_hz"]) == (2424.5e6, 45e6)
+
+
+@pytest.mark.parametrize(("good_starts", "message"), [(0, "no buffer"), (1, "cannot be started")])
+def test_a_driver_that_throws_as_it_starts(good_starts, message):
+    program = f"""import itertools, sys, pytest, stand_in_radios as radios
+from gnuradio.rffi.inputs.radios import radio_input, wall_clock
+radio_input.SILENCE_LIMIT_S, starts = 0.3, itertools.count()
+class Failing(radios.PacedSource):
+    def start(self):
+        if next(starts) >= {good_starts}:
+            raise RuntimeError("no buffer")
+        return True
+radios.plug_in(pytest.MonkeyPatch(), Failing([0]))
+radios.main(sys.argv[1:])"""
+    environment = {**os.environ, "PYTHONPATH": str(Path(stand_in_radios.__file__).parent)}
+    command = [sys.executable, "-c", program]
+    status, printed = finish(start("--soapy driver=lime --output data", command, env=environment))
+    assert status == 1
+    assert f"error: --soapy 'driver=lime': {message}" in printed
 
 
 @pytest.mark.parametrize(

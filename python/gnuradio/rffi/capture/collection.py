@@ -1,6 +1,5 @@
 """Running a capture of each of several recordings, into one folder."""
 
-import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from gnuradio.rffi.capture.summary import advice, summary_lines
 from gnuradio.rffi.inputs.opening import open_input
 from gnuradio.rffi.inputs.options import STANDARD_INPUT
 from gnuradio.rffi.inputs.reception import stop_signals
+from gnuradio.rffi.inputs.recordings.describe import recording_key
 from rffi.errors import RffiError
 from rffi.words import counted
 
@@ -113,6 +113,5 @@ def _distinct(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         if path != STANDARD_INPUT:
             path.stat()  # A mistyped name is refused before any work.
-        name = re.sub(r"\.(sigmf-meta|sigmf-data|hdr)$", "", str(path.resolve()))
-        by_recording.setdefault(name, path)
+        by_recording.setdefault(recording_key(path), path)
     return list(by_recording.values())

@@ -44,7 +44,7 @@ class CaptureFlowgraph(Reception):
 
     def open_outputs(self) -> None:
         """Call just before `capture`: this renames earlier logs and waits for a pipe's reader."""
-        self.outputs.connect(self)
+        self.outputs.connect(self, self._label)
         if self._watch:
             self._watch.open()
 

@@ -20,6 +20,7 @@ class CaptureOptions:
     device_timeout_s: float
     frame_log: Path | None
     pcap: Path | None
+    bursts: Path | None
     annotate: bool
     model: Path | None
     frames_per_decision: int
@@ -27,4 +28,4 @@ class CaptureOptions:
     @property
     def logs(self) -> list[Path]:
         """The files beside the dataset, which hold each input's frames in turn."""
-        return [path for path in (self.frame_log, self.pcap) if path]
+        return [path for path in (self.frame_log, self.pcap, self.bursts) if path]

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
+from gnuradio.rffi.capture.burst_cutter import BurstCutter
+from gnuradio.rffi.capture.burst_file import BurstFile
 from gnuradio.rffi.capture.identifying import Watches
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.feature_sink import Label
 from gnuradio.rffi.frame_log import frame_log
 from gnuradio.rffi.inputs.reception import RFTAP, Reception
+from gnuradio.rffi.inputs.recordings.describe import recording_key
 from gnuradio.rffi.pcap_sink import pcap_sink
 from rffi.dataset.folder import DatasetFolder, Device
 from rffi.dataset.roster import RosterEntry, read_roster
@@ -26,6 +30,7 @@ class Outputs(ExitStack):
         self.addresses = _addresses(options, self._roster)
         """Those asked for by `--mac` or the roster."""
         self.watches = Watches(options)
+        self.bursts: BurstFile | None = None
         self._folder: DatasetFolder | None = None
         self._log: frame_log | None = None
         self._pcap: pcap_sink | None = None
@@ -44,7 +49,7 @@ class Outputs(ExitStack):
     def fell_short(self, targets: Sequence[Device]) -> list[Device]:
         return [device for device in targets if device.rows < (self.options.count or 1)]
 
-    def connect(self, graph: Reception) -> None:
+    def connect(self, graph: Reception, label: Label) -> None:
         options, source = self.options, graph.input
         if options.frame_log:
             name = source.name if len(options.input.paths) > 1 else None
@@ -54,6 +59,14 @@ class Outputs(ExitStack):
         if options.pcap:
             self._pcap = self._pcap or pcap_sink(options.pcap)
             graph.attach(self._pcap, RFTAP)
+        if options.bursts:
+            if self.bursts is None:
+                self.bursts = self.enter_context(BurstFile(options.bursts, source.bandwidth_hz))
+            for channel, receiver in zip(source.channels, graph.receivers, strict=True):
+                cutter = BurstCutter(receiver, partial(self.bursts.write, source, label))
+                graph.connect(channel.stream, cutter)
+                graph.connect(receiver, cutter.frames)
+                graph.sinks += [cutter, cutter.frames]
         if source.is_live:
             self.stop_waiting_for_readers()
 
@@ -72,8 +85,8 @@ def _addresses(options: CaptureOptions, roster: list[RosterEntry]) -> list[str]:
 
 
 def _check_paths_differ(inputs: Sequence[Path], logs: Sequence[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
+    taken = set(map(recording_key, inputs))
     for path in logs:
-        if path.resolve() in taken:
+        if recording_key(path) in taken:
             raise RffiError(f"{path}: each input and each output needs a file of its own")
-        taken.add(path.resolve())
+        taken.add(recording_key(path))

@@ -74,6 +74,8 @@ def summary_lines(
     if others := counters["non_ofdm_bursts"]:
         yield f"Other signals, with no Wi-Fi preamble that could be read: {others:,}"
     yield from _row_lines(outputs, targets)
+    if bursts := outputs.bursts:
+        yield f"Whole frames: {bursts.frames:,}, in {bursts.path}. They hold the payloads."
     if any(result.has_own_labels for result in results):
         yield f"SigMF labels named the devices. To go by address, give --label '{BY_ADDRESS}'."
     if verdicts := _total(result.verdicts for result in results):

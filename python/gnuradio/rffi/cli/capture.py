@@ -1,6 +1,7 @@
 """rffi_capture: from a radio or a recording to a dataset."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -133,6 +134,12 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         help="whole frames for Wireshark, payloads included, to a file or a named pipe",
     )
     group.add_argument(
+        "--bursts",
+        metavar="FILE.sigmf-meta",
+        type=_sigmf_path,
+        help="the samples of each whole labelled frame, payloads included, as SigMF",
+    )
+    group.add_argument(
         "--annotate",
         action="store_true",
         help="add the bursts to the input's SigMF metadata, which is made if there is none",
@@ -150,6 +157,10 @@ def _label(text: str) -> str:
     if not text.strip() or not text.isprintable():
         raise argparse.ArgumentTypeError(f"{text!r} is blank, or cannot be printed")
     return text.strip()
+
+
+def _sigmf_path(text: str) -> Path:
+    return Path(re.sub(r"(\.sigmf(-meta|-data)?)?$", ".sigmf-meta", text, count=1))
 
 
 def _address(text: str) -> str:

@@ -76,7 +76,7 @@ class Reception(gr.top_block):
             try:
                 self.start()
             except RuntimeError as error:
-                errors.append(RffiError(f"{self.input.name}: cannot be started: {error}"))
+                errors.append(self._start_error(error))
                 return
             started.set()
             self.wait()
@@ -96,12 +96,16 @@ class Reception(gr.top_block):
                 while_stopping()
             if self.input.has_stalled(self.counters()):
                 if not started.is_set():
+                    errors.append(self._start_error("see its driver's messages above"))
                     break
                 self.stop()  # The end of a radio's stream travels with its next samples.
             runner.join(WATCH_INTERVAL_S)
         errors += [sink.claim_error() for sink in self.sinks]
         errors.append(self.input.fault())
         return next(filter(None, errors), None)
+
+    def _start_error(self, cause: object) -> RffiError:
+        return RffiError(f"{self.input.name}: cannot be started: {cause}")
 
     def _goes_on(self, watch: Callable[[Counters], bool], has_started: bool) -> bool:
         counters = self.counters()

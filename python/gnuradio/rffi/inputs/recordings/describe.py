@@ -2,14 +2,13 @@
 
 import re
 import stat
-from contextlib import suppress
-from datetime import datetime, timezone
 from pathlib import Path
 
 from gnuradio.rffi.inputs.options import STANDARD_INPUT, InputOptions
 from gnuradio.rffi.inputs.recordings.arrays import describe_mat, describe_npy
 from gnuradio.rffi.inputs.recordings.file_meta import describe_file_meta, header_file_of
-from gnuradio.rffi.inputs.recordings.recording import Recording, Segment
+from gnuradio.rffi.inputs.recordings.names import facts_in_name
+from gnuradio.rffi.inputs.recordings.recording import Recording
 from gnuradio.rffi.inputs.recordings.samples import check_format, probe
 from gnuradio.rffi.inputs.recordings.sigmf_file import describe_sigmf
 from gnuradio.rffi.inputs.recordings.wav import describe_wav
@@ -21,12 +20,6 @@ _CONTAINERS = {
     r"(?i)\.(wav|rf64)$": ("WAV", describe_wav),
     r"(?i)\.npy$": ("a NumPy array", describe_npy),
     r"(?i)\.mat$": ("a MATLAB file", describe_mat),
-}
-_NUMBER = r"\d+(?:\.\d+)?(?:e\+?\d+)?"
-_RECORDERS_NAMES = {
-    # gqrx gives UTC, and osmocom_fft the local time. Both write cf32.
-    r"gqrx_(?P<time>\d{8}_\d{6})_(?P<frequency>\d+)_(?P<rate>\d+)_fc": timezone.utc,
-    rf"-f(?P<frequency>{_NUMBER})-s(?P<rate>{_NUMBER})(?:-t(?P<time>\d{{14}}))?": None,
 }
 
 
@@ -47,11 +40,19 @@ def describe_recording(path: Path, options: InputOptions) -> Recording:
         if not declared:
             check_format(probe(path), recording.form.name, str(path))
 
+    named, first = facts_in_name(path.name), recording.segments[0]
+    first.frequency_hz = first.frequency_hz or named.frequency_hz
+    first.time_s = named.time_s if first.time_s is None else first.time_s
     recording.form = declared or recording.form
-    recording.rate_hz = options.sample_rate_hz or recording.rate_hz
+    recording.rate_hz = options.sample_rate_hz or recording.rate_hz or named.rate_hz
     for segment in recording.segments:
         segment.frequency_hz = options.center_frequency_hz or segment.frequency_hz
     return recording
+
+
+def recording_key(path: Path) -> str:
+    """The same for a recording's samples and for the file of its metadata."""
+    return re.sub(r"\.(sigmf-meta|sigmf-data|hdr)$", "", str(path.resolve()))
 
 
 def _describe_container(path: Path, declared: SampleFormat | None) -> Recording | None:
@@ -73,17 +74,10 @@ def _describe_container(path: Path, declared: SampleFormat | None) -> Recording 
 
 
 def _describe_raw(path: Path, container: str, declared: SampleFormat | None) -> Recording:
-    segment, rate_hz = Segment(), 0.0
-    for pattern, zone in _RECORDERS_NAMES.items():
-        if match := re.search(pattern, path.name):
-            segment.frequency_hz, rate_hz = float(match["frequency"]), float(match["rate"])
-            with suppress(ValueError):
-                time = datetime.strptime((match["time"] or "").replace("_", ""), "%Y%m%d%H%M%S")
-                segment.time_s = time.replace(tzinfo=zone).timestamp()
-    usual = "cf32" if rate_hz or container == "pipe" else ""
+    usual = "cf32" if container == "pipe" or facts_in_name(path.name).rate_hz else ""
     form = declared or SAMPLE_FORMATS.get(FORMAT_OF_SUFFIX.get(path.suffix.lower(), usual))
     if not form:
         raise RffiError(
             f"{path}: its name does not tell its format; give --format {'|'.join(SAMPLE_FORMATS)}"
         )
-    return Recording(path, container, form, rate_hz, [segment])
+    return Recording(path, container, form)
