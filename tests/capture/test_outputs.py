@@ -196,13 +196,41 @@ def test_an_empty_run_says_where_the_frames_were_lost(make_burst, expected, caps
     ("name", "level", "clipped"),
     [("cs16", 1.2, 5), ("cs16", 0.3, 0), ("limited.cf32", 1.2, 5), ("cf32", 1.2, 0)],
 )
-def test_clipping_is_reported_with_advice(name, level, clipped):
+def test_clipping_is_reported_with_advice(name, level, clipped, capsys):
     samples, _ = scene([A] * 5, level=level)
     samples.tofile("air.cf32")
     samples.view(np.float32).clip(-1, 1).tofile("air.limited.cf32")
     integers(samples, np.int16).tofile("air.cs16")
     capture(f"--input air.{name} --output data")
     assert records("data")[0]["clipped_frames"] == clipped
+    advice = "5 clipped the receiver reached its limit: lower the gain"
+    assert (advice in " ".join(capsys.readouterr().out.split())) == bool(clipped)
+
+
+def test_a_large_roster_with_any_names_is_summed_up_briefly_on_an_ascii_terminal():
+    record_scene("air.cf32", [A])
+    silent = "".join(f"02:00:00:00:01:{n:02x},other\n" for n in range(200))
+    Path("roster.csv").write_text(f"address,name\n{A},Büro\n{silent}", "utf-8")
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    process = start("--input air.cf32 --output data --devices roster.csv", env=environment)
+    status, printed = finish(process)
+    assert status == 0
+    assert "B\\xfcro" in printed and "and 180 more" in printed
+    assert len(printed.splitlines()) < 30
+
+
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_closed_standard_streams_end_no_capture(from_the_start):
+    record_scene("air.cf32", [A, B])
+    capture("--input air.cf32 --output first --frame-log log.csv")  # Setting it aside is told.
+    closing = (lambda: os.closerange(1, 3)) if from_the_start else None
+    process = start("--input - --output data --frame-log log.csv", preexec_fn=closing)
+    process.stdout.close()
+    process.stderr.close()
+    process.stdin.write(Path("air.cf32").read_bytes())
+    process.stdin.close()
+    assert process.wait(60) == 0
+    assert (row_count("data"), len(table("log.csv"))) == (2, 2)
 
 
 def run_python(code):

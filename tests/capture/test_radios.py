@@ -6,7 +6,9 @@ import pty
 import re
 import sys
 import time
+import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,9 +31,15 @@ from captures import (
     start,
     wait_until,
 )
+from gnuradio.rffi.capture import display
+from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.inputs.opening import open_input
+from gnuradio.rffi.inputs.options import InputOptions
 from gnuradio.rffi.inputs.radios import radio_input, wall_clock
 from gnuradio.rffi.inputs.radios.arguments import soapy_arguments, uhd_arguments
+from gnuradio.rffi.inputs.reception import Reception
 from rffi import output_file
+from rffi.dataset.folder import Device
 from stand_in_radios import PacedSource
 
 QUIET_AIR = scene([A, B], gap_samples=100_000)[0]
@@ -263,6 +271,33 @@ def test_the_command_does_not_outlive_a_killed_capture():
     process.kill()
     finish(process)
     wait_until(lambda: not is_running(Path("pid").read_text().strip()))
+
+
+def test_the_displays_work_does_not_grow_with_the_folder():
+    devices = {str(n): Device(str(n), n, added=n == 77) for n in range(20_000)}
+    looked_at = []
+    folder = SimpleNamespace(devices=devices, is_full=lambda d: bool(looked_at.append(d)))
+    progress = display.Progress(SimpleNamespace(folder=folder), [], 20e6)
+    for _ in range(20):
+        looked_at.clear()
+        progress.scan()
+        assert len(looked_at) < 1100
+    assert progress.devices(1, None) == ([devices["77"]], 19_999)
+
+
+def test_an_unplugged_radio_is_let_go_and_its_sink_serves_the_next(plug_in, monkeypatch):
+    monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 0.3)
+    sink = feature_sink("data")
+    for seed in (1, 2):
+        air = scene([A], seed=seed, gap_samples=50_000)[0]
+        plug_in(air, last_sample=len(air))
+        reception = Reception(open_input(InputOptions(uhd="type=b200")))
+        reception.attach(sink)
+        assert "no samples came" in str(reception.receive([]))
+        assert row_count("data") == seed
+        source = weakref.ref(reception.input)
+        del reception
+        assert source() is None
 
 
 def test_a_terminal_gets_a_live_table_and_a_log_gets_plain_lines():

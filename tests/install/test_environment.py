@@ -1,4 +1,3 @@
-import configparser
 import os
 import subprocess
 import sys
@@ -72,15 +71,34 @@ def test_another_pybind11_is_named(compatibility, monkeypatch):
         compatibility.load_bindings()
 
 
-def test_blocks_are_added_to_companions_settings_once_and_the_rest_is_kept(tmp_path):
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "# mine\n[grc]\nlocal_blocks_path=/mine # why\n[log]\nLevel = 50%",
+            "# mine\n[grc]\n# why\nlocal_blocks_path = /mine:/ours\n[log]\nLevel = 50%\n",
+        ),
+        (
+            "[grc]\n#local_blocks_path = /old\n",
+            "[grc]\nlocal_blocks_path = /ours\n#local_blocks_path = /old\n",
+        ),
+        ("[log] # loud\n", "[log] # loud\n[grc]\nlocal_blocks_path = /ours\n"),
+        ("", "[grc]\nlocal_blocks_path = /ours\n"),
+    ],
+)
+def test_blocks_are_added_to_companions_settings_once_and_the_rest_is_kept(tmp_path, old, new):
     file = tmp_path / "config.conf"
-    file.write_text("[grc]\nlocal_blocks_path = /mine\n[log]\nlog_level = 50%\n")
+    file.write_text(old)
     for _ in range(2):
         add_blocks_path(file, Path("/ours"))
-    settings = configparser.RawConfigParser()
-    settings.read(file)
-    assert settings["grc"]["local_blocks_path"] == "/mine:/ours"
-    assert settings["log"]["log_level"] == "50%"
+    assert file.read_text() == new
+
+
+def test_a_command_of_the_environment_needs_no_path():
+    command = Path(sys.prefix, "bin", "rffi_simulate")
+    if not command.exists():
+        pytest.skip("the commands are not installed beside this Python")
+    assert subprocess.check_output([command, "--version"], env={}).startswith(b"rffi_simulate ")
 
 
 def test_unreadable_settings_are_left_alone(tmp_path):

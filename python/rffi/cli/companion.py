@@ -1,6 +1,7 @@
 """rffi_setup_companion: make GNU Radio Companion find, and run, the installed blocks."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,8 +13,10 @@ from pathlib import Path
 from rffi.cli import plain_errors
 from rffi.cli.options import command_parser
 from rffi.errors import RffiError
+from rffi.files import whole_file
 
 _PROGRAM = "rffi_setup_companion"
+_SETTING = re.compile(r"(?im)^[ \t]*local_blocks_path[ \t]*[=:].*?( (?P<comment>#.*\n)|\n)")
 _BLOCKS_FOLDER = "share/gnuradio/grc/blocks"
 
 
@@ -36,20 +39,31 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def add_blocks_path(configuration: Path, blocks: Path) -> None:
-    """Append a folder to `local_blocks_path`, keeping every other setting."""
-    settings = RawConfigParser(strict=False)
-    try:
-        settings.read(configuration)
-    except Error as error:
-        raise RffiError(f"{configuration} cannot be read, and was left alone: {error}") from error
-    folders = settings.get("grc", "local_blocks_path", fallback="").split(os.pathsep)
+    """Append a folder to `local_blocks_path`. The parser would drop the comments if it wrote."""
+    old = configuration.read_text(errors="surrogateescape") if configuration.exists() else ""
+    old += "\n" * (old[-1:] not in "\n")
+    folders = _blocks_paths(old, configuration)
     if str(blocks) in folders:
         return
-    paths = os.pathsep.join([*filter(None, folders), str(blocks)])
-    settings.read_dict({"grc": {"local_blocks_path": paths}})
+    setting = f"local_blocks_path = {os.pathsep.join([*folders, str(blocks)])}\n"
+    new = _SETTING.sub(lambda found: (found["comment"] or "") + setting, old)
+    if new == old:
+        new = re.sub(r"(?m)^\[grc\].*\n", lambda head: head[0] + setting, old, count=1)
+    if _blocks_paths(new, configuration) == folders:
+        new = f"{old}[grc]\n{setting}"
     configuration.parent.mkdir(parents=True, exist_ok=True)
-    with configuration.open("w") as file:
-        settings.write(file)
+    with whole_file(configuration) as draft:
+        draft.write_text(new, errors="surrogateescape")
+
+
+def _blocks_paths(text: str, configuration: Path) -> list[str]:
+    settings = RawConfigParser(strict=False, inline_comment_prefixes="#")
+    try:
+        settings.read_string(text, configuration.name)
+    except Error as error:
+        raise RffiError(f"{configuration} cannot be read, and was left alone: {error}") from error
+    folders = settings.get("grc", "local_blocks_path", fallback="")
+    return list(filter(None, folders.split(os.pathsep)))
 
 
 def write_launchers() -> list[Path]:
