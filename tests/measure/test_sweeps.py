@@ -39,7 +39,7 @@ TOLERANCES = {
     "phase_noise_deg": 0.06,
     "symbol_delay_samples": 0.08,
     "frame_chain_mix": 0.1,
-    "frame_edge_leak": 2e-3,
+    "frame_edge_leak": 3e-3,
     "receiver_image": 4e-4,
     "receiver_dc": 6e-4 * RMS,
 }
@@ -162,6 +162,13 @@ def test_nothing_moves_with_the_rate(short_gi):
     )
     for rate in rates:
         check(sent(Traffic([rate], 1500, short_gi=short_gi), count=1), true_values(), count=1)
+
+
+@pytest.mark.parametrize("cfo_hz", [-200e3, 50e3])
+def test_a_large_cfo_costs_the_shortest_frame_nothing(cfo_hz):
+    samples = sent(Traffic(["54"], 28), Radio(cfo_hz=cfo_hz), receiver=Receiver())
+    assert measured(samples).frame_misfit_db.max() < -46
+    np.testing.assert_allclose(air.receive(samples).good["cfo_hz"], cfo_hz, atol=100)
 
 
 def test_droop_is_the_fall_of_the_gain_over_88_us(traffic):

@@ -184,7 +184,9 @@ symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, i
     d_tracker.advance_to(offset);
     const double delay = d_tracker.delay_samples();
     const int slip = std::lrint(delay);
-    const double phase_rad = d_tracker.phase_rad() + d_tracker.cfo_rad_per_sample() * slip;
+    // The tracker's phase holds for a window that opens as early as the training symbols' did.
+    const int lateness = slip + training_window_advance - d_window_advance;
+    const double phase_rad = d_tracker.phase_rad() + d_tracker.cfo_rad_per_sample() * lateness;
     const float wrapped_rad = phase_rad - two_pi * std::rint(phase_rad * (1 / two_pi));
     return {transform(samples, offset - d_window_advance + slip), delay_ramp(delay - slip),
             std::polar(1.0f, -wrapped_rad)};
