@@ -1,9 +1,9 @@
 """The whole-frame measurements of samples, as a table with complex columns."""
 
-import air
 import numpy as np
 import pandas as pd
 
+import air
 from rffi.dataset.columns import MEASUREMENTS
 
 ERRORS = {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "framer.h"
 
+#include "measure/report.h"
+
 namespace gr::rffi::phy {
 namespace {
 
@@ -95,6 +97,8 @@ void framer::close_burst(const stage_input& input, int64_t end, int64_t next_sta
     d_open->family->finish(samples, cut, out);
     out.facts.flaws = d_flaws.find(samples, std::min(end, next_start), out.facts,
                                    d_open->family->check_preamble(samples, out.facts));
+    if (out.facts.flaws & clipped)
+        allow_for_clipping(out.facts);
     d_times.place(out.facts);
     d_open.reset();
     d_store.clear();

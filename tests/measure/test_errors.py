@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from measured import errors, measured, rms_of_parts, rms_score
 
+from measured import errors, measured, rms_of_parts, rms_score
 from rffi.simulate import ESP32, FIELD_TRAFFIC, N210, Air, Campaign, Fleet, Spreads, Traffic
 
 FLEET = Fleet(30, seed=11)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import air
 import numpy as np
 import pytest
-from measured import errors, measured
 
+import air
+from measured import errors, measured
 from rffi.simulate import Conditions, Link, Place, Radio, Receiver, Traffic
 from rffi.simulate.mac import data_frame, with_fcs
 from rffi.simulate.radio import HZ_PER_PPM

@@ -53,7 +53,6 @@ struct known_burst {
     float rms;
     int window_advance;  //!< By how many samples each FFT window opens before its symbol's offset.
     spectrum derotation; //!< Takes the CFO out of a window.
-    float clipped_share; //!< Of the I and Q values.
     split_spectrum constant; //!< What a receiver's DC of 1 adds to a received spectrum.
 };
 

@@ -14,11 +14,13 @@ struct uncertain_terms {
     float size(int term) const { return std::sqrt(std::norm(values[term])); }
 };
 
-//! From frame to frame, however long they are.
-void allow_for_real_radios(uncertain_terms& terms) {
+//! From frame to frame. No real amplifier is a cubic, so compression follows the payload's peaks.
+void allow_for_real_radios(int symbol_count, uncertain_terms& terms) {
     terms.doubt(term::image, 2e-4f);
     terms.doubt(term::leak, 4e-4f);
-    terms.doubt(term::compression, 0.08f * terms.size(term::compression));
+    terms.doubt(term::compression,
+                std::sqrt(0.0016f + 0.08f / symbol_count) * terms.size(term::compression));
+    terms.doubt(term::receiver_image, 3e-4f);
 }
 
 //! From 0 for one transmit chain to 1 for clearly several. Real single chains leave up to 0.2.
@@ -54,14 +56,6 @@ void allow_for_duplicate(const fit_result& fit, uncertain_terms& terms) {
     terms.doubt(term::compression, 0.5f * terms.size(term::compression));
 }
 
-//! To Gaussian samples, clipping looks like a compression of about this size.
-void allow_for_clipping(float share, uncertain_terms& terms) {
-    const float compression = -0.5f * share * std::log(share);
-    terms.doubt(term::compression, compression);
-    for (const int image : {term::image, term::image_slope, term::receiver_image})
-        terms.doubt(image, 2 * compression * terms.size(image));
-}
-
 } // namespace
 
 void report_fit(const known_burst& burst, const fit_result& fit, const symbol_edges& edges,
@@ -74,12 +68,10 @@ void report_fit(const known_burst& burst, const fit_result& fit, const symbol_ed
         terms.variances[image] *= std::norm(to_modulator);
     }
     const float chains = evidence_of_chains(edges.chain_mix);
-    allow_for_real_radios(terms);
+    allow_for_real_radios(burst.symbols.size(), terms);
     allow_for_chains(chains, fit, terms);
     if (is_duplicate(fit))
         allow_for_duplicate(fit, terms);
-    if (burst.clipped_share > 0)
-        allow_for_clipping(burst.clipped_share, terms);
 
     const auto report_term = [&](int term, float& re, float& im, float& error) {
         report(terms.values[term], terms.variances[term], re, im, error);
@@ -110,6 +102,19 @@ void report_fit(const known_burst& burst, const fit_result& fit, const symbol_ed
     // Filters shift it a little. Of several chains, any may be the one that is found.
     out.symbol_delay_samples = edges.delay_samples.value;
     out.symbol_delay_error_samples = std::hypot(edges.delay_samples.error, 0.05f + 3 * chains);
+}
+
+void allow_for_clipping(measurements& values) {
+    // It passes for compression, which the images were corrected by.
+    const float compression = std::hypot(values.frame_compression_re, values.frame_compression_im);
+    if (std::isnan(compression))
+        return;
+    values.frame_compression_error = std::hypot(values.frame_compression_error, compression);
+    const auto doubt = [&](float re, float im, float& error) {
+        error = std::hypot(error, 2 * compression * std::hypot(re, im));
+    };
+    doubt(values.frame_image_re, values.frame_image_im, values.frame_image_error);
+    doubt(values.receiver_image_re, values.receiver_image_im, values.receiver_image_error);
 }
 
 } // namespace gr::rffi::phy

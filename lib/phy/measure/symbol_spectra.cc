@@ -41,29 +41,6 @@ bool keep_sound_symbols(const sample_view& samples, int64_t start, known_burst& 
     return true;
 }
 
-//! Values that equal the highest or the lowest, beyond those two themselves.
-float clipped_share(const sample_view& samples, int64_t start, const known_burst& burst) {
-    const auto for_each_vector = [&](auto&& visit) HWY_ATTR {
-        for (const known_symbol& symbol : burst.symbols) {
-            const auto* values = reinterpret_cast<const float*>(samples.at(start + symbol.offset));
-            for (int n = 0; n < 2 * fft_size; n += lanes)
-                visit(hn::LoadU(d, values + n));
-        }
-    };
-    floats highest = hn::Set(d, -INFINITY), lowest = hn::Set(d, INFINITY);
-    for_each_vector([&](floats values) HWY_ATTR {
-        highest = hn::Max(highest, values);
-        lowest = hn::Min(lowest, values);
-    });
-    highest = hn::MaxOfLanes(d, highest);
-    lowest = hn::MinOfLanes(d, lowest);
-    size_t ties = 0;
-    for_each_vector([&](floats values) HWY_ATTR {
-        ties += hn::CountTrue(d, hn::Or(values == highest, values == lowest));
-    });
-    return (ties - 2.0f) / (2 * fft_size * burst.symbols.size());
-}
-
 //! Opens the FFT windows where the guard intervals best repeat, and so hold least of other symbols.
 int best_window_advance(const sample_view& samples, int64_t start, const known_burst& burst) {
     const complexes mean = broadcast(burst.mean);
@@ -123,7 +100,6 @@ bool fill_spectra(const sample_view& samples, int64_t start, known_burst& burst,
                   fft& to_waveform, fft& from_waveform) {
     if (!keep_sound_symbols(samples, start, burst))
         return false;
-    burst.clipped_share = clipped_share(samples, start, burst);
     burst.window_advance = best_window_advance(samples, start, burst);
 
     spectrum& rotation = burst.derotation;
