@@ -26,6 +26,7 @@ _SHORT_PERIOD = 16
 _SHORT_SAMPLES = 128
 _FRACTAL_SCALE = 3
 _USED_BINS = np.flatnonzero(LONG_SPECTRUM)
+_USED_SIGNS = LONG_SPECTRUM[_USED_BINS].astype(np.complex128)
 
 
 @dataclass(frozen=True)
@@ -34,34 +35,36 @@ class LongSymbols:
 
     short_freq: NDArray[np.float64]
     long_freq: NDArray[np.float64]
-    equalised: NDArray[np.complex128]
-    """Y1 and Y2, (frames, 2, 64), with DC at index 32 and 0 on the unused bins."""
+    used: NDArray[np.complex128]
+    """Y1 and Y2 on the used bins, (frames, 2, 52)."""
+
+    @property
+    def equalised(self) -> NDArray[np.complex128]:
+        """Y1 and Y2, (frames, 2, 64), with DC at index 32 and 0 on the unused bins."""
+        return _on_all_bins(self.used)
 
 
 def equalise(preambles: NDArray[np.complexfloating]) -> LongSymbols:
-    samples = np.asarray(preambles, np.complex128)
-    short = samples[:, :_SHORT_SAMPLES]
-    long = samples[:, FIRST_LONG_SYMBOL:].reshape(-1, 2, FFT_SIZE)
+    short = preambles[:, :_SHORT_SAMPLES].astype(np.complex128)
+    long = preambles[:, FIRST_LONG_SYMBOL:].astype(np.complex128)
 
     short_turn = _correlation(short[:, :-_SHORT_PERIOD], short[:, _SHORT_PERIOD:])
     short_freq = np.angle(short_turn) / _SHORT_PERIOD
-    long_turn = _correlation(long[:, 0], long[:, 1]) * np.exp(-1j * FFT_SIZE * short_freq)
+    long_turn = _correlation(*np.hsplit(long, 2)) * np.exp(-1j * FFT_SIZE * short_freq)
     long_freq = np.angle(long_turn) / FFT_SIZE
 
-    rotation = _phasors(-(short_freq + long_freq), 2 * FFT_SIZE).reshape(long.shape)
-    spectra = np.fft.fft(long * rotation)[..., _USED_BINS - FFT_SIZE // 2]
-    channel = (spectra[:, :1] + spectra[:, 1:]) * (LONG_SPECTRUM[_USED_BINS] / 2)
-    equalised = np.zeros_like(long)
+    long *= _phasors(-(short_freq + long_freq), 2 * FFT_SIZE)
+    spectra = np.fft.fft(long.reshape(-1, 2, FFT_SIZE)).take(_USED_BINS - FFT_SIZE // 2, axis=-1)
     with np.errstate(all="ignore"):
-        equalised[..., _USED_BINS] = spectra * (1 / channel)
-    return LongSymbols(short_freq, long_freq, equalised)
+        spectra *= 2 * _USED_SIGNS / (spectra[:, :1] + spectra[:, 1:])  # one over the channel
+    return LongSymbols(short_freq, long_freq, spectra)
 
 
 @np.errstate(all="ignore")
 def paper_features(preambles: NDArray[np.complexfloating], vectors: bool = False) -> Columns:
     """The columns of `paper` and `smorffi-v2`: errors as the paper's equations define them."""
     symbols = equalise(preambles)
-    used = symbols.equalised[..., _USED_BINS] * LONG_SPECTRUM[_USED_BINS]
+    used = symbols.used * _USED_SIGNS
     columns = _columns(symbols, used, np.abs(used) - 1, np.angle(used), vectors)
     return columns | {"frac_dimension": _fractal_dimension(np.asarray(preambles))}
 
@@ -84,15 +87,15 @@ def _columns(
     vectors: bool,
 ) -> Columns:
     # Y1 - L = L - Y2, so the two symbols have one fractal dimension.
-    fractal_dimension = _fractal_dimension(symbols.equalised[:, 0] - LONG_SPECTRUM)
+    fractal_dimension = _fractal_dimension(_on_all_bins(symbols.used[:, 0] - _USED_SIGNS))
     per_symbol = {
         "frac_dimension": np.stack([fractal_dimension] * 2, axis=1),
         "iqi": _energy(iq.real) / _energy(iq.imag),
-        "mag_error_mean": magnitude_error.mean(axis=-1),
-        "mag_error_var": magnitude_error.var(axis=-1),
-        "phase_error_mean": phase_error.mean(axis=-1),
-        "phase_error_var": phase_error.var(axis=-1),
     }
+    for name, errors in (("mag_error", magnitude_error), ("phase_error", phase_error)):
+        mean = np.einsum("...i->...", errors) / errors.shape[-1]
+        variance = _energy(errors - mean[..., None]) / errors.shape[-1]
+        per_symbol |= {f"{name}_mean": mean, f"{name}_var": variance}
     columns: Columns = {
         "CFO": (symbols.short_freq + symbols.long_freq) * SAMPLE_RATE_HZ / (2 * np.pi),
         "short_freq": symbols.short_freq,
@@ -116,8 +119,15 @@ def _fractal_dimension(points: NDArray[np.complexfloating]) -> NDArray[np.float6
     return (3 - np.log(coarse / fine) / np.log(_FRACTAL_SCALE)) / 2
 
 
+def _on_all_bins(used: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    spread, half = np.zeros((*used.shape[:-1], FFT_SIZE), np.complex128), len(_USED_BINS) // 2
+    spread[..., _USED_BINS[0] : FFT_SIZE // 2] = used[..., :half]
+    spread[..., FFT_SIZE // 2 + 1 : _USED_BINS[-1] + 1] = used[..., half:]
+    return spread
+
+
 def _correlation(early: NDArray, late: NDArray) -> NDArray[np.complex128]:
-    return np.einsum("ij,ij->i", early.conj(), late)
+    return (early.conj()[:, None] @ late[..., None]).ravel()
 
 
 def _energy(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -125,7 +135,10 @@ def _energy(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _phasors(radians_per_sample: NDArray[np.float64], count: int) -> NDArray[np.complex128]:
-    """exp(j w n) for n below `count`, as a running product: a tenth of the cost of `exp`."""
-    steps = np.repeat(np.exp(1j * radians_per_sample)[:, None], count, axis=1)
-    steps[:, 0] = 1
-    return np.cumprod(steps, axis=1)
+    """exp(j w n) for n below `count`, a power of two, by doubling: far cheaper than `exp`."""
+    phasors = np.ones((count, len(radians_per_sample)), np.complex128)
+    turn, filled = np.exp(1j * radians_per_sample), 1
+    while filled < count:
+        np.multiply(phasors[:filled], turn, out=phasors[filled : 2 * filled])
+        turn, filled = turn * turn, 2 * filled
+    return phasors.T
