@@ -26,6 +26,7 @@
     each(frame_transient_80_hz)   each(frame_transient_80_error_hz)                             \
     each(frame_transient_120_hz)  each(frame_transient_120_error_hz)                            \
     each(frame_transient_160_hz)  each(frame_transient_160_error_hz)                            \
+    each(frame_early_droop_db)    each(frame_early_droop_error_db)                              \
     each(frame_misfit_db)
 // clang-format on
 
