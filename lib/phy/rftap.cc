@@ -67,8 +67,8 @@ void put_rftap(writer& out, const frame& f) {
 
 void put_radiotap(writer& out, const frame& f) {
     enum field : uint32_t { flags = 1 << 1, rate = 1 << 2, channel = 1 << 3, mcs = 1 << 19 };
-    constexpr uint8_t ends_with_fcs = 0x10;
-    constexpr uint16_t ofdm = 0x40, band_2_ghz = 0x80, band_5_ghz = 0x100;
+    constexpr uint8_t short_preamble = 0x02, ends_with_fcs = 0x10;
+    constexpr uint16_t cck = 0x20, ofdm = 0x40, band_2_ghz = 0x80, band_5_ghz = 0x100;
     constexpr uint8_t mcs_all_known = 0x3f, mcs_short_gi = 0x04;
     const bool is_ht = f.format == frame_format::ht;
     const bool is_tuned = f.frequency_hz > 0;
@@ -78,12 +78,13 @@ void put_radiotap(writer& out, const frame& f) {
     writer length_field = out;
     out.put<uint16_t>(0);
     out.put<uint32_t>(flags | (is_ht ? mcs : rate) | (is_tuned ? uint32_t{channel} : 0));
-    out.put(ends_with_fcs);
+    out.put<uint8_t>(ends_with_fcs | (f.short_preamble ? short_preamble : 0));
     if (!is_ht || is_tuned) // For HT, this is the padding before the channel.
         out.put<uint8_t>(is_ht ? 0 : 2 * f.rate_mbps);
     if (is_tuned) {
         out.put<uint16_t>(std::lround(f.frequency_hz / 1e6));
-        out.put<uint16_t>(ofdm | (f.frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
+        out.put<uint16_t>((f.format == frame_format::dsss ? cck : ofdm) |
+                          (f.frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
     }
     if (is_ht) {
         out.put(mcs_all_known);

@@ -31,9 +31,8 @@ stretch_set choose_stretches(const decoded_burst& burst, int count) {
     for (const int offset : {early_droop_offset, late_droop_offset})
         for (const int end : {0, droop_samples - 1})
             chosen[(offset + end) / stretch_samples] = true;
-    const int first = burst.shows_image()
-                          ? std::min(burst.binary_chips / burst_start::chip_count, count - 1)
-                          : 0;
+    const int first =
+        burst.shows_image() ? std::min(burst.binary_chips / burst_start::chip_count, count - 1) : 0;
     const int wanted = std::fmin(std::fmax(3000 / burst.path.snr(), 5.0f), 24.0f);
     for (int i = 0; i <= wanted; ++i)
         chosen[first + (count - 1 - first) * i / wanted] = true;
@@ -210,7 +209,8 @@ void frame_meter::report_terms(const chip_sampler& sampler, const decoded_burst&
         out.frame_image_coupling_re = coupling.real();
         out.frame_image_coupling_im = coupling.imag();
         report(found[image],
-               variance(image, found.noise) + std::norm(coupling) * variance(receiver_image, wander),
+               variance(image, found.noise) +
+                   std::norm(coupling) * variance(receiver_image, wander),
                out.frame_image_re, out.frame_image_im, out.frame_image_error);
     }
     report(found[leak] * usual_pulse_gain,
@@ -229,7 +229,8 @@ void frame_meter::measure_turn_on(const sample_view& samples, chip_sampler& samp
     const complex dc = found[receiver_dc], mirror = found[receiver_image];
     for (int half = 0; half < 2; ++half)
         for (int n = 0; n < stretch_chips; ++n) {
-            const complex turn = d_rotation[half][n] * rotation, z = d_received[half][n] - dc * turn;
+            const complex turn = d_rotation[half][n] * rotation,
+                          z = d_received[half][n] - dc * turn;
             d_received[half].set(n, z - mirror * turn * turn * std::conj(z));
         }
     chip_response response = burst.path.response;
@@ -237,9 +238,9 @@ void frame_meter::measure_turn_on(const sample_view& samples, chip_sampler& samp
         for (complex& tap : taps)
             tap -= mirror * d_trained_image * std::conj(tap);
 
-    report_turn_on({d_received, d_lag, response, burst.chips, found[leak],
-                    float(out.frame_cfo_hz / hz_per_rad - sampler.cfo_rad_per_sample()), found.noise,
-                    2 * phase_noise_variance(out) / point_samples},
+    report_turn_on({d_received, d_lag, response, burst.slope, burst.chips, found[leak],
+                    float(out.frame_cfo_hz / hz_per_rad - sampler.cfo_rad_per_sample()),
+                    found.noise, 2 * phase_noise_variance(out) / point_samples},
                    out);
 }
 

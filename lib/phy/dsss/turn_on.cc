@@ -113,6 +113,21 @@ void rebuild(const burst_start& start, const std::optional<spline>& transient, h
         sent.set(n, chip);
     }
     start.response.carry(sent.at(reach), 0, burst_start::chip_count, out);
+    if (!transient)
+        return;
+
+    // The phase also moves within a pulse p, and t p(t) is about -variance p'(t). In chips squared,
+    // the usual pulses have 0.08 to 0.15.
+    constexpr float pulse_variance = 0.12f;
+    half_chips slope;
+    start.slope.carry(sent.at(reach), 0, burst_start::chip_count, slope);
+    for (int half = 0; half < 2; ++half)
+        for (int n = 0; n < burst_start::chip_count; ++n) {
+            const float rad_per_chip =
+                frequency(*transient, chip_time(n)) * float(samples_per_chip);
+            out[half].set(n, out[half][n] -
+                                 complex(0, pulse_variance * rad_per_chip) * slope[half][n]);
+        }
 }
 
 //! Of the received against the rebuilt start. The variance is that of the size and of the phase.

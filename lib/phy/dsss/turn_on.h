@@ -15,6 +15,7 @@ struct burst_start {
     const half_chips& received;
     int lag; //!< The response's mean delay, rounded.
     const chip_response& response;
+    const chip_response& slope;
     planar chips;
     complex leak;                 //!< What the transmitter adds to each chip.
     float settled_rad_per_sample; //!< What `received` still has of the settled frequency.

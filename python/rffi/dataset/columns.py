@@ -59,6 +59,12 @@ MEASUREMENTS = (
     *_measured("frame_leak", "", "carrier leak", "re im error"),
     *_measured("frame_compression", "", "the amplifier's compression", "re im error"),
     *_measured("frame_droop", "dB", "fall of the power within the frame", "db error_db"),
+    *_measured("frame_early_droop", "dB", "802.11b's `droop_db`", "db error_db"),
+    *(
+        column
+        for knot in (16, 48, 80, 120, 160)
+        for column in _measured(f"frame_transient_{knot}", "Hz", "802.11b's turn-on", "hz error_hz")
+    ),
     *_measured("phase_noise", "degrees", "phase noise", "deg error_deg"),
     *_measured("symbol_delay", "samples", "lag of the symbols' edges", "samples error_samples"),
     *_measured("frame_chain", "samples", "sign of several transmit chains", "mix mix_error"),
