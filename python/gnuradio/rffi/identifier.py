@@ -1,7 +1,6 @@
 """The block that runs a trained model on the live stream."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +72,7 @@ class identifier(BatchingSink):
     def take_batch(self, rows: NDArray) -> None:
         findings = self._watch.take(row_columns(rows, self._input_rate_hz))
         self._publish("verdicts", _records(findings.verdicts))
-        self._publish("alerts", map(asdict, findings.alerts))
+        self._publish("alerts", (alert.as_dict() for alert in findings.alerts))
 
     def _is_heard(self, port_name: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port_name)))
