@@ -15,6 +15,7 @@ _EXPORTS = {
     "channel_estimates": "rffi.features.channel",
     "evaluate": "rffi.evaluation.study",
     "feature_set": "rffi.features",
+    "group_addresses": "rffi.identification.grouping",
     "load_dataset": "rffi.dataset.loading",
     "load_model": "rffi.identification",
     "save_model": "rffi.identification",

@@ -7,7 +7,8 @@ _NAMES_SHOWN = 5
 
 def counted(number: int, noun: str) -> str:
     """`1 frame`, `1,000 frames`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
 def some(names: Sequence[str], separator: str = ", ") -> str:

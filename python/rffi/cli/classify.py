@@ -8,6 +8,7 @@ from pathlib import Path
 from rffi.cli import plain_errors
 from rffi.cli.identify import add_commands as add_model_commands
 from rffi.cli.options import add_command, add_datasets, add_frames, command_parser, number
+from rffi.cli.radios import add_commands as add_radio_commands
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
 
 _EXAMPLES = """examples:
@@ -31,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     _add_benchmark(commands)
     _add_features(commands)
     add_model_commands(commands)
+    add_radio_commands(commands)
 
     arguments = list(sys.argv[1:] if argv is None else argv)
     if arguments and arguments[0] not in (*commands.choices, "-h", "--help", "--version"):

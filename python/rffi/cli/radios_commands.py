@@ -1,0 +1,100 @@
+"""What `group` and `model` do once their options are read."""
+
+from argparse import Namespace
+
+import numpy as np
+import pandas as pd
+from rich.table import Table
+
+from rffi.cli.classify_input import read
+from rffi.dataset.writer import format_header, format_rows
+from rffi.errors import RffiError
+from rffi.features.traits import Floats, Size, Trait
+from rffi.files import FileKind, check_output, write_output
+from rffi.identification import Model, load_model, save_model
+from rffi.identification.gallery import Gallery
+from rffi.identification.grouping import group_addresses
+from rffi.text_tables import grid, plain_console
+from rffi.words import counted, printable
+
+_GROUPS = FileKind("a file of groups", rb"mac_address,radio\r?\n")
+
+
+def group(options: Namespace) -> None:
+    check_output(options.output, _GROUPS)
+    found = group_addresses(read(options.paths, ["whole-frame"], options.jobs))
+    write_output(options.output, _GROUPS, format_header(found) + format_rows(dict(found.items())))
+    sizes = found["radio"].value_counts()
+    print(
+        f"Wrote {options.output}: {counted(len(found), 'address')} on "
+        f"{counted(len(sizes), 'radio')}, {(sizes > 1).sum():,} of them with several."
+    )
+
+
+def model(options: Namespace) -> None:
+    known = load_model(options.model)
+    if not (options.remove or options.rename):
+        _describe(known)
+        return
+    try:
+        for device in options.remove:
+            known = known.without(device)
+        for device, name in options.rename:
+            known = known.renamed(device, name)
+    except RffiError as error:
+        raise RffiError(f"{options.model}: {error}") from None
+    save_model(known, options.model)
+    changes = [f"removed {device}" for device in options.remove]
+    changes += [f"renamed {device} to {name}" for device, name in options.rename]
+    summary = f"{', '.join(changes)}; it now holds {counted(len(known.labels), 'radio')}"
+    print(f"Wrote {options.model}: {printable(summary)}.")
+
+
+def _describe(known: Model) -> None:
+    console, gallery = plain_console(), known.referee().gallery
+    names = ["label", "address", "capture_id", "frequency_hz", "frame_count"]
+    profiles = pd.DataFrame({name: gallery.profiles[name] for name in names})
+    console.print(
+        f"{counted(len(known.labels), 'radio')}, {known.feature_set.name} features, "
+        f"a false-rejection rate of {100 * known.settings.false_rejection:g}%."
+    )
+    for table in (_radios(profiles), _captures(profiles), _traits(gallery)):
+        console.print("", table)
+    for remark in known.remarks():
+        print(printable(remark))
+
+
+def _radios(profiles: pd.DataFrame) -> Table:
+    rows = [
+        (label, " ".join(own["address"].unique()), *_counts(own, "capture_id"))
+        for label, own in profiles.groupby("label")
+    ]
+    return grid(("Radio", "Address", "Captures", "Frames"), rows, 2)
+
+
+def _captures(profiles: pd.DataFrame) -> Table:
+    rows = [
+        (name, f"{hz / 1e6:g}" if hz else "unknown", *_counts(own, "label"))
+        for (name, hz), own in profiles.groupby(["capture_id", "frequency_hz"])
+    ]
+    return grid(("Capture", "MHz", "Radios", "Frames"), rows, 1)
+
+
+def _counts(profiles: pd.DataFrame, column: str) -> tuple[str, str]:
+    return f"{profiles[column].nunique():,}", f"{profiles['frame_count'].sum():,}"
+
+
+def _traits(gallery: Gallery) -> Table:
+    rows = []
+    for trait, span in zip(gallery.traits, gallery.spans, strict=True):
+        means = gallery.profiles["mean"][:, span]
+        sizes = (_deviation(trait, size, means) for size in (trait.spread, trait.drift, trait.jump))
+        rows.append((trait.name, trait.unit, *sizes, f"{trait.jump_chance:.0%}"))
+    header = ("Trait", "Unit", "Between radios", "Drift between captures", "Jump", "Jump's chance")
+    return grid(header, rows, 2)
+
+
+def _deviation(trait: Trait, size: Size, means: Floats) -> str:
+    """The standard deviation of a typical one of the trait's columns."""
+    variance = np.diagonal(trait.covariance(size, means), axis1=1, axis2=2).mean()
+    return np.format_float_positional(variance**0.5, 2, fractional=False, trim="-")
