@@ -4,13 +4,16 @@ All are complex64 at 20 MS/s and about unit power, from the first sample to the 
 header fields follow the standard; payloads that nobody decodes are random symbols.
 """
 
+from functools import partial
+
 import numpy as np
 import scipy.signal
 
 from rffi.preamble import LONG_SPECTRUM, training_fields
 from rffi.simulate import transmitter as tx
-from rffi.simulate.coding import Scheme, constellation_points, crc8, pack_fields
+from rffi.simulate.coding import Scheme, constellation_points
 from rffi.simulate.modes import HT_SCHEMES, LEGACY_SCHEMES, RATE_FIELDS
+from rffi.simulate.vht import vht_signal_bits, vht_signal_symbols
 
 BARKER = np.array([1, -1, 1, 1, -1, 1, 1, 1, -1, -1, -1])
 
@@ -104,19 +107,14 @@ def ht_greenfield(rng, length_bytes=200, mcs=0):
     )
 
 
-def vht(rng, symbols=20):
-    """20 MHz, one stream: VHT-SIG-A is a BPSK symbol and then a quadrature one (21.3.8.3.3)."""
-    bits = pack_fields(
-        *[(0, 2), (1, 1), (0, 1), (63, 6), (0, 3), (int(rng.integers(512)), 9), (0, 1), (1, 1)],
-        *[(0, 2), (0, 2), (3, 4), (0, 1), (1, 1)],
-    )
-    bits = np.concatenate([bits, crc8(bits), pack_fields((0, 6))])
-    points = constellation_points(bits, LEGACY_SCHEMES[6]) * np.array([[1], [1j]])
-    signal_b = random_symbols(1, rng, HT_SCHEMES[0])
+def vht(rng, symbols=20, *, mcs=3, flip=(), **fields):
+    """A VHT burst with any VHT-SIG-A (`fields` as for `vht_signal_bits`) and random data."""
+    signal_a = vht_signal_bits(mcs, **fields)
+    signal_a[list(flip)] ^= 1
     return under_legacy_cover(
-        tx.ofdm_symbols(points, first_pilot=1),
+        vht_signal_symbols(signal_a),
         tx.ht_training_fields(),
-        signal_b,
+        random_symbols(1, rng, HT_SCHEMES[0]),
         random_symbols(symbols, rng, first_pilot=4),
     )
 
@@ -168,7 +166,12 @@ UNDECODED = {
     "ht_stbc": ht_stbc,
     "ht_ldpc": ht_ldpc,
     "ht_greenfield": ht_greenfield,
-    "vht": vht,
+    "vht": partial(vht, symbols=0),
+    "vht_multi_stream": partial(vht, space_time_streams=2),
+    "vht_multi_user": partial(vht, group=5),
+    "vht_wide": partial(vht, width=2),
+    "vht_stbc": partial(vht, stbc=True, space_time_streams=2),
+    "vht_ldpc": partial(vht, ldpc=True),
     "he": he,
 }
 """A builder, taking a random generator, for each outcome that is recognised and not decoded."""

@@ -8,11 +8,13 @@ import air
 import bursts
 from gnuradio import gr_unittest, rffi
 from rffi.address import format_address
-from rffi.simulate.mac import a_mpdu, delimiter, with_fcs
+from rffi.simulate.mac import a_mpdu, delimiter, vht_a_mpdu, with_fcs
 from rffi.simulate.transmitter import ht_frame, legacy_frame
+from rffi.simulate.vht import vht_frame
 
 LEGACY_RATES = [6, 9, 12, 18, 24, 36, 48, 54]
 HT_MODES = [f"mcs{mcs}{guard}" for mcs in range(8) for guard in ("", "-short")]
+VHT_MODES = [f"vht{mcs}{guard}" for mcs in range(9) for guard in ("", "-short")]
 
 
 class Formats(gr_unittest.TestCase):
@@ -34,7 +36,11 @@ class Formats(gr_unittest.TestCase):
             rates[[*range(10), -2, -1]], [*LEGACY_RATES, 6.5, 7.22, 65, 72.2], 1e-3
         )
 
-    @given(st.sampled_from(LEGACY_RATES + HT_MODES), st.integers(14, 4095), st.integers(0, 2**32))
+    @given(
+        st.sampled_from(LEGACY_RATES + HT_MODES + VHT_MODES),
+        st.integers(14, 4095),
+        st.integers(0, 2**32),
+    )
     def test_any_frame_that_fills_the_input_exactly(self, mode, length_bytes, seed):
         psdus, (burst,) = air.traffic(np.random.default_rng(seed), mode, length_bytes, 1)
         assert air.receive(burst).payloads == psdus
@@ -42,6 +48,32 @@ class Formats(gr_unittest.TestCase):
     def test_ht_mpdu_longer_than_any_legacy_one(self):
         psdus, sent = air.traffic(self.rng, "mcs5", 7991, 1)
         assert self.receive(sent).payloads == psdus
+
+    def test_vht_at_the_shortest_and_longest_length(self):
+        for mode in VHT_MODES:
+            longest = 11_454 if int(mode[3]) > 1 else 4400
+            psdus = [air.mpdu(self.rng, length) for length in (14, longest)]
+            sent = [air.modulate(psdu, mode, self.rng) for psdu in psdus]
+            reception = self.receive(sent)
+            assert reception.payloads == psdus, mode
+            assert reception.frames["sample_count"].tolist() == [len(burst) for burst in sent]
+        assert reception.frames[["mcs", "short_gi"]].tolist() == [(8, True)] * 2
+        np.testing.assert_allclose(reception.frames["rate_mbps"], 86.67, 1e-3)
+
+    def test_vht_with_every_count_of_short_symbols_is_measured(self):
+        psdus = [air.mpdu(self.rng, length) for length in range(28, 330, 7)]
+        for mode in ("vht0-short", "vht2-short", "vht8-short"):
+            reception = self.receive([air.modulate(psdu, mode, self.rng) for psdu in psdus], 45)
+            assert reception.payloads == psdus
+            assert (reception.frames["frame_misfit_db"] < -40).all()
+
+    def test_longest_vht_a_mpdu_skips_what_is_too_long(self):
+        mpdus = [air.mpdu(self.rng, length) for length in (11_454, 11_455, 11_454, 16_383, 4097)]
+        burst = vht_frame(vht_a_mpdu(mpdus), 8, short_gi=True)
+        assert self.receive([burst]).payloads == [mpdu for mpdu in mpdus if len(mpdu) <= 11_454]
+
+    def test_corrupt_vht_signal(self):
+        assert self.receive([bursts.vht(self.rng, flip=[30])]).outcomes == ["bad_ht_signal"]
 
     def test_other_formats_are_counted_and_skipped(self):
         builders = [

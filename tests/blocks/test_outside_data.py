@@ -67,6 +67,25 @@ class OutsideData(gr_unittest.TestCase):
             assert reception.payloads == [frames[f"psdu_{rate}_{number}"].tobytes()]
             assert reception.frames["sample_index"].tolist() == [0]
 
+    def test_another_transmitters_802_11ac_and_a_mpdus(self):
+        frames = np.load(self.data / "gr-ieee80211-frames.npz")
+        names = [name for name in frames if not name.endswith(".fcs")]
+        assert len(names) == 32
+        for name in names:
+            reception = air.receive(frames[name].sum(axis=0))
+            if name.endswith("2ss"):
+                assert reception.outcomes == [name.split("_")[0] + "_multi_stream"]
+            else:
+                assert reception.good["fcs"].tolist() == frames[f"{name}.fcs"].tolist(), name
+                assert reception.frames["frame_misfit_db"][0] < -45, name
+
+    def test_real_a_mpdus(self):
+        reception = air.receive(air.read_cs16(self.data / "radios" / "picoscenes_one_radio.cs16"))
+        assert reception.counters["decoded"] == 58
+        assert reception.outcomes == ["decoded"] * 71
+        assert np.count_nonzero(reception.frames["mpdu_index"] == 1) == 3
+        assert np.count_nonzero(reception.frames["selected"]) == 58
+
     def test_the_standards_example_is_read_but_fails_its_fcs(self):
         reception = air.receive(np.fromfile(self.data / "annex-g" / "packet.cf32", np.complex64))
         (frame,) = reception.frames

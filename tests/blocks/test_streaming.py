@@ -22,7 +22,7 @@ class Streaming(gr_unittest.TestCase):
         self.rng = np.random.default_rng(5)
 
     def mixed_scene(self):
-        sent = [bursts.dsss(self.rng), bursts.vht(self.rng)]
+        sent = [bursts.dsss(self.rng), bursts.vht(self.rng, mcs=9)]
         for mode, length_bytes in ((6, 14), (54, 1500), ("mcs3", 300), (6, 4095), (54, 14)):
             sent += air.traffic(self.rng, mode, length_bytes, 2)[1]
             sent.append(bursts.with_signal(self.rng, length_bytes=2000, symbols=2))

@@ -49,7 +49,7 @@ def mixed_traffic():
         legacy_frame(psdus[1], 6),
         ht_frame(a_mpdu(psdus[2:]), 3, aggregated=True),
         legacy_frame(corrupt, 6),
-        bursts.vht(rng),
+        bursts.vht(rng, mcs=9),
     ]
     return psdus, record_bursts(parts, rng)
 

@@ -24,7 +24,7 @@ def any_length(rng, limit):
 
 
 def honest_traffic(rng):
-    mode = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short"][rng.integers(6)]
+    mode = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short", "vht0", "vht8-short"][rng.integers(8)]
     (psdu,), (burst,) = air.traffic(rng, mode, int(rng.integers(14, 400)), 1)
     return psdu, burst
 

@@ -184,15 +184,16 @@ BOOST_AUTO_TEST_CASE(demapping_within_rounding) {
         const complex common(6, 8);
         per_subcarrier<float> unit;
         std::generate(unit.begin(), unit.end(), [] { return 6 * std::abs(gaussian()); });
-        for (int bits = 1; bits <= 3; ++bits) {
+        for (int bits = 1; bits <= 4; ++bits) {
             soft_symbol out;
             demap(received.data(), weights, ramp, common, unit, bits, out);
             for (int bin = 0; bin < fft_size; ++bin)
                 for (int axis = 0; axis < 2; ++axis) {
                     const complex point = received[bin] * weights[bin] * ramp[bin] * common;
                     const float x = axis ? point.imag() : point.real(), a = unit[bin];
-                    const float expected[] = {x, (bits == 2 ? 2 : 4) * a - std::abs(x),
-                                              2 * a - std::abs(std::abs(x) - 4 * a)};
+                    const float second = (1 << bits) / 2 * a - std::abs(x);
+                    const float third = (1 << bits) / 4 * a - std::abs(second);
+                    const float expected[] = {x, second, third, 2 * a - std::abs(third)};
                     for (int bit = 0; bit < bits; ++bit) {
                         const float wanted =
                             bin == 5 ? 0 : std::clamp<float>(expected[bit], -31, 31);

@@ -52,7 +52,7 @@ enum class frame_outcome : uint8_t {
     decoded,         //!< The FCS is good.
     bad_fcs,         //!< The headers were read, the payload is corrupt.
     bad_signal,      //!< The SIGNAL field is corrupt.
-    bad_ht_signal,   //!< HT-SIG is corrupt, or contradicts SIGNAL.
+    bad_ht_signal,   //!< HT-SIG or VHT-SIG-A is corrupt, or contradicts SIGNAL.
     interrupted,     //!< Another preamble began inside the burst.
     truncated,       //!< The input ends inside the burst.
     overflow,        //!< The radio dropped samples inside the burst.
@@ -61,15 +61,21 @@ enum class frame_outcome : uint8_t {
     ht_stbc,
     ht_ldpc,
     ht_greenfield,
-    vht,
+    vht, //!< It has no data, or an MCS above 8.
     he,
+    vht_multi_stream,
+    vht_multi_user,
+    vht_wide,
+    vht_stbc,
+    vht_ldpc,
 };
 inline constexpr std::array frame_outcome_names = {
-    "decoded",     "bad_fcs",   "bad_signal", "bad_ht_signal",
-    "interrupted", "truncated", "overflow",   "ht_multi_stream",
-    "ht_40_mhz",   "ht_stbc",   "ht_ldpc",    "ht_greenfield",
-    "vht",         "he"};
-static_assert(frame_outcome_names.size() == static_cast<size_t>(frame_outcome::he) + 1);
+    "decoded",     "bad_fcs",   "bad_signal",       "bad_ht_signal",
+    "interrupted", "truncated", "overflow",         "ht_multi_stream",
+    "ht_40_mhz",   "ht_stbc",   "ht_ldpc",          "ht_greenfield",
+    "vht",         "he",        "vht_multi_stream", "vht_multi_user",
+    "vht_wide",    "vht_stbc",  "vht_ldpc"};
+static_assert(frame_outcome_names.size() == static_cast<size_t>(frame_outcome::vht_ldpc) + 1);
 
 constexpr bool is_other_format(frame_outcome outcome) {
     return outcome >= frame_outcome::ht_multi_stream;
@@ -94,8 +100,8 @@ struct frame_facts : measurements {
     frame_outcome outcome;
     uint8_t frame_type;   //!< Index into `frame_type_names`; 0 unless the FCS is good.
     uint8_t flaws;        //!< `frame_flaw` bits.
-    int8_t mcs;           //!< -1 unless HT.
-    bool short_gi;        //!< HT short guard interval.
+    int8_t mcs;           //!< -1 unless HT or VHT.
+    bool short_gi;        //!< The short guard interval.
     bool short_preamble;  //!< 802.11b's.
     bool has_transmitter; //!< The FCS is good and the MPDU names its transmitter.
     //! This item stands for its burst in a dataset: the burst's first MPDU with a transmitter

@@ -67,7 +67,7 @@ void ofdm_demodulator::read_data(const sample_view& samples, int symbol_count,
 
     const int bits_per_symbol = h.scheme->data_bits_per_symbol();
     const int bit_count = symbol_count * bits_per_symbol;
-    d_soft_bits.resize(std::max<size_t>(d_soft_bits.size(), lead_soft_bits + 2 * bit_count));
+    d_soft_bits.resize(std::max<size_t>(d_soft_bits.size(), soft_bits_for(bit_count / 8 + 1)));
     soft_bit* next = std::fill_n(d_soft_bits.data(), lead_soft_bits, -max_soft_bit);
     next = std::copy_n(h.first_soft_bits.begin(), 2 * bits_per_symbol * h.symbols_read, next);
     for (int symbol = h.symbols_read; symbol < symbol_count; ++symbol) {
@@ -76,10 +76,14 @@ void ofdm_demodulator::read_data(const sample_view& samples, int symbol_count,
         h.scheme->to_code_order(soft.data(), next);
         next += 2 * bits_per_symbol;
     }
+    // Where the tail is off a byte's boundary, more zeros after it make whole bytes.
+    std::fill_n(next, 2 * tail_bits, -max_soft_bit);
 
-    out.psdu_bytes = std::min(h.length_bytes, (bit_count - service_bits - tail_bits) / 8);
+    const int byte_count =
+        symbol_count == h.symbol_count ? (h.bits_before_tail + 7) / 8 : (bit_count - tail_bits) / 8;
+    out.psdu_bytes = std::min(h.length_bytes, byte_count - service_bytes);
     out.aggregated = h.aggregated;
-    d_scrambled.resize(service_bytes + out.psdu_bytes);
+    d_scrambled.resize(byte_count);
     if (!d_inverter.decode(d_soft_bits.data(), d_scrambled.size(), h.scheme->code_period(),
                            d_scrambled.data()))
         d_viterbi.decode(d_soft_bits.data(), d_scrambled.size(), d_scrambled.data());
@@ -92,14 +96,12 @@ void ofdm_demodulator::measure(const sample_view& samples, received_burst& out) 
     const int known_symbols =
         out.psdu_bytes == h.length_bytes ? h.symbol_count : known_bits / per_symbol;
 
-    // The padding is scrambled zeros. The tail precedes it (17.3.5.3) but in VHT (21.3.10.5.2).
+    // What follows the tail is scrambled zeros (17.3.5.4).
     uint8_t scrambler = d_scrambled.back() ^ out.psdu[out.psdu_bytes - 1];
     while (8 * int(d_scrambled.size()) < known_symbols * per_symbol)
         d_scrambled.push_back(scrambler = scrambler_byte_after(scrambler >> 1));
     d_scrambled.resize(d_scrambled.size() + rebuild_overrun_bytes);
-    const int tail = h.format == frame_format::vht
-                         ? std::max(known_bits, known_symbols * per_symbol - tail_bits)
-                         : known_bits;
+    const int tail = std::min(known_bits, h.bits_before_tail);
     for (int bit = tail; bit < tail + tail_bits; ++bit)
         d_scrambled[bit / 8] &= ~(1 << bit % 8);
 

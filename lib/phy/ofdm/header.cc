@@ -71,8 +71,8 @@ header refused(const header& cover, frame_format format, frame_outcome reason) {
 void lay_out_data(header& h, const modulation& scheme) {
     const int bits_per_symbol = scheme.data_bits_per_symbol();
     h.scheme = &scheme;
-    h.symbol_count =
-        (service_bits + 8 * h.length_bytes + tail_bits + bits_per_symbol - 1) / bits_per_symbol;
+    h.bits_before_tail = service_bits + 8 * h.length_bytes;
+    h.symbol_count = (h.bits_before_tail + tail_bits + bits_per_symbol - 1) / bits_per_symbol;
     h.sample_count = h.data_offset + h.symbol_count * h.samples_per_symbol();
     h.rate_mbps = bits_per_symbol * (sample_rate_hz / 1e6) / h.samples_per_symbol();
 }

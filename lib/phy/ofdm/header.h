@@ -31,6 +31,7 @@ struct header {
     int data_offset = legacy_data_field;
     int guard_samples = long_guard_samples;
     int symbol_count = 0;
+    int bits_before_tail = 0;
     //! Legacy data symbols that were read to tell the format, in code order.
     int symbols_read = 0;
     std::array<soft_bit, 96> first_soft_bits;

@@ -31,7 +31,7 @@ std::optional<header> read_ht_header(const legacy_cover& cover, viterbi& decoder
         header data = h;
         data.data_offset = ht_long_training_field +
                            symbol_samples * (1 + extension_training_symbols[field(*bits, 32, 2)]);
-        lay_out_data(data, modulation::ht(h.mcs));
+        lay_out_data(data, modulation::mcs(h.mcs));
         data.pilots = ht_pilots;
         data.refusal.reset();
         if (data.length_bytes >= min_mpdu_bytes && data.sample_count <= longest_burst_samples &&

@@ -15,11 +15,11 @@ const modulation* modulation::legacy(unsigned rate_bits) {
     return rate_bits & 8 ? &rates[rate_bits & 7] : nullptr;
 }
 
-const modulation& modulation::ht(int mcs) {
+const modulation& modulation::mcs(int index) {
     static const modulation schemes[] = {{ht_edge, 1, 1}, {ht_edge, 2, 1}, {ht_edge, 2, 3},
                                          {ht_edge, 4, 1}, {ht_edge, 4, 3}, {ht_edge, 6, 2},
-                                         {ht_edge, 6, 3}, {ht_edge, 6, 5}};
-    return schemes[mcs];
+                                         {ht_edge, 6, 3}, {ht_edge, 6, 5}, {ht_edge, 8, 3}};
+    return schemes[index];
 }
 
 const modulation& modulation::signal() {

@@ -12,8 +12,9 @@ class modulation {
 public:
     //! For the SIGNAL field's RATE bits, R1 lowest (17.3.4.2); null if they name no rate.
     static const modulation* legacy(unsigned rate_bits);
-    //! For MCS 0 to 7 at 20 MHz (19.5).
-    static const modulation& ht(int mcs);
+    //! For one stream at 20 MHz (19.5, 21.5). MCS 8 is VHT's alone.
+    static const modulation& mcs(int index);
+    static constexpr int highest_mcs = 8;
     //! That of SIGNAL, and of data at 6 Mb/s.
     static const modulation& signal();
 

@@ -41,4 +41,8 @@ pilot_values ht_pilots(int symbol) {
     return pilots(symbol + 3, symbol);
 }
 
+pilot_values vht_pilots(int symbol) {
+    return pilots(symbol + 4, symbol);
+}
+
 } // namespace gr::rffi::phy

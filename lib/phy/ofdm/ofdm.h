@@ -47,9 +47,10 @@ constexpr float long_training_value(int subcarrier) {
 //! Pilots of the n-th symbol after the long training field, SIGNAL being 0 (17.3.5.10).
 pilot_values signal_pilots(int symbol);
 
-//! Pilots of the n-th data symbol of a legacy or a one-stream HT-mixed burst (19.3.11.10).
+//! Pilots of the n-th data symbol of a burst with one stream (19.3.11.10, 21.3.10.10).
 pilot_values legacy_pilots(int symbol);
 pilot_values ht_pilots(int symbol);
+pilot_values vht_pilots(int symbol);
 
 //! The next 8 output bits of the scrambler (17.3.5.5) after these 7, earliest in the lowest bit.
 constexpr uint8_t scrambler_byte_after(unsigned seven_bits) {

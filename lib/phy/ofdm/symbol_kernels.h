@@ -19,7 +19,7 @@ using soft_bit = int8_t;
 constexpr int max_soft_bit = 31;
 
 //! Bit b of the subcarrier in FFT bin k is at [64 b + k]. In-phase bits come first (17.3.5.8).
-using soft_symbol = std::array<soft_bit, 6 * fft_size>;
+using soft_symbol = std::array<soft_bit, 8 * fft_size>;
 
 /*!
  * Max-log soft bits of the points received * weights * ramp * common, whose constellation has its

@@ -136,6 +136,7 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
         default=["6"],
         type=str.lower,
         help="6, 9, 12, 18, 24, 36, 48 or 54 (Mb/s), mcs0 to mcs7 (802.11n), "
+        "vht0 to vht8 (802.11ac), "
         "or 1, 2, 5.5 or 11 (802.11b); each frame takes one of those given (default: 6)",
     )
     group.add_argument(
@@ -155,8 +156,8 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
         "each frame takes one of those given (default: data)",
     )
     _add_number(group, "--gap", "US", 50.0, "microseconds between frames")
-    group.add_argument("--short-gi", action="store_true", help="802.11n's short guard interval")
-    _add_number(group, "--aggregate", "N", 1, "MPDUs in each 802.11n frame")
+    group.add_argument("--short-gi", action="store_true", help="the short guard interval")
+    _add_number(group, "--aggregate", "N", 1, "MPDUs in each 802.11n or 802.11ac frame")
 
     group = parser.add_argument_group("flaws of the receiver")
     _add_number(group, "--agc-step", "DB", 0.0, "by which the gain falls as each frame begins")

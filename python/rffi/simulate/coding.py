@@ -71,14 +71,18 @@ def scrambler_sequences() -> Bits:
     return sequences
 
 
+def scrambled(bits: Bits, scrambler_seed: ArrayLike) -> Bits:
+    count, period = bits.shape[-1], scrambler_sequences()[np.asarray(scrambler_seed)]
+    return bits ^ np.tile(period, count // SCRAMBLER_PERIOD + 1)[..., :count]
+
+
 def data_field_bits(psdu: NDArray[np.uint8], scheme: Scheme, scrambler_seed: ArrayLike) -> Bits:
     """SERVICE, PSDU, tail and padding, scrambled."""
     count = scheme.symbol_count(psdu.shape[-1]) * scheme.data_bits_per_symbol
     tail = SERVICE_BITS + 8 * psdu.shape[-1]
     bits = np.zeros((*psdu.shape[:-1], count), np.uint8)
     bits[..., SERVICE_BITS:tail] = np.unpackbits(psdu, axis=-1, bitorder="little")
-    period = scrambler_sequences()[np.asarray(scrambler_seed)]
-    bits ^= np.tile(period, count // SCRAMBLER_PERIOD + 1)[..., :count]
+    bits = scrambled(bits, scrambler_seed)
     bits[..., tail : tail + TAIL_BITS] = 0
     return bits
 

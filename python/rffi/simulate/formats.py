@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from rffi.simulate import mac
 from rffi.simulate.dsss import DSSS_RATES_MBPS, dsss_frame
-from rffi.simulate.modes import HT_SCHEMES, LEGACY_SCHEMES
+from rffi.simulate.modes import HT_SCHEMES, LEGACY_SCHEMES, VHT_SCHEMES
 from rffi.simulate.transmitter import Samples, ht_frame, legacy_frame
+from rffi.simulate.vht import vht_frame
 
 
 class Batch(NamedTuple):
@@ -56,6 +57,15 @@ FORMATS = {
         ),
         psdu=lambda mpdus: mac.a_mpdu(mpdus) if len(mpdus) > 1 else mpdus[0],
         aggregates=True,
+    ),
+    "vht": Format(
+        {f"vht{mcs}": mcs for mcs in range(len(VHT_SCHEMES))},
+        lambda batch: vht_frame(
+            batch.psdus, batch.rate, short_gi=batch.short_gi, scrambler_seed=batch.scrambler_seeds
+        ),
+        psdu=mac.vht_a_mpdu,
+        aggregates=True,
+        longest_mpdu_bytes=11_454,
     ),
     "dsss": Format(
         {f"{rate_mbps:g}": rate_mbps for rate_mbps in DSSS_RATES_MBPS},

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -62,9 +62,13 @@ def _frame(frame_control: int, addresses: str, sequence_number: int, body: bytes
     return with_fcs(_HEADER.pack(frame_control, MARK, octets, sequence_number % 4096 << 4) + body)
 
 
-def delimiter(length_bytes: int) -> bytes:
-    """The four bytes before an MPDU in an HT A-MPDU (9.7.1); length 0 is a spacer."""
-    bits = pack_fields((0, 4), (length_bytes, 12))
+def delimiter(length_bytes: int, *, is_last: bool = False) -> bytes:
+    """The four bytes before an MPDU in an A-MPDU (9.7.1); length 0 is a spacer.
+
+    Only 802.11ac has `is_last` (EOF), and lengths over 4095.
+    """
+    high, low = divmod(length_bytes, 4096)
+    bits = pack_fields((is_last, 1), (0, 1), (high, 2), (low, 12))
     fields = np.concatenate([bits, crc8(bits), pack_fields((_DELIMITER_SIGNATURE, 8))])
     return np.packbits(fields, bitorder="little").tobytes()
 
@@ -75,3 +79,11 @@ def a_mpdu(mpdus: Iterable[bytes]) -> bytes:
     for mpdu in mpdus:
         psdu += bytes(-len(psdu) % 4) + delimiter(len(mpdu)) + mpdu
     return bytes(psdu)
+
+
+def vht_a_mpdu(mpdus: Sequence[bytes]) -> bytes:
+    """What 802.11ac sends, even for one MPDU: every subframe is padded."""
+    return b"".join(
+        delimiter(len(mpdu), is_last=len(mpdus) == 1) + mpdu + bytes(-len(mpdu) % 4)
+        for mpdu in mpdus
+    )

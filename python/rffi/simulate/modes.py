@@ -37,3 +37,6 @@ HT_SCHEMES = (
     Scheme(6, "5/6", 52),
 )
 """By MCS."""
+
+VHT_SCHEMES = (*HT_SCHEMES, Scheme(8, "3/4", 52))
+"""By MCS, at 20 MHz with one stream (table 21-30)."""

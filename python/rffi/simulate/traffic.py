@@ -44,7 +44,7 @@ class Traffic:
         if not 0 <= self.gap_us <= _LONGEST_GAP_US:
             raise RffiError(f"a gap has 0 to {_LONGEST_GAP_US} microseconds, not {self.gap_us:g}")
         if (self.short_gi or self.subframes > 1) and not any(f.aggregates for f in formats):
-            raise RffiError("the short guard interval and A-MPDUs need a rate from mcs0 to mcs7")
+            raise RffiError("the short guard interval and A-MPDUs need a rate such as mcs0 or vht0")
 
     @property
     def length_range_bytes(self) -> tuple[int, int]:
@@ -61,8 +61,8 @@ class Traffic:
             return self.bursts(rate, [mpdus], np.random.default_rng(0)).shape[1]
         except ValueError as error:
             raise RffiError(
-                f"{len(mpdus)} subframes of {length_bytes} bytes at {rate} exceed "
-                "802.11n's limit for a burst of 65,535 bytes and 5.484 ms"
+                f"{len(mpdus)} x {length_bytes} bytes at {rate} exceed "
+                "the limit for a burst of 65,535 bytes and 5.484 ms"
             ) from error
 
     def bursts(

@@ -39,8 +39,8 @@ _PILOT_VALUES = np.array([1, 1, 1, -1])
 
 def legacy_frame(psdu: Psdu, rate_mbps: int, scrambler_seed: ArrayLike = 93) -> Samples:
     """An 802.11a/g frame. `psdu` is sent as it is, so it should end with its FCS."""
-    octets = _octets(psdu)
-    return _join(
+    octets = as_octets(psdu)
+    return join(
         legacy_opening(signal_bits(RATE_FIELDS[rate_mbps], octets.shape[-1])),
         data_field(octets, LEGACY_SCHEMES[rate_mbps], scrambler_seed, first_pilot=1),
     )
@@ -55,13 +55,13 @@ def ht_frame(
     scrambler_seed: ArrayLike = 93,
 ) -> Samples:
     """An 802.11n frame: HT-mixed, 20 MHz, one stream, BCC. An `aggregated` PSDU is an A-MPDU."""
-    octets = _octets(psdu)
+    octets = as_octets(psdu)
     ht_signal = ht_signal_bits(mcs, octets.shape[-1], short_gi=short_gi, aggregated=aggregated)
     guard = SHORT_GUARD_SAMPLES if short_gi else GUARD_SAMPLES
     data = data_field(octets, HT_SCHEMES[mcs], scrambler_seed, first_pilot=3, guard_samples=guard)
-    after_signal = _join(header_symbols(ht_signal, quadrature=True), ht_training_fields(), data)
+    after_signal = join(header_symbols(ht_signal, quadrature=True), ht_training_fields(), data)
     signal = signal_bits(RATE_FIELDS[6], covering_length_bytes(after_signal.shape[-1]))
-    return _join(legacy_opening(signal), after_signal)
+    return join(legacy_opening(signal), after_signal)
 
 
 def signal_bits(rate_field: int, length_bytes: int) -> Bits:
@@ -98,7 +98,7 @@ def ht_signal_bits(
 
 def legacy_opening(signal: Bits) -> Samples:
     """The 400 samples of both training fields and a SIGNAL field with these bits."""
-    return _join(_TRAINING_FIELDS, header_symbols(signal, first_pilot=0))
+    return join(_TRAINING_FIELDS, header_symbols(signal, first_pilot=0))
 
 
 def header_symbols(bits: Bits, *, quadrature: bool = False, first_pilot: int = 1) -> Samples:
@@ -112,7 +112,7 @@ def ht_training_fields() -> Samples:
     spectrum = np.fft.ifftshift(LONG_SPECTRUM).astype(np.complex64)
     spectrum[[-28, -27, 27, 28]] = 1, 1, -1, -1
     long_field = _to_time(spectrum[None], np.count_nonzero(spectrum), GUARD_SAMPLES)
-    return _join(_TRAINING_FIELDS[:SYMBOL_SAMPLES], long_field)
+    return join(_TRAINING_FIELDS[:SYMBOL_SAMPLES], long_field)
 
 
 def data_field(
@@ -124,7 +124,7 @@ def data_field(
     guard_samples: int = GUARD_SAMPLES,
 ) -> Samples:
     """The DATA field. `first_pilot` counts the header symbols before it."""
-    bits = data_field_bits(_octets(psdu), scheme, scrambler_seed)
+    bits = data_field_bits(as_octets(psdu), scheme, scrambler_seed)
     return ofdm_symbols(constellation_points(bits, scheme), first_pilot, guard_samples)
 
 
@@ -152,11 +152,11 @@ def _to_time(spectra: Samples, used_carriers: int, guard_samples: int) -> Sample
     return guarded.reshape(*spectra.shape[:-2], -1)
 
 
-def _octets(psdu: Psdu) -> NDArray[np.uint8]:
+def as_octets(psdu: Psdu) -> NDArray[np.uint8]:
     return psdu if isinstance(psdu, np.ndarray) else np.frombuffer(psdu, np.uint8)
 
 
-def _join(*fields: Samples) -> Samples:
+def join(*fields: Samples) -> Samples:
     """Fields in a row. Only the last may be a batch; the others are the same in every frame."""
     batch = fields[-1].shape[:-1]
     return np.concatenate([np.broadcast_to(f, (*batch, f.shape[-1])) for f in fields], axis=-1)

@@ -22,7 +22,7 @@ _MEANINGS = {
     "decoded": "good FCS",
     "bad_fcs": "headers read, payload corrupt",
     "bad_signal": "SIGNAL field corrupt",
-    "bad_ht_signal": "HT-SIG field corrupt",
+    "bad_ht_signal": "HT-SIG or VHT-SIG-A field corrupt",
     "interrupted": "another burst began inside it",
     "truncated": "the input ends inside it",
     "overflow": "the radio dropped samples inside it",
@@ -31,7 +31,12 @@ _MEANINGS = {
     "ht_stbc": "802.11n with STBC, not decoded",
     "ht_ldpc": "802.11n with LDPC, not decoded",
     "ht_greenfield": "802.11n greenfield, not decoded",
-    "vht": "802.11ac (VHT), not decoded",
+    "vht_multi_stream": "802.11ac with several streams, not decoded",
+    "vht_multi_user": "802.11ac for several users, not decoded",
+    "vht_wide": "802.11ac at 40 MHz or more, not decoded",
+    "vht_stbc": "802.11ac with STBC, not decoded",
+    "vht_ldpc": "802.11ac with LDPC, not decoded",
+    "vht": "802.11ac without data or above MCS 8, not decoded",
     "he": "802.11ax (HE), not decoded",
 }
 _POOR_SIGNAL = "The signal is too weak, clipped or echoing for its rate: check gain and distance."
