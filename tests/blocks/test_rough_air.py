@@ -3,13 +3,14 @@
 import itertools
 
 import numpy as np
+import scipy.signal
 
 import air
 import bursts
-from gnuradio import gr_unittest
+from gnuradio import blocks, gr, gr_unittest, rffi
 from rffi.simulate.radio import Radio
 
-MODES = (6, 54, "mcs7-short")
+MODES = (6, 54, "mcs7-short", "vht7")
 
 
 class RoughAir(gr_unittest.TestCase):
@@ -40,6 +41,22 @@ class RoughAir(gr_unittest.TestCase):
     def test_dc_above_the_signal(self):
         for cfo_hz in (0, -160e3, 230e3):
             self.check(each=lambda b, f=cfo_hz: air.shifted(b, f), whole=lambda x: x + 1.3 + 1.3j)
+
+    def test_a_busy_neighbouring_channel_14_db_stronger(self):
+        def at_60_ms_s(bursts, gap):
+            return scipy.signal.resample_poly(
+                air.line_up(bursts, gap)[0], 3, 1, window=("kaiser", 6)
+            )
+
+        psdus, sent = zip(*[air.traffic(self.rng, mode, 300, 5) for mode in MODES], strict=True)
+        ours = at_60_ms_s([*itertools.chain(*sent)], 500)
+        theirs = np.resize(at_60_ms_s(air.traffic(self.rng, 12, 400, 5)[1], 320), len(ours))
+        for offset_hz in (-20e6, 20e6):
+            wide = air.noisy(self.rng, ours + 5 * air.shifted(theirs, offset_hz / 3), 30)
+            graph, sink = gr.top_block(), blocks.vector_sink_c()
+            graph.connect(blocks.vector_source_c(wide), rffi.tuner(60e6), sink)
+            graph.run()
+            assert air.receive(sink.data()).payloads == [*itertools.chain(*psdus)]
 
     def test_tone(self):
         on_a_pilot, on_the_last_legacy_subcarrier, on_the_last_ht_one = 6.5625e6, 8.125e6, 8.75e6

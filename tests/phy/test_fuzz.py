@@ -14,6 +14,7 @@ import air
 import bursts
 from rffi.simulate.mac import delimiter
 from rffi.simulate.transmitter import ht_frame
+from rffi.simulate.vht import vht_frame
 
 PROGRAM = Path(__file__).parents[2] / "build-dev" / "tests" / "phy" / "sanitized_receiver"
 ODD_VALUES = [np.nan, np.inf, -np.inf, 3e38, 1e19, 1e-44, 0]
@@ -55,19 +56,35 @@ def random_ht_signal(rng):
     )
 
 
+def random_vht_signal(rng):
+    burst = bursts.vht(
+        rng,
+        symbols=int(rng.integers(12)),
+        mcs=int(rng.integers(11)),
+        short_gi=rng.random() < 0.5,
+        one_less=rng.random() < 0.5,
+    )
+    if rng.random() < 0.5:
+        burst[:400] = bursts.with_signal(rng, length_bytes=any_length(rng, 4096))
+    return burst
+
+
 def random_delimiters(rng):
     parts = [
-        delimiter(any_length(rng, rng.choice([100, 4096]))) + rng.bytes(4 * rng.integers(30))
+        delimiter(any_length(rng, rng.choice([100, 4096, 16_384])))
+        + rng.bytes(4 * rng.integers(30))
         for _ in range(rng.integers(1, 30))
     ]
     psdu = b"".join(parts) + rng.bytes(rng.integers(4))
+    if rng.random() < 0.5:
+        return vht_frame(psdu, int(rng.integers(3, 9)), short_gi=rng.random() < 0.5)
     return ht_frame(psdu, int(rng.integers(3, 8)), aggregated=True)
 
 
 def mistreated(rng, burst):
     burst = air.shifted(burst, rng.uniform(-6e5, 6e5))
     place = rng.integers(len(burst))
-    match rng.integers(8):
+    match rng.integers(9):
         case 0:
             burst = burst[:place]
         case 1:
@@ -82,13 +99,15 @@ def mistreated(rng, burst):
             burst *= 10 ** rng.uniform(-25, 25)
         case 6:
             burst += air.noise(rng, len(burst), rng.uniform(-3, 10))
+        case 7:
+            burst = np.clip(burst.view(float), -0.8, 0.8).view(complex)
     return burst
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RFFI_FUZZ_SEEDS", "4"))))
 def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
     rng = np.random.default_rng(seed)
-    builders = [honest, random_signal, random_ht_signal, random_delimiters] * 3
+    builders = [honest, random_signal, random_ht_signal, random_vht_signal, random_delimiters] * 3
     builders += [bursts.dsss, *bursts.UNDECODED.values()]
     hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
     psdus, survivors = zip(*[honest_traffic(rng) for _ in range(3)], strict=True)

@@ -142,7 +142,7 @@ def test_an_interrupted_run_leaves_no_partial_dataset(tmp_path, monkeypatch):
         ("recording a.iq", "name a format"),
         ("recording a.cs8 --rate 10", "no rate '10'"),
         ("recording a.cs8 --length 27", "28 to 4095 bytes"),
-        ("recording a.cs8 --aggregate 2", "need a rate from mcs0"),
+        ("recording a.cs8 --aggregate 2", "need a rate such as mcs0"),
         ("recording a.cs8 --rate mcs0 --length 4000 --aggregate 2", "5.484 ms"),
         ("recording a.cs8 --gap 1e9", "microseconds"),
         ("recording a.cs8 --snr nan", "not a number"),

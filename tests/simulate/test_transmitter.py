@@ -3,10 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import air
 import bursts
 from rffi.simulate import transmitter as tx
 from rffi.simulate.coding import crc8
+from rffi.simulate.mac import vht_a_mpdu
 from rffi.simulate.modes import LEGACY_SCHEMES
+from rffi.simulate.vht import vht_frame, vht_signal_bits, vht_signal_symbols
 
 ANNEX_G_PSDU = (
     bytes.fromhex("0402002e 006008cd37a6 0020d6013cf1 006008ad3baf 0000")
@@ -38,6 +41,18 @@ def test_frames_equal_another_transmitters_at_every_rate(outside_data):
         ours = unwindowed(tx.legacy_frame(frames[f"psdu_{rate}_{j}"].tobytes(), rate, seed))
         gain = np.linalg.norm(theirs) / np.linalg.norm(ours)
         np.testing.assert_allclose(gain * ours, theirs, atol=1e-4)
+
+
+def test_vht_frames_equal_another_transmitters(outside_data):
+    frames = np.load(outside_data / "gr-ieee80211-frames.npz")
+    for name in [f"vht_mcs{mcs}{kind}" for mcs in range(9) for kind in ("", "_ampdu")]:
+        theirs = frames[name][0]
+        ours = vht_frame(vht_a_mpdu(air.receive(theirs).payloads), int(name[7]))
+        ours[400:560] = vht_signal_symbols(vht_signal_bits(int(name[7]), group=0))
+        # Each field has a gain of its own there.
+        ours, theirs = (unwindowed(frame).reshape(-1, 79)[:, :-1] for frame in (ours, theirs))
+        gains = np.linalg.norm(theirs, axis=1) / np.linalg.norm(ours, axis=1)
+        np.testing.assert_allclose(theirs / gains[:, None], ours, atol=1e-2, err_msg=name)
 
 
 def test_signal_equals_the_standards_worked_example():
