@@ -59,6 +59,7 @@ def test_further_columns_keep_their_values():
     row = table.iloc[1]
     assert (row["day"], row["receiver"], row["cfo"], row["indoor"]) == ("2026-03-02", "1", 0.5, 1)
     assert set(table["frequency_hz"]) == {2412e6}
+    assert table["capture_id"].nunique() == 3
 
 
 @pytest.mark.parametrize(

@@ -48,26 +48,35 @@ def without_repeats(dataset: Dataset) -> Dataset:
 
 
 def with_capture_ids(dataset: Dataset) -> Dataset:
-    """Rows that name no capture get one from their file's first frame, wherever the file lies."""
+    """Rows that name no capture get one for each file, receiver, frequency and day.
+
+    It comes from the first such frame, so it is the same wherever the file lies.
+    """
     table = dataset.table
-    files = table["file"][table["capture_id"] == ""]
-    if files.empty:
+    nameless = np.flatnonzero(table["capture_id"] == "")
+    if not len(nameless):
         return dataset
-    firsts = files.drop_duplicates()
-    features = [values.iloc[firsts.index] for values in dataset.features.values()]
-    frames = np.hstack([dataset.landmarks[firsts.index], *features[:1]])
-    ids = {}
-    for file, frame in zip(firsts, frames, strict=True):
+    keys = [name for name in ("file", "receiver", "frequency_hz", "day") if name in table]
+    groups = table[keys].iloc[nameless].groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    firsts = nameless[np.unique(groups, return_index=True)[1]]
+    features = [values.iloc[firsts] for values in dataset.features.values()]
+    ids = []
+    for frame in np.hstack([dataset.landmarks[firsts], *features[:1]]):
         known = frame[LANDMARK_COUNT:] if np.isnan(frame[0]) else frame[:LANDMARK_COUNT]
         digest = hashlib.sha256(known.astype("<f4").tobytes()).hexdigest()
-        ids[file] = f"f{digest}"[:CAPTURE_ID_LENGTH]
+        ids.append(f"f{digest}"[:CAPTURE_ID_LENGTH])
     table = table.copy(deep=False)
-    table["capture_id"] = table["capture_id"].mask(table["capture_id"] == "", files.map(ids))
+    capture_ids = table["capture_id"].to_numpy(object, copy=True)
+    capture_ids[nameless] = np.array(ids, object)[groups]
+    table["capture_id"] = capture_ids
     return replace(dataset, table=table)
 
 
 def without_copies(dataset: Dataset) -> Dataset:
-    """Without frames that another file or capture has. Captures that share most are one."""
+    """Without frames that another file or capture has, or that stand twice at one `sample_index`.
+
+    Captures that share most of their frames are one.
+    """
     labels = dataset.table["label"]
     has_preamble = ~np.isnan(dataset.landmarks[:, 0])
     bare = ~has_preamble & (dataset.table["format"] != NO_PREAMBLE_FORMAT).to_numpy(bool)
@@ -80,10 +89,13 @@ def without_copies(dataset: Dataset) -> Dataset:
     table = dataset.table
     capture, names = pd.factorize(table["capture_id"])
     origin = pd.factorize(pd.factorize(table["file"])[0] * len(names) + capture)[0]
-    if pd.Series(origin).groupby(table["label"]).nunique().max() == 1:
+    index = table["sample_index"].to_numpy(float, na_value=np.nan)
+    places = pd.DataFrame({"label": pd.factorize(table["label"])[0], "index": index})
+    has_one_origin = pd.Series(origin).groupby(places["label"]).nunique().max() == 1
+    if has_one_origin and not places.dropna().duplicated().any():
         return dataset
     first = first_occurrences(dataset)
-    is_copy = origin != origin[first]
+    is_copy = (origin != origin[first]) | ((index == index[first]) & (first != np.arange(len(first))))
     shared = pd.DataFrame({"copy": capture, "of": capture[first]})[capture != capture[first]]
     merged, sizes = np.arange(len(names)), np.bincount(capture)
     for (copy, original), rows in shared.value_counts().sort_index().items():
@@ -93,7 +105,7 @@ def without_copies(dataset: Dataset) -> Dataset:
         table = table.copy(deep=False)
         table["capture_id"] = names.take(merged[capture])
     return replace(dataset, table=table).without(
-        is_copy, "another file or capture has the same frames"
+        is_copy, "other rows have the same frames"
     )
 
 

@@ -76,6 +76,7 @@ def load_dataset(
     *,
     stored_features: bool = False,
     keep_preambles: bool = True,
+    keep_dsss: bool = False,
     jobs: int = -1,
     progress: bool = False,
 ) -> Dataset:
@@ -83,12 +84,12 @@ def load_dataset(
 
     `features` names sets to compute as each file is read. They are taken from a file's own
     columns when it has no preambles, or with `stored_features`. Rows that cannot be used, and
-    rows that repeat another file's, are left out with a `DatasetWarning`.
+    rows that repeat another file's, are left out with a `DatasetWarning`. So are 802.11b
+    rows if a set needs an OFDM preamble; with `keep_dsss` they stay, and have NaN there.
     """
     names = [features] if isinstance(features, str) else list(features)
-    request = Request(
-        tuple(map(feature_set, names)), stored_features and bool(names), keep_preambles
-    )
+    sets = tuple(map(feature_set, names))
+    request = Request(sets, stored_features and bool(sets), keep_preambles, keep_dsss=keep_dsss)
     sources = find_sources(paths)
     tasks = bundles(sources)
     label = "Reading" if progress else None

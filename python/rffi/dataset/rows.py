@@ -30,6 +30,8 @@ class Request:
     keep_preambles: bool = True
     keep_unusable: bool = False
     """Keep rows whose features are not finite, such as a preamble of zeros."""
+    keep_dsss: bool = False
+    """Keep those of them that are 802.11b."""
 
 
 def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[Omission]]:
@@ -57,7 +59,7 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         unusable = ~wanted.usable(features[wanted.name])
         cause = f"the `{wanted.name}` features are missing or not finite"
         faults = dict.fromkeys(np.flatnonzero(unusable & ~is_dsss).tolist(), cause) | faults
-        unwanted |= unusable
+        unwanted |= unusable & (not request.keep_dsss)
 
     omissions = batch.left_out(faults) + batch.remarked(mended)
     for remarks in unread:  # A cell that only describes a frame does not cost its row.

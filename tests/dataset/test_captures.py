@@ -1,0 +1,159 @@
+"""Folders that are resumed, edited, copied and deleted."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+import rffi
+from captures import A, B, capture, device_files, integers, record_scene, row_count
+from dataset_files import load_quietly, noise, published_table, write_capture
+from rffi.dataset.folder import DatasetFolder, RowCounts
+from rffi.dataset.roster import read_roster
+from rffi.errors import RffiError
+from rffi.export import write_features
+
+FILE_OF_A = Path("data/24_d7_eb_00_00_0a_pre.csv")
+RELEASED = Path(__file__).parents[1] / "capture" / "stored"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def append(folder, count=2, seed=9, format="legacy", label=A):
+    text = {"mac_address": A, "label": label, "format": format, "flaws": "", "capture_id": "c" * 13}
+    rows = {name: np.full(count, value, object) for name, value in text.items()}
+    rows |= {"sample_index": seed + np.arange(count), "snr_db": np.full(count, 20.5)}
+    rows |= {"preamble": noise(count, seed), "frame_cfo_hz": np.full(count, 1e3)}
+    folder.append(rows, RowCounts())
+
+
+def add_rows(**options):
+    folder = DatasetFolder(Path("data"), 0, ())
+    append(folder, **options)
+    folder.unlock()
+
+
+RESAVED = {
+    "pandas": lambda table, path: table.to_csv(path),
+    "quoted": lambda table, path: table.to_csv(path, index=False, quoting=csv.QUOTE_ALL),
+    "reordered": lambda table, path: table.iloc[:, ::-1].to_csv(path, index=False),
+    "spreadsheet": lambda table, path: table.to_csv(
+        path, sep=";", decimal=",", index=False, encoding="utf-8-sig", lineterminator="\r\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("released", [True, False], ids=["released", "current"])
+@pytest.mark.parametrize("form", RESAVED)
+def test_a_resaved_folder_resumes_and_keeps_the_users_columns(form, released):
+    shutil.copytree(RELEASED, "data") if released else add_rows(count=1, seed=1)
+    before = rffi.load_dataset("data")
+    RESAVED[form](pd.read_csv(FILE_OF_A).assign(room="Büro, 2; left", metres=1.5), FILE_OF_A)
+    for _ in range(2):
+        add_rows()
+    after = rffi.load_dataset("data")
+    np.testing.assert_array_equal(after.preambles, [*before.preambles, *noise(2, 9)])
+    kept = before.table.columns.drop("time_s")
+    pd.testing.assert_frame_equal(after.table[kept][:1], before.table[kept])
+    assert after.table["room"].tolist() == ["Büro, 2; left", "", ""]
+    assert after.table["metres"][0] == 1.5
+
+
+@pytest.mark.parametrize("label", ["007", "1e3", "1.10", "True", "NA", "=A1"])
+def test_a_label_outlasts_a_program_that_takes_it_for_something_else(label):
+    add_rows(label=label, seed=1)
+    (path,) = Path("data").iterdir()
+    pd.read_csv(path).to_csv(path, index=False)
+    assert set(rffi.load_dataset("data").table["label"]) == {label}
+    add_rows(label=label)
+    assert rffi.load_dataset("data").table["label"].tolist() == [label] * 4
+
+
+@pytest.mark.parametrize("output", ["out", "out.parquet"])
+def test_own_columns_that_only_some_files_have_survive_export(output):
+    write_capture(Path("data"), B, noise(2, 1))
+    table = published_table(A, noise(3)).assign(day=[1, 2, 2], serial="007", file="a.cf32")
+    table.to_csv(FILE_OF_A, index=False)
+    write_features([Path("data")], Path(output), "hardware")
+    table = rffi.load_dataset(output).in_time_order().table
+    assert table["day"].fillna(0).tolist() == [1, 2, 2, 0, 0]
+    assert table["serial"].tolist() == ["007"] * 3 + [""] * 2
+    assert table["own_file"][0] == "a.cf32"
+
+
+def test_80211b_rows_stand_beside_the_others():
+    add_rows()
+    add_rows(format="dsss", seed=50)
+    assert sorted(path.name[18:] for path in Path("data").iterdir()) == ["dsss.csv", "pre.csv"]
+    assert len(load_quietly("data", "hardware")) == 2
+    assert len(load_quietly("data", "hardware", keep_dsss=True)) == 4
+    for output in ("out", "out.parquet"):
+        write_features([Path("data")], Path(output), "whole-frame")
+        assert len(rffi.load_dataset(output, "whole-frame", stored_features=True)) == 4
+
+
+def test_a_converted_recording_is_the_same_capture():
+    samples, _ = record_scene("air.cf32", [A, B] * 10)
+    (samples * 0.37).tofile("quiet.cf32")
+    integers(samples, np.int8).tofile("coarse.cs8")
+    capture("--input air.cf32 --output data")
+    written = device_files("data")
+    for name in ("quiet.cf32", "coarse.cs8"):
+        capture(f"--input {name} --output data")
+    assert device_files("data") == written
+
+    capture("--input coarse.cs8 --output other")
+    capture("--input coarse.cs8 quiet.cf32 --output both")
+    for path in Path("other").glob("*.csv"):  # The last release gave each its own id.
+        pd.read_csv(path).assign(capture_id="c0").to_csv(path, index=False)
+    for paths in (["data", "other"], ["both"]):
+        table = load_quietly(paths).table
+        assert (len(table), table["capture_id"].nunique()) == (20, 1)
+
+    record_scene("air.cf32", [A, B] * 10, seed=1)
+    capture("--input air.cf32 --output data")
+    assert row_count("data") == len(rffi.load_dataset("data")) == 40
+
+
+def test_a_file_without_capture_ids_is_known_by_its_content(tmp_path, monkeypatch):
+    ids = []
+    for folder, seed in (("monday", 1), ("tuesday", 2), ("copy", 1)):
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        published_table(A, noise(3, seed)).to_csv(f"{A}_pre.csv", index=False)
+        ids += set(rffi.load_dataset(".").table["capture_id"])
+    assert ids[2] == ids[0] != ids[1]
+
+
+@pytest.mark.parametrize("ending", [append, DatasetFolder.check])
+@pytest.mark.parametrize("lose", [FILE_OF_A.unlink, lambda: shutil.rmtree("data")])
+def test_deleting_a_running_captures_files_is_an_error(lose, ending):
+    folder = DatasetFolder(Path("data"), 0, ())
+    append(folder, seed=1)
+    lose()
+    with pytest.raises(RffiError, match=f"{FILE_OF_A}: was deleted"):
+        ending(folder)
+    folder.unlock()
+
+
+def test_a_damaged_parquet_page_is_noticed():
+    write_capture(Path("data"), A, noise(4))
+    write_features([Path("data")], path := Path("out.parquet"), "paper")
+    data = bytearray(path.read_bytes())
+    data[pq.read_metadata(path).row_group(0).column(2).data_page_offset + 3000] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(RffiError, match=r"out.parquet: .*checksum"):
+        rffi.load_dataset(path)
+
+
+def test_a_roster_that_is_not_utf8_is_refused():
+    Path("roster.csv").write_bytes(f"address,name\n{A},Büro\n".encode("cp1252"))
+    with pytest.raises(RffiError, match=r"roster.csv, line 2: not UTF-8"):
+        read_roster(Path("roster.csv"))
