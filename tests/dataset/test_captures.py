@@ -66,7 +66,7 @@ def test_a_resaved_folder_resumes_and_keeps_the_users_columns(form, released):
     assert after.table["metres"][0] == 1.5
 
 
-@pytest.mark.parametrize("label", ["007", "1e3", "1.10", "True", "NA", "=A1"])
+@pytest.mark.parametrize("label", ["007", "1e3", "1.10", "14-7", "'5.0", "NA", "=A1"])
 def test_a_label_outlasts_a_program_that_takes_it_for_something_else(label):
     add_rows(label=label, seed=1)
     (path,) = Path("data").iterdir()
@@ -157,3 +157,10 @@ def test_a_roster_that_is_not_utf8_is_refused():
     Path("roster.csv").write_bytes(f"address,name\n{A},Büro\n".encode("cp1252"))
     with pytest.raises(RffiError, match=r"roster.csv, line 2: not UTF-8"):
         read_roster(Path("roster.csv"))
+
+
+def test_labels_that_are_not_utf8_do_not_merge():
+    table = published_table(A, noise(3)).assign(label=["Bär", "Bör", "Bar"])
+    table.to_csv("a.csv", encoding="cp1252")
+    with pytest.warns(rffi.DatasetWarning, match="2 rows left out: the label is not UTF-8"):
+        assert rffi.load_dataset("a.csv").table["label"].tolist() == ["Bar"]

@@ -36,7 +36,7 @@ def dataset_from_arrays(
     batch = RawRows({0: FILE}, names, by_key, lambda: np.arange(1, len(windows) + 1), "row")
     facts, nameless, unread = read_facts(batch)
     for faults in filter(None, (nameless, *unread)):
-        raise RffiError(f"{FILE}, row {min(faults) + 1}: {faults[min(faults)]}")
+        raise RffiError(f"{FILE}, row {min(faults) + 1}: {faults[min(faults)].partition(';')[0]}")
 
     preambles = np.empty((len(windows), WINDOW_SAMPLES), np.complex64)
     alignment = align(windows, preambles)

@@ -95,7 +95,9 @@ def without_copies(dataset: Dataset) -> Dataset:
     if has_one_origin and not places.dropna().duplicated().any():
         return dataset
     first = first_occurrences(dataset)
-    is_copy = (origin != origin[first]) | ((index == index[first]) & (first != np.arange(len(first))))
+    is_copy = (origin != origin[first]) | (
+        (index == index[first]) & (first != np.arange(len(first)))
+    )
     shared = pd.DataFrame({"copy": capture, "of": capture[first]})[capture != capture[first]]
     merged, sizes = np.arange(len(names)), np.bincount(capture)
     for (copy, original), rows in shared.value_counts().sort_index().items():
@@ -104,9 +106,7 @@ def without_copies(dataset: Dataset) -> Dataset:
     if not shared.empty:
         table = table.copy(deep=False)
         table["capture_id"] = names.take(merged[capture])
-    return replace(dataset, table=table).without(
-        is_copy, "other rows have the same frames"
-    )
+    return replace(dataset, table=table).without(is_copy, "other rows have the same frames")
 
 
 def _link_alike(first: NDArray, dataset: Dataset, device: NDArray, distinct: NDArray) -> None:

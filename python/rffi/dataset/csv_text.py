@@ -13,7 +13,13 @@ from rffi.errors import RffiError
 SMALL_FILE_LIMIT_BYTES = 16 << 20
 OPENING_BYTES = 1 << 16
 """The separator and the header are looked for in this much of a file."""
+NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
+UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _FORMULA = re.compile(r"'*[-=+@\t]")
+_NO_LONGER_TEXT = re.compile(
+    r"'*(?!(0|[1-9]\d{0,14})$)([\d.,]+([eE][-+]?\d+)?%?|\d+([-/:]\d+){1,2}|N/?A|None|null|nan)$"
+)
+"""What a spreadsheet or pandas would save as something else: 007, 1.10, 14-7 (a date), NA."""
 
 
 class Row(NamedTuple):
@@ -43,9 +49,14 @@ def as_no_formula(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
+def as_lasting_text(text: str) -> str:
+    """Likewise, and also if it would be taken for a number, a date or a missing value."""
+    return "'" + text if _FORMULA.match(text) or _NO_LONGER_TEXT.match(text) else text
+
+
 def as_typed(cell: str) -> str:
-    """Undoes `as_no_formula`."""
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    """Undoes both."""
+    return cell[1:] if cell.startswith("'") and as_lasting_text(cell) != cell else cell
 
 
 def decode(data: bytes, name: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rffi.address import is_address, parse_address
-from rffi.dataset.csv_text import Row, column_key, read_rows
+from rffi.dataset.csv_text import NOT_UTF8, UNDECODED, Row, column_key, read_rows
 from rffi.errors import RffiError
 
 MOST_DEVICES = 100_000
@@ -114,6 +114,8 @@ def _read_entry(row: Row, columns: _Columns, place: str) -> RosterEntry:
     if number_text and number is None:
         raise RffiError(f"{place}: the device number {number_text[:40]!r} is not a whole number")
     name = " ".join(_cell(row, columns.name).split())
+    if UNDECODED in name:
+        raise RffiError(f"{place}: {NOT_UTF8}")
     name = "".join(filter(str.isprintable, name[:LONGEST_NAME]))
     return RosterEntry(address, number, name, place)
 

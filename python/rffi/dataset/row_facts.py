@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rffi.address import is_address, parse_address
 from rffi.dataset import cells
 from rffi.dataset.columns import COLUMNS, MEASUREMENTS, Column
-from rffi.dataset.csv_text import column_key
+from rffi.dataset.csv_text import NOT_UTF8, UNDECODED, column_key
 from rffi.dataset.header import ADDRESS_KEY, address_in_name, header_keys
 from rffi.dataset.raw_rows import RawRows
 from rffi.errors import RffiError
@@ -38,7 +38,7 @@ def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells
             facts[column.name] = read_text(batch, column.key)
         elif column.key in batch.columns or column.name not in _MEASUREMENT_NAMES:
             facts[column.name], faults = _read_numbers(batch, column)
-            unread.append(faults)
+            unread.append({row: f"{cause}; taken as unknown" for row, cause in faults.items()})
     facts["file"] = batch.file_of_each()
     facts["kalman"] = read_text(batch, "kalman")
     facts["mac_address"], faults = _addresses(batch, facts["file"], facts["label"])
@@ -46,7 +46,17 @@ def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells
     for key, name in own_columns(batch.names).items():
         if key in batch.columns:
             facts[name] = _own_values(batch, key)
-    return facts, faults, unread
+            unread.append(_undecoded(batch, key, f"{name} is {NOT_UTF8}"))
+    return facts, faults | _undecoded(batch, "label", f"the label is {NOT_UTF8}"), unread
+
+
+def _undecoded(batch: RawRows, key: str, cause: str) -> cells.Faults:
+    column = batch.columns.get(key)
+    if column is None or not pa.types.is_string(column.type):
+        return {}
+    return dict.fromkeys(
+        pc.indices_nonzero(pc.match_substring(column, UNDECODED)).to_pylist(), cause
+    )
 
 
 def read_text(batch: RawRows, key: str) -> NDArray[np.object_]:

@@ -64,9 +64,7 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
     omissions = batch.left_out(faults) + batch.remarked(mended)
     for remarks in unread:  # A cell that only describes a frame does not cost its row.
         if rows := [row for row in remarks if row not in faults]:
-            omissions += batch.remarked(
-                dict.fromkeys(rows, f"{remarks[rows[0]]}; taken as unknown")
-            )
+            omissions += batch.remarked(dict.fromkeys(rows, remarks[rows[0]]))
     marks = np.full((len(batch), LANDMARK_COUNT), np.nan, np.float32)
     frames = Dataset(
         pd.DataFrame(facts),

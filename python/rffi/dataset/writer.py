@@ -1,7 +1,7 @@
 """The one CSV writer: for captures, the simulator, feature files and logs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rffi.dataset.columns import COLUMNS, LEADING, NO_PREAMBLE_FORMAT, TRAILING, Column
-from rffi.dataset.csv_text import as_no_formula
+from rffi.dataset.csv_text import as_lasting_text, as_no_formula
 from rffi.errors import RffiError
 from rffi.features.published import PAPER_FILE_COLUMNS, paper_features
 from rffi.kernels.csv_rows import join_columns
@@ -73,21 +73,26 @@ def format_rows(columns: Mapping[str, ArrayLike]) -> bytes:
 
     A row of a 2-D column becomes `[a+bj ...]`. None and masked values become empty cells.
     """
-    cells = [_kernel_column(np.asanyarray(values)) for values in columns.values()]
+    cells = [_kernel_column(np.asanyarray(values), name) for name, values in columns.items()]
     return join_columns(cells, len(cells[0]))
 
 
-def _kernel_column(values: NDArray) -> NDArray | list[str]:
+def _kernel_column(values: NDArray, name: str) -> NDArray | list[str]:
     if values.dtype.kind not in "biufc" or np.ma.is_masked(values):
-        return list(map(_text_cell, values.tolist()))
+        return list(map(_label_cell if name == "label" else _text_cell, values.tolist()))
     return np.ascontiguousarray(values, np.int64 if values.dtype.kind in "biu" else None)
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _text_cell(value: object) -> str:
+def _label_cell(value: object) -> str:
+    return _text_cell(value, as_lasting_text)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _text_cell(value: object, guard: Callable[[str], str] = as_no_formula) -> str:
     text = "" if value is None else " ".join(str(value).splitlines())
     if isinstance(value, str):
-        text = as_no_formula(text)
+        text = guard(text)
     if any(special in text for special in ',;"'):
         text = '"' + text.replace('"', '""') + '"'
     return text
