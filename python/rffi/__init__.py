@@ -7,19 +7,26 @@ __version__ = "1.0.0"
 
 # Imported on first use, so that `--help` and a capture do not wait for pandas and scikit-learn.
 _EXPORTS = {
+    "CaptureSplit": "rffi.evaluation.splits",
+    "ColumnSplit": "rffi.evaluation.splits",
     "Dataset": "rffi.dataset.dataset",
     "DatasetWarning": "rffi.dataset.omissions",
     "FEATURE_SETS": "rffi.features",
     "Model": "rffi.identification",
+    "RandomSplit": "rffi.evaluation.splits",
     "RffiError": "rffi.errors",
+    "Settings": "rffi.model_settings",
+    "TimeSplit": "rffi.evaluation.splits",
     "channel_estimates": "rffi.features.channel",
-    "evaluate": "rffi.evaluation.study",
+    "evaluate": "rffi.evaluation.experiment",
     "feature_set": "rffi.features",
     "group_addresses": "rffi.identification.grouping",
     "load_dataset": "rffi.dataset.loading",
     "load_model": "rffi.identification",
     "save_model": "rffi.identification",
+    "save_result": "rffi.report.outputs",
     "train": "rffi.identification",
+    "transfer_matrix": "rffi.evaluation.experiment",
 }
 __all__ = list(_EXPORTS)
 

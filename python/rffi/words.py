@@ -11,6 +11,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
+def plain_number(value: object) -> str:
+    """`2437000000` and not `2437000000.0`. Text stays as it is."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def some(names: Sequence[str], separator: str = ", ") -> str:
     """The first few, and how many more there are."""
     more = len(names) - _NAMES_SHOWN

@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 
 from rffi.cli.classify import main
 from rffi.evaluation import embedding
-from rffi.identification import CLASSIFIER_NAMES
+from rffi.evaluation.classifiers import CLASSIFIER_NAMES
 
 SECTIONS = [
     "Summary",
@@ -23,6 +23,7 @@ SECTIONS = [
     "Correlations",
     "t-SNE",
     "One frame",
+    "Provenance",
 ]
 
 
@@ -104,7 +105,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(run, places, tmp_pa
         "Strangers and impostors",
         "Left out",
     }
-    assert "hardware, published Kalman" in page
+    assert "hardware, gaussian, published Kalman" in page
     assert "<script" not in page
     assert not re.search('(href|src)="(?!#|data:)', page)
 
@@ -129,7 +130,7 @@ def test_outputs_are_checked_before_the_work(run, places, tmp_path):
         run("benchmark", places, "--json", next((places / "0").iterdir()))
     with pytest.raises(SystemExit, match="cannot be written"):
         run("benchmark", places, "--report", tmp_path)
-    with pytest.raises(SystemExit, match="holds no CSV or Parquet file"):
+    with pytest.raises(SystemExit, match="holds no file"):
         run(tmp_path)
 
 

@@ -10,13 +10,8 @@ from fleets import accuracy, capture_of, dataset_of, share
 from rffi.errors import RffiError
 from rffi.features import SAMPLE_SETS
 from rffi.identification import (
-    CLASSIFIER_NAMES,
     GaussianClassifier,
-    fit_classifier,
     group_frames,
-    make_classifier,
-    open_set_figures,
-    score_groups,
 )
 from rffi.model_settings import Settings
 from rffi.simulate import Fleet
@@ -165,25 +160,6 @@ def test_groups_keep_to_one_address_and_capture():
     assert group_frames(table, 4).shape == (0, 4)
 
 
-@pytest.mark.parametrize("name", CLASSIFIER_NAMES)
-def test_every_classifier_gains_from_pooling_and_none_learns_from_noise(fleet, name):
-    enrolled, moved = capture_of(fleet, 40), capture_of(fleet, 24, place=1)
-    transform = rffi.feature_set("hardware").measure
-    classifier = fit_classifier(
-        make_classifier(name), transform(enrolled.preambles), enrolled.table
-    )
-    features, right = transform(moved.preambles), []
-    for frames in (1, 8):
-        groups = group_frames(moved.table, frames)
-        best = classifier.classes_[score_groups(classifier, features, groups).argmax(axis=1)]
-        right.append(np.mean(best == moved.table["mac_address"][::frames]))
-    assert 0.7 < right[0] <= right[1]
-    if name != "gaussian":
-        assert (
-            classifier.predict(features.assign(noise_db=0)) == classifier.predict(features)
-        ).all()
-
-
 def test_the_default_classifier_works_as_scikit_learn_expects():
     rng = np.random.default_rng(0)
     labels = np.repeat([7, 8, 9], 40)
@@ -192,17 +168,3 @@ def test_the_default_classifier_works_as_scikit_learn_expects():
     assert GaussianClassifier().fit(features, labels).predict_proba(features).sum(
         1
     ) == pytest.approx(1)
-
-
-def test_open_set_figures_of_a_small_table():
-    scores = np.array([[9, 1, 0], [8, 0, 1], [7, 6, 0], [6.5, 7, 0], [0, 0, 9], [2, 0, 3.0]])
-    figures = open_set_figures(scores, list("abc"), list("aabbcd"))
-    assert (figures.worst_impostor, figures.worst_victim) == ("b", "a")
-    assert figures.worst_pair_acceptance == 1
-    assert figures.equal_error_rate == pytest.approx(1 / 13)
-    assert figures.false_rejection == pytest.approx([0, 0.2, 0.4, 0.6])
-    assert figures.false_acceptance == pytest.approx([2 / 13, 1 / 13, 0, 0])
-    assert figures.recognised == pytest.approx([0.8, 0.8, 0.6, 0.4])
-    assert figures.strangers_accepted == pytest.approx([2 / 6, 1 / 6, 0, 0])
-    with pytest.raises(RffiError, match="second device"):
-        open_set_figures(scores[:, :1], ["a"], ["a"] * 6)

@@ -1,12 +1,14 @@
 """rffi_classify: features, evaluation and identification, on datasets of preambles."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from rffi.cli import plain_errors
 from rffi.cli.identify import add_commands as add_model_commands
+from rffi.cli.identify import add_settings
 from rffi.cli.options import add_command, add_datasets, add_frames, command_parser, number
 from rffi.cli.radios import add_commands as add_radio_commands
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
@@ -14,6 +16,7 @@ from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
 _EXAMPLES = """examples:
   rffi_classify DIR                    the same as: rffi_classify evaluate DIR
   rffi_classify evaluate monday --test tuesday --frames 4 --report report.html
+  rffi_classify evaluate frames.npz --split receiver --figures figures
   rffi_classify benchmark smorffi.zip --report benchmark.html
   rffi_classify features DIR --features paper --output features.parquet
   rffi_classify train DIR --output fleet.model
@@ -42,14 +45,15 @@ def main(argv: Sequence[str] | None = None) -> None:
             )
         arguments.insert(0, "evaluate")
     options = parser.parse_args(arguments)
+    options.command = shlex.join([parser.prog, *arguments])
     with plain_errors(parser.prog):
         options.run(options)
 
 
 def _add_command(
-    commands: argparse._SubParsersAction, name: str, about: str
+    commands: argparse._SubParsersAction, name: str, about: str, module: str = "classify_commands"
 ) -> argparse.ArgumentParser:
-    parser = add_command(commands, name, about, "rffi.cli.classify_commands")
+    parser = add_command(commands, name, about, f"rffi.cli.{module}")
     add_datasets(parser)
     parser.add_argument(
         "--stored-features",
@@ -67,21 +71,28 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
         metavar="SET",
         choices=FEATURE_SETS,
         action="append",
-        help="%(choices)s; repeat to compare (default: hardware, with placement beside it)",
+        help="%(choices)s; repeat to compare "
+        "(default: whole-frame where the rows have it, else hardware; and placement)",
     )
     method.add_argument(
         "--classifier",
         metavar="NAME",
         help="gaussian, forest, lda, naive-bayes, neighbours "
-        "(default: the paper's forest for its feature sets, else gaussian)",
+        "(default: gaussian, which is what `train` makes; the paper's forest for its feature "
+        "sets; lda for samples and channel estimates)",
     )
     _add_kalman(method)
     add_frames(method)
+    add_settings(method)
+    method.add_argument(
+        "--keep-flawed", action="store_true", help="do not leave out the rows that have `flaws`"
+    )
     held_out = parser.add_argument_group("test frames").add_mutually_exclusive_group()
     held_out.add_argument(
         "--split",
-        choices=("capture", "time", "random"),
-        help="hold out whole captures, each device's last fifth, or 5 folds of shuffled frames "
+        metavar="capture|time|random|COLUMN",
+        help="hold out whole captures, each device's last fifth, 5 folds of shuffled frames, or "
+        "each value of a column such as receiver or frequency_hz "
         "(default: capture where most devices have several, else time)",
     )
     held_out.add_argument(
@@ -107,7 +118,9 @@ def _add_benchmark(commands: argparse._SubParsersAction) -> None:
 
 
 def _add_features(commands: argparse._SubParsersAction) -> None:
-    parser = _add_command(commands, "features", "write each frame's features, with its preamble")
+    parser = _add_command(
+        commands, "features", "write each frame's features, with its preamble", "classify_export"
+    )
     parser.add_argument(
         "--features",
         metavar="SET",
@@ -148,7 +161,13 @@ def _add_outputs(parser: argparse.ArgumentParser) -> None:
         help="for the random split, the forest and t-SNE (default: 0)",
     )
     outputs = parser.add_argument_group("output")
-    outputs.add_argument("--json", metavar="FILE", type=Path, help="write every figure as JSON")
+    outputs.add_argument("--json", metavar="FILE", type=Path, help="write the results as JSON")
     outputs.add_argument(
         "--report", metavar="FILE.html", type=Path, help="write a self-contained page with figures"
+    )
+    outputs.add_argument(
+        "--figures", metavar="DIR", type=Path, help="write each of that page's figures as a file"
+    )
+    outputs.add_argument(
+        "--figure-format", choices=("pdf", "svg"), default="pdf", help="(default: %(default)s)"
     )

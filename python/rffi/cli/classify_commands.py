@@ -1,84 +1,68 @@
-"""What `evaluate`, `benchmark` and `features` do once their options are read."""
+"""What `evaluate` and `benchmark` do once their options are read."""
 
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rffi.cli.classify_input import read, warn_of
+from rffi.cli.identify import settings_of
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import first_frames
 from rffi.dataset.stored_features import FeaturesUnavailable
-from rffi.errors import RffiError
-from rffi.evaluation import notes
-from rffi.export import write_features
-from rffi.files import FileKind, check_output, write_output
-from rffi.words import counted
-
-if TYPE_CHECKING:
-    from rffi.evaluation.study import Study
-
-_RESULTS = FileKind("a file of results", rb'\{\s*"format_version": \d+,.*"simulated":.*"results":')
-_REPORT = FileKind("a report", rb"<!DOCTYPE html>.*<style>\nbody \{ font: 16px/1.5 system-ui")
-
-
-def features(options: Namespace) -> None:
-    export = write_features(
-        options.paths,
-        options.output,
-        options.features,
-        kalman_mode=options.kalman,
-        vectors=options.vectors,
-        stored_features=options.stored_features,
-        jobs=options.jobs,
-    )
-    warn_of(export.omissions)
-    print(
-        f"Wrote the {options.features} features of {counted(export.rows, 'frame')} of "
-        f"{counted(len(export.labels), 'device')} to {options.output}"
-    )
+from rffi.evaluation import notes, study
+from rffi.evaluation.classifiers import make_classifier
+from rffi.evaluation.experiment import Experiment
+from rffi.evaluation.method import Method
+from rffi.features import default_feature_set
+from rffi.report.outputs import Outputs
+from rffi.report.terminal import print_study
 
 
 def evaluate(options: Namespace) -> None:
-    from rffi.evaluation import study
-    from rffi.evaluation.result import Method
-    from rffi.identification import default_classifier, make_classifier
-
     if options.classifier:
         make_classifier(options.classifier)  # a wrong name fails before the reading
-    _prepare_outputs(options)
+    settings, outputs = settings_of(options), _checked_outputs(options)
     dataset, remarks = _read_sets(options, options.features, ["hardware", "placement"])
     names = list(dataset.features)
     test = (
         read(options.test, names, options.jobs, options.stored_features) if options.test else None
     )
-    trial = study.make_trial(dataset, test, options.split, options.seed)
-    _warn_of_further(trial.dataset, [dataset, test] if test else [dataset])
+    if not options.features and not remarks:
+        names[0] = default_feature_set(dataset.table)
 
     modes = [options.kalman]
-    if options.kalman and options.report:
+    if options.kalman and outputs.has_figures:
         modes += [mode for mode in ("causal", "published", None) if mode != options.kalman]
     methods = [
-        Method(name, options.classifier or default_classifier(name), mode, options.frames)
+        Method.on(dataset, name, options.classifier, kalman=mode, frames=options.frames)
         for mode in modes
         for name in names
     ]
-    compared = study.compare(
-        trial, methods, for_report=bool(options.report), seed=options.seed, jobs=options.jobs
+    models = [method for method in methods if method.is_model] or methods
+    methods = [replace(m, settings=settings) if m in models else m for m in methods]
+    experiment = Experiment(
+        dataset,
+        methods,
+        options.command,
+        test=test,
+        split=options.split,
+        keep_flawed=options.keep_flawed,
+        seed=options.seed,
+        jobs=options.jobs,
     )
-    _present(replace(compared, remarks=remarks), options)
+    _warn_of_further(experiment.trial.dataset, [dataset, test] if test else [dataset])
+    compared = study.compare(experiment, methods, with_figures=outputs.has_figures)
+    _present(replace(compared, remarks=remarks), outputs, options)
 
 
 def benchmark(options: Namespace) -> None:
-    from rffi.evaluation import study
-
-    _prepare_outputs(options)
+    outputs = _checked_outputs(options)
     dataset, remarks = _read_sets(options, options.features and [options.features], ["smorffi-v1"])
     (name,) = dataset.features
-    done = study.benchmark(dataset, name, seed=options.seed, jobs=options.jobs)
+    done = study.benchmark(dataset, name, options.command, seed=options.seed, jobs=options.jobs)
     _warn_of_further(done.dataset, [dataset])
-    _present(replace(done, remarks=remarks), options)
-    if not options.report:
+    _present(replace(done, remarks=remarks), outputs, options)
+    if not outputs.has_figures:
         print("\nFigures 6 and 7 are drawn with --report FILE.html.")
 
 
@@ -100,25 +84,14 @@ def _warn_of_further(prepared: Dataset, as_read: Sequence[Dataset]) -> None:
     warn_of([omission for omission in prepared.omissions if omission not in told])
 
 
-def _prepare_outputs(options: Namespace) -> None:
-    if options.json and options.report and options.json.resolve() == options.report.resolve():
-        raise RffiError(f"{options.json}: named for both --json and --report")
-    for path, kind in ((options.json, _RESULTS), (options.report, _REPORT)):
-        if path:
-            check_output(path, kind)
+def _checked_outputs(options: Namespace) -> Outputs:
+    outputs = Outputs(options.json, options.report, options.figures, options.figure_format)
+    outputs.check()
+    return outputs
 
 
-def _present(study: "Study", options: Namespace) -> None:
-    from rffi.report.record import to_json
-    from rffi.report.terminal import print_study
-
-    if options.json:
-        write_output(options.json, _RESULTS, to_json(study).encode())
-    if options.report:
-        from rffi.report.page import to_html
-
-        page = to_html(study, first_frames(options.paths), options.jobs)
-        write_output(options.report, _REPORT, page.encode(errors="replace"))
-    print_study(study)  # last, so that a closed pipe costs no file
-    if written := [str(path) for path in (options.json, options.report) if path]:
+def _present(done: study.Study, outputs: Outputs, options: Namespace) -> None:
+    outputs.write(done, first_frames(options.paths) if outputs.has_figures else None, options.jobs)
+    print_study(done)  # last, so that a closed pipe costs no file
+    if written := [str(path) for path in (outputs.json, outputs.report, outputs.figures) if path]:
         print(f"\nWrote {' and '.join(written)}")

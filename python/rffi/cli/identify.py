@@ -28,13 +28,7 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         type=Path,
         help="start from this model's devices and settings; their data is not needed again",
     )
-    train.add_argument(
-        "--false-rejection",
-        metavar="RATE",
-        type=float,
-        help="the share of an enrolled radio's decisions that may be other than `match`; "
-        f"a lower one lets more strangers pass (default: {Settings.false_rejection})",
-    )
+    add_settings(train)
 
     predict = add_command(commands, "predict", "say which enrolled radio sent each frame", _MODULE)
     predict.add_argument("model", metavar="MODEL", type=Path, help="a file that `train` wrote")
@@ -43,3 +37,17 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         "--output", metavar="FILE.csv", type=Path, required=True, help="one row for each decision"
     )
     add_frames(predict)
+
+
+def add_settings(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--false-rejection",
+        metavar="RATE",
+        type=float,
+        help="the share of an enrolled radio's decisions that may be other than `match`; "
+        f"a lower one lets more strangers pass (default: {Settings.false_rejection})",
+    )
+
+
+def settings_of(options: argparse.Namespace) -> Settings | None:
+    return None if options.false_rejection is None else Settings(options.false_rejection)

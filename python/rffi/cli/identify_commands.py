@@ -6,12 +6,12 @@ import pandas as pd
 
 from rffi import identification
 from rffi.cli.classify_input import read, warn_of
+from rffi.cli.identify import settings_of
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.files import FileKind, check_output, write_output
 from rffi.identification.model_file import MODEL_FILE
 from rffi.identification.verdicts import VERDICTS
-from rffi.model_settings import Settings
 from rffi.words import counted
 
 _PREDICTIONS = FileKind("a file of predictions", rb"[\w,]*best_match,[\w,]*capture_id[\w,]*\n")
@@ -22,7 +22,7 @@ def train(options: Namespace) -> None:
     name = base.feature_set.name if base else options.features
     if options.features not in (None, name):
         raise RffiError(f"{options.add_to}: a model of {name} features, not {options.features}")
-    settings = None if options.false_rejection is None else Settings(options.false_rejection)
+    settings = settings_of(options)
     check_output(options.output, MODEL_FILE)
 
     dataset = read(options.paths, [name or "hardware"], options.jobs)

@@ -5,10 +5,9 @@ value for every class. Trees are independent, so a few are grown, asked and thro
 """
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.ensemble import RandomForestClassifier
 
 from rffi.parallel import run_each
 
@@ -16,37 +15,37 @@ _TREES_AT_ONCE = 4
 
 
 def vote(
-    forest: Pipeline,
-    training: pd.DataFrame,
-    labels: NDArray,
-    test: pd.DataFrame,
+    forest: RandomForestClassifier,
+    training: ArrayLike,
+    codes: NDArray[np.intp],
+    test: ArrayLike,
     jobs: int,
-    label: str,
-) -> tuple[NDArray[np.float64], pd.Series]:
-    """`predict_proba` and `feature_importances_` of the unfitted `forest`, were it fitted.
+    label: str | None = None,
+) -> tuple[NDArray, NDArray[np.float64]]:
+    """Each tree's class (test rows, trees) and `feature_importances_`, were the forest fitted.
 
-    The result depends on the forest's seed, and not on `jobs`.
+    The classes are 0, 1, 2... The result depends on the forest's seed, and not on `jobs`.
     """
-    preparation, whole = clone(forest[:-1]), forest[-1]
-    prepared = preparation.fit_transform(training)
-    # scikit-learn would otherwise convert these, and encode the labels, for every few trees.
-    known, asked = (
-        np.ascontiguousarray(x, np.float32) for x in (prepared, preparation.transform(test))
-    )
-    codes = pd.factorize(labels, sort=True)[0]
-    seeds = np.random.SeedSequence(whole.random_state).generate_state(
-        whole.n_estimators // _TREES_AT_ONCE
+    # scikit-learn would otherwise convert these for every few trees.
+    known, asked = (np.ascontiguousarray(x, np.float32) for x in (training, test))
+    code_type = np.min_scalar_type(codes.max())
+    seeds = np.random.SeedSequence(forest.random_state).generate_state(
+        forest.n_estimators // _TREES_AT_ONCE
     )
 
-    def grow_and_ask(seed: int) -> tuple[NDArray, NDArray]:
-        few = clone(whole).set_params(n_estimators=_TREES_AT_ONCE, random_state=seed, n_jobs=1)
-        return few.fit(known, codes).predict_proba(asked), few.feature_importances_
+    def grow_and_ask(seed: int) -> tuple[list[NDArray], NDArray]:
+        few = clone(forest).set_params(n_estimators=_TREES_AT_ONCE, random_state=seed, n_jobs=1)
+        trees = [tree.tree_ for tree in few.fit(known, codes).estimators_]
+        leaves = [tree.value[:, 0].argmax(axis=1).astype(code_type) for tree in trees]
+        votes = [leaf[tree.apply(asked)] for leaf, tree in zip(leaves, trees, strict=True)]
+        return votes, few.feature_importances_
 
-    probabilities = np.zeros((len(asked), codes.max() + 1))
-    importances = np.zeros(known.shape[1])
-    for some_probabilities, some_importances in run_each(grow_and_ask, seeds.tolist(), jobs, label):
-        probabilities += some_probabilities
-        importances += some_importances
-    return probabilities / len(seeds), pd.Series(
-        importances / len(seeds), prepared.columns, name="Mean decrease in impurity"
-    )
+    votes, importances = zip(*run_each(grow_and_ask, seeds.tolist(), jobs, label), strict=True)
+    return np.concatenate(votes).T, np.mean(importances, axis=0)
+
+
+def vote_shares(votes: NDArray, classes: int) -> NDArray[np.float64]:
+    """(rows, classes), from the votes (rows, voters)."""
+    cells = np.arange(len(votes))[:, None] * classes + votes
+    counts = np.bincount(cells.ravel(), minlength=len(votes) * classes)
+    return counts.reshape(-1, classes) / votes.shape[1]

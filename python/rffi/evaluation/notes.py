@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rffi.words import counted, some
+
 _POSITION = (
     "so this data cannot separate the radio from its position: "
     "the radio channel alone may be what tells the devices apart. To collect data that can, move "
@@ -18,8 +20,8 @@ SHARED_CAPTURES = (
     "identify it. --split capture holds out whole captures."
 )
 PLACEMENT = (
-    "`hardware` uses only what belongs to the radio. `placement` adds the channel's shape and "
-    "level, so its score holds only while nothing moves."
+    "`placement` adds the channel's shape and level to what belongs to the radio, so its score "
+    "holds only while nothing moves."
 )
 HARDWARE_BESIDE_PUBLISHED = (
     "The published features carry the radio channel and `hardware` gives it up, so `hardware` may "
@@ -41,25 +43,36 @@ NOT_THE_PUBLISHED_DATA = (
     "Figures for other data are not comparable with them."
 )
 
-_ADDRESSES_SHOWN = 5
+
+def held_out_column(column: str) -> str:
+    return (
+        f"Holding out `{column}` separates the radio from its position only if the devices stood "
+        "elsewhere, as the receiver saw them, for each of its values."
+    )
 
 
-def only_trained_on(addresses: Sequence[str]) -> str:
-    return f"Trained on but not tested, having only one capture: {_some(addresses)}."
+def not_held_out(column: str, noun: str, count: int) -> str:
+    return (
+        f"The data spans {counted(count, noun)}, and this split trains and tests on the same ones. "
+        f"The accuracy on a new {noun} may be far lower: --split {column} measures it."
+    )
 
 
-def strangers(addresses: Sequence[str]) -> str:
-    return f"Not in the training data, so counted only as strangers: {_some(addresses)}."
+def only_trained_on(labels: Sequence[str]) -> str:
+    return f"Trained on but not tested, having only one capture: {some(labels)}."
 
 
-def too_few_test_frames(addresses: Sequence[str], frames: int) -> str:
-    return f"Not tested, having no {frames} test frames in one capture: {_some(addresses)}."
+def strangers(labels: Sequence[str]) -> str:
+    return f"Counted only as strangers where they are not in the training data: {some(labels)}."
+
+
+def too_few_test_frames(labels: Sequence[str], frames: int) -> str:
+    return f"Not tested, having no {frames} test frames in one capture: {some(labels)}."
+
+
+def unusable(frames: int, features: str) -> str:
+    return f"Left out for `{features}`, being 802.11b or not finite: {counted(frames, 'frame')}."
 
 
 def stored(features: str) -> str:
     return f"These results are for the `{features}` columns that the files hold."
-
-
-def _some(addresses: Sequence[str]) -> str:
-    more = len(addresses) - _ADDRESSES_SHOWN
-    return ", ".join(addresses[:_ADDRESSES_SHOWN]) + f" and {more} more" * (more > 0)

@@ -1,47 +1,83 @@
 """The decisions of one method on one trial, and the figures that follow from them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-if TYPE_CHECKING:
-    from rffi.identification import OpenSetFigures
+from rffi.errors import RffiError
+from rffi.evaluation.method import Method
+from rffi.evaluation.open_set import OpenSetFigures
+from rffi.evaluation.provenance import Provenance
+from rffi.evaluation.splits import Fold
+from rffi.evaluation.trial import Trial
+from rffi.identification.messages import Alert
+from rffi.identification.verdicts import VERDICTS
+from rffi.words import counted
 
 _TAIL = 0.025
 
 
-@dataclass(frozen=True)
-class Method:
-    features: str
-    classifier: str
-    kalman: str | None = None
-    frames: int = 1
-    """Frames a decision."""
-
-
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Result:
     method: Method
-    split: str
+    trial: Trial
     decisions: pd.DataFrame
-    """`mac_address`, `best_match` and `fold`, for each decision on an enrolled device."""
+    """For each decision on an enrolled device: `label`, `mac_address`, `best_match`, a model's
+    `verdict`, `fold`, and the `row` of its first frame."""
+    rows: NDArray[np.intp]
+    """(decisions, frames): positions in the dataset, or in `test`, as it was given."""
+    strangers: pd.DataFrame
+    """As `decisions`, on the devices that were not in their fold's training data."""
+    alerts: list[Alert]
+    """Those that a model raised. They are false, if every frame's label is true."""
     importances: pd.Series | None
-    open_set: "OpenSetFigures | None"
+    open_set: OpenSetFigures | None
     notes: list[str]
+    provenance: Provenance
+    matrix: pd.DataFrame | None = None
+    """The `transfer_matrix`, which the command adds."""
 
     def __repr__(self) -> str:
         low, high = self.interval
+        matches = "" if self.verdicts is None else f", {self.verdicts['match']:.2%} match"
         return (
             f"<Result: {self.accuracy:.2%} ({low:.2%} to {high:.2%}) of "
-            f"{len(self.decisions):,} decisions, {self.split} split, {self.method}>"
+            f"{len(self.decisions):,} decisions of {counted(self.method.frames, 'frame')}"
+            f"{matches}; {self.method.name}, {self.split} split>"
         )
 
     @property
+    def split(self) -> str:
+        return self.trial.split.name
+
+    @property
+    def folds(self) -> list[Fold]:
+        """Training and test positions in the datasets as they were given."""
+        positions = self.trial.positions
+        return [Fold(positions[train], positions[test]) for train, test in self.trial.folds]
+
+    @property
+    def verdicts(self) -> pd.Series | None:
+        """Each verdict's share of the decisions, if the method gives verdicts."""
+        return verdict_shares(self.decisions)
+
+    @property
+    def fingerprints(self) -> pd.DataFrame:
+        """The unfiltered features of the trial's rows that have them."""
+        if not (wanted := self.method.feature_set):
+            raise RffiError("this takes a result on a feature set that has a name")
+        features = self.trial.dataset.features[wanted.name]
+        features = features.loc[wanted.usable(features), wanted.fingerprint_columns()]
+        return features.dropna(axis=1, how="all")
+
+    @property
     def accuracy(self) -> float:
-        return float(self._correct().mean())
+        """The share of decisions whose best match is right, whatever their verdict."""
+        return float(self._correct.mean())
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -60,18 +96,23 @@ class Result:
 
     @property
     def fold_accuracies(self) -> list[float]:
-        return self._correct().groupby(self.decisions["fold"]).mean().tolist()
+        return self.accuracy_by_fold.tolist()
+
+    @property
+    def accuracy_by_fold(self) -> pd.Series:
+        """By the numbers of the folds that have decisions."""
+        return self._correct.groupby(self.decisions["fold"]).mean()
 
     @property
     def per_device(self) -> pd.DataFrame:
-        """`accuracy` and `decisions`, by address."""
-        by_device = self._correct().groupby(self.decisions["mac_address"])
+        """`accuracy` and `decisions`, by label."""
+        by_device = self._correct.groupby(self.decisions["label"])
         return by_device.agg(accuracy="mean", decisions="size")
 
-    @property
+    @cached_property
     def confusions(self) -> pd.DataFrame:
-        """`mac_address`, `best_match`, `decisions` and their `share` of the device's, falling."""
-        pairs = self.decisions.groupby(["mac_address", "best_match"]).size().rename("decisions")
+        """`label`, `best_match`, `decisions` and their `share` of the device's, falling."""
+        pairs = self.decisions.groupby(["label", "best_match"]).size().rename("decisions")
         share = pairs / pairs.groupby(level=0).transform("sum")
         table = pairs.to_frame().assign(share=share).reset_index()
         return table.iloc[np.lexsort((-table["decisions"], -table["share"]))]
@@ -79,7 +120,14 @@ class Result:
     @property
     def confused_pairs(self) -> pd.DataFrame:
         """The mistakes among `confusions`."""
-        return self.confusions.query("mac_address != best_match")
+        return self.confusions.query("label != best_match")
 
+    @cached_property
     def _correct(self) -> pd.Series:
-        return self.decisions["mac_address"] == self.decisions["best_match"]
+        return self.decisions["label"] == self.decisions["best_match"]
+
+
+def verdict_shares(decisions: pd.DataFrame) -> pd.Series | None:
+    if "verdict" not in decisions or decisions.empty:
+        return None
+    return decisions["verdict"].value_counts(normalize=True).reindex(VERDICTS, fill_value=0.0)

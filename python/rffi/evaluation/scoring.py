@@ -1,182 +1,132 @@
-"""Training and testing one method on every fold of a trial."""
+"""Training and testing one method on the folds of a trial."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
-from rffi import identification, kalman
-from rffi.errors import RffiError
-from rffi.evaluation import forest, notes
-from rffi.evaluation.result import Method, Result
-from rffi.evaluation.trial import Trial
-from rffi.features import feature_set
+from rffi import kalman
+from rffi.dataset.dataset import Dataset
+from rffi.evaluation.candidates import POSITION
+from rffi.evaluation.deciders import Decisions, EstimatorDecider, ForestDecider, ModelDecider
+from rffi.evaluation.method import Method
+from rffi.evaluation.open_set import ScoreSample
+from rffi.evaluation.splits import Fold
+from rffi.identification import group_frames
 from rffi.parallel import run_each
 
-_PERMUTED_DECISIONS = 4000
+_PERMUTED_DECISIONS = 3000
 
 
 @dataclass(frozen=True)
-class _Side:
-    """The training rows of a fold, or its test rows."""
+class Outcome:
+    """Of one fold. The decisions' rows are positions among the candidates."""
 
-    features: pd.DataFrame
-    table: pd.DataFrame
-
-    @property
-    def addresses(self) -> NDArray[np.object_]:
-        return self.table["mac_address"].to_numpy(object)
+    number: int
+    decisions: Decisions
+    is_enrolled: NDArray[np.bool_]
+    sample: ScoreSample | None
 
 
-@dataclass(frozen=True)
-class _FoldScores:
-    senders: NDArray
-    scores: NDArray
-    """(decisions, enrolled devices in sorted order)."""
-    importances: pd.Series | None
+class Scorer:
+    """`sources` hold the candidates' preambles: the training rows' first, the test rows' last."""
 
+    def __init__(
+        self, candidates: Dataset, sources: Sequence[Dataset], method: Method, seed: int, jobs: int
+    ) -> None:
+        self._sources, self._method, self._seed, self._jobs = sources, method, seed, jobs
+        self._device, self._labels = pd.factorize(candidates.table["label"], sort=True)
+        # Stored features that were filtered get a note, where a model would refuse them.
+        self._frames = replace(candidates, table=candidates.table.assign(kalman=""), features={})
+        self.is_usable = ~np.isnan(candidates.landmarks).any(axis=1)
+        if wanted := method.feature_set:
+            features = candidates.features[wanted.name]
+            self.is_usable, self._columns = wanted.usable(features), wanted.fingerprint_columns()
+            self._columns = [name for name in self._columns if features[name].notna().any()]
+            if method.kalman == "published":
+                filtered = kalman.filter_published(features[self._columns], self._device)
+                features = features.assign(**filtered)
+            self._frames = replace(self._frames, features={wanted.name: features})
 
-def score(
-    trial: Trial,
-    method: Method,
-    *,
-    importances: bool = False,
-    open_set: bool = True,
-    seed: int = 0,
-    jobs: int = -1,
-) -> Result:
-    """A forest always gives `importances`; for other classifiers they cost a few more passes."""
-    table, features = trial.dataset.table, _features(trial, method)
-    is_forest = method.classifier == "forest"
-    label = f"{method.features}, {trial.split} split, Kalman {method.kalman or 'none'}"
+    def run(
+        self, folds: Sequence[Fold], title: str, open_set: bool = False, importances: bool = False
+    ) -> list[Outcome]:
+        """Folds that have nothing to decide give no outcome. A forest always has importances."""
+        method = self._method
 
-    def run_fold(number: int) -> _FoldScores | None:
-        fold = trial.folds[number]
-        training = _Side(features.iloc[fold.train], table.iloc[fold.train])
-        test = _Side(features.iloc[fold.test], table.iloc[fold.test])
-        groups = identification.group_frames(test.table, method.frames)
-        if not len(groups):
-            return None
-        if method.kalman == "causal":
-            training, test = _filter_causally(training, test, method)
-        senders = test.addresses[groups[:, 0]]
-        classifier = identification.make_classifier(method.classifier, seed=seed)
-        if is_forest:
-            title = f"{label}, fold {number + 1} of {len(trial.folds)}"
-            votes, weights = forest.vote(
-                classifier, training.features, training.addresses, test.features, jobs, title
+        def run_fold(number: int) -> Outcome | None:
+            train, rows = (side[self.is_usable[side]] for side in folds[number])
+            training, test = (
+                self._side(train, self._sources[0]),
+                self._side(rows, self._sources[-1]),
             )
-            return _FoldScores(senders, identification.pool_probabilities(votes, groups), weights)
-        scores = _fit_and_score(classifier, training, test, groups, method)
-        weights = _permuted(classifier, test, groups, method, seed) if importances else None
-        return _FoldScores(senders, scores, weights)
+            if not len(train) or not len(rows) or not len(group_frames(test.table, method.frames)):
+                return None
+            if method.kalman == "causal":
+                training, test = self._filtered_causally(training, test)
+            decider = self._trained(training, f"{title}, fold {number + 1} of {len(folds)}")
+            sample = ScoreSample(self._labels, len(folds), self._seed) if open_set else None
+            decisions = decider.decide(test, sample)
+            if importances and decisions.importances is None and method.feature_set:
+                chosen = self._rng().permutation(decisions.rows)[
+                    : _PERMUTED_DECISIONS // len(folds)
+                ]
+                decisions = replace(decisions, importances=self._permuted(decider, test, chosen))
+            decisions = replace(decisions, rows=rows[decisions.rows])
+            is_enrolled = np.isin(self._device[decisions.rows[:, 0]], self._device[train])
+            return Outcome(number, decisions, is_enrolled, sample)
 
-    numbers = range(len(trial.folds))
-    # A forest spreads its trees over the threads; the other classifiers, their folds.
-    outcomes = map(run_fold, numbers) if is_forest else run_each(run_fold, numbers, jobs, label)
-    return _result(trial, method, [outcome for outcome in outcomes if outcome], open_set)
+        # A forest spreads its trees over the threads, and a user's code may not bear threads.
+        is_ours = isinstance(method.classifier, str) and method.feature_set
+        numbers = range(len(folds))
+        if is_ours and method.classifier != "forest":
+            return list(filter(None, run_each(run_fold, numbers, self._jobs, title)))
+        return list(filter(None, map(run_fold, numbers)))
 
+    def _side(self, rows: NDArray[np.intp], source: Dataset) -> Dataset:
+        side = self._frames.select(rows)
+        if self._method.feature_set:
+            return side
+        return replace(side, preambles=source.preambles[side.table[POSITION].to_numpy()])
 
-def _features(trial: Trial, method: Method) -> pd.DataFrame:
-    if method.features not in trial.dataset.features:
-        raise RffiError(f"load the dataset with features={method.features!r} to evaluate that set")
-    if method.kalman not in (None, "causal", "published") or method.frames < 1:
-        raise RffiError("kalman is None, 'causal' or 'published', and frames is at least 1")
-    features = trial.dataset.features[method.features]
-    if method.kalman != "published":
-        return features
-    addresses = trial.dataset.table["mac_address"]
-    return features.assign(**kalman.filter_published(features[_fingerprint(method)], addresses))
+    def _trained(self, training: Dataset, title: str) -> ModelDecider | EstimatorDecider:
+        if self._method.is_model:
+            return ModelDecider(self._method, training)
+        if self._method.classifier == "forest":
+            return ForestDecider(self._method, training, self._seed, self._jobs, title)
+        return EstimatorDecider(self._method, training, self._seed)
 
+    def _filtered_causally(self, training: Dataset, test: Dataset) -> list[Dataset]:
+        name, sides = self._method.features, (training, test)
+        values = [side.features[name][self._columns] for side in sides]
+        series = [side.table.groupby(["label", "capture_id"]).ngroup() for side in sides]
+        ratios = kalman.fit_drift_ratios(values[0], series[0])
+        return [
+            self._with_columns(side, kalman.filter_causal(own, own_series, ratios))
+            for side, own, own_series in zip(sides, values, series, strict=True)
+        ]
 
-def _fingerprint(method: Method) -> list[str]:
-    return feature_set(method.features).fingerprint_columns()
+    def _permuted(
+        self, decider: ModelDecider | EstimatorDecider, test: Dataset, groups: NDArray
+    ) -> pd.Series:
+        """scikit-learn's `permutation_importance` knows no decisions from several frames."""
+        test = test.select(groups[np.argsort(groups[:, 0])].ravel())
+        features, senders = test.features[self._method.features], test.table["label"].to_numpy()
+        shuffled = self._rng().permutation(np.arange(len(test)).reshape(groups.shape)).ravel()
 
+        def accuracy(*names: str) -> float:
+            columns = {name: features[name].to_numpy()[shuffled] for name in names}
+            decisions = decider.decide(self._with_columns(test, pd.DataFrame(columns)))
+            return float(np.mean(decisions.best_match.to_numpy() == senders[decisions.rows[:, 0]]))
 
-def _fit_and_score(
-    classifier: BaseEstimator, training: _Side, test: _Side, groups: NDArray, method: Method
-) -> NDArray:
-    try:
-        identification.fit_classifier(classifier, training.features, training.table)
-        return identification.score_groups(classifier, test.features, groups)
-    except ValueError as error:  # such as fewer rows than neighbours
-        raise RffiError(f"{method.classifier} cannot be trained on these rows: {error}") from None
+        remaining = pd.Series({name: accuracy(name) for name in self._columns})
+        return (accuracy() - remaining).rename("Accuracy lost when the feature is shuffled")
 
+    def _with_columns(self, side: Dataset, columns: pd.DataFrame) -> Dataset:
+        name = self._method.features
+        return replace(side, features={name: side.features[name].assign(**columns)})
 
-def _filter_causally(training: _Side, test: _Side, method: Method) -> tuple[_Side, _Side]:
-    columns = _fingerprint(method)
-
-    def series(side: _Side) -> pd.Series:
-        return side.table.groupby(["mac_address", "capture_id"]).ngroup()
-
-    def filtered(side: _Side) -> _Side:
-        values = kalman.filter_causal(side.features[columns], series(side), ratios)
-        return _Side(side.features.assign(**values), side.table)
-
-    ratios = kalman.fit_drift_ratios(training.features[columns], series(training))
-    return filtered(training), filtered(test)
-
-
-def _permuted(
-    classifier: BaseEstimator, test: _Side, groups: NDArray, method: Method, seed: int
-) -> pd.Series:
-    """scikit-learn's `permutation_importance` knows nothing of decisions from several frames."""
-    rng = np.random.default_rng(seed)
-    chosen = rng.permutation(len(groups))[:_PERMUTED_DECISIONS]
-    features = test.features.iloc[groups[chosen].ravel()]
-    senders = test.addresses[groups[chosen, 0]]
-    regrouped = np.arange(len(features)).reshape(len(chosen), -1)
-
-    def accuracy(values: pd.DataFrame) -> float:
-        best = identification.score_groups(classifier, values, regrouped).argmax(axis=1)
-        return float(np.mean(classifier.classes_[best] == senders))
-
-    shuffled = rng.permutation(regrouped).ravel()
-    remaining = {
-        name: accuracy(features.assign(**{name: features[name].to_numpy()[shuffled]}))
-        for name in _fingerprint(method)
-    }
-    return (accuracy(features) - pd.Series(remaining)).rename(
-        "Accuracy lost when the feature is shuffled"
-    )
-
-
-def _result(trial: Trial, method: Method, folds: list[_FoldScores], open_set: bool) -> Result:
-    table = trial.dataset.table
-    enrolled = np.unique(table["mac_address"].iloc[trial.folds[0].train].unique().tolist())
-    if not any(pd.Series(fold.senders).isin(enrolled).any() for fold in folds):
-        raise RffiError(
-            f"too few rows: no device has {method.frames} test frames in one capture; "
-            "lower --frames or collect more"
-        )
-    scores = np.concatenate([fold.scores for fold in folds])
-    decisions = pd.DataFrame(
-        {
-            "mac_address": np.concatenate([fold.senders for fold in folds]),
-            "best_match": enrolled[scores.argmax(axis=1)],
-            "fold": np.repeat(range(len(folds)), [len(fold.senders) for fold in folds]),
-        }
-    )
-    on_enrolled = decisions[decisions["mac_address"].isin(enrolled)].reset_index(drop=True)
-
-    remarks = trial.notes + [notes.KALMAN] * bool(method.kalman)
-    if (table["kalman"] != "").any():
-        remarks.append(notes.STORED_KALMAN)
-    held_out = table["mac_address"].iloc[np.concatenate([fold.test for fold in trial.folds])]
-    if undecided := sorted(set(held_out.unique()) - set(decisions["mac_address"].unique())):
-        remarks.append(notes.too_few_test_frames(undecided, method.frames))
-
-    weights = [fold.importances for fold in folds if fold.importances is not None]
-    figures = None
-    if open_set:
-        figures = identification.open_set_figures(scores, enrolled, decisions["mac_address"])
-    return Result(
-        method,
-        trial.split,
-        on_enrolled,
-        sum(weights) / len(weights) if weights else None,
-        figures,
-        remarks,
-    )
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)

@@ -1,57 +1,79 @@
-"""A dataset made ready for evaluation: no frame twice, in time order, and divided into folds."""
+"""A dataset made ready for evaluation, and divided into folds."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rffi.dataset.copies import first_occurrences, without_repeats
+from rffi.dataset.copies import first_occurrences
 from rffi.dataset.dataset import Dataset, concatenate
 from rffi.errors import RffiError
 from rffi.evaluation import notes
-from rffi.evaluation.splits import FOLDS, Fold, captures_per_device, default_split, make_folds
-
-MIN_DEVICE_ROWS = FOLDS
+from rffi.evaluation.candidates import POSITION, candidates, trainable
+from rffi.evaluation.splits import (
+    CaptureSplit,
+    ColumnSplit,
+    Fold,
+    Split,
+    captures_per_device,
+    default_split,
+    known_values,
+    splitter_of,
+)
 
 
 @dataclass(frozen=True)
 class Trial:
     dataset: Dataset
-    split: str
+    """The `candidates`, to which the folds refer."""
+    split: Split
     folds: list[Fold]
     notes: list[str]
     """What a reader must know to judge a result on these folds."""
+    cautions: list[str]
+    """Those of the notes that say how the split flatters this dataset in particular."""
+
+    @property
+    def positions(self) -> NDArray[np.intp]:
+        """Of each row, in the training or test dataset as it was given."""
+        return self.dataset.table[POSITION].to_numpy()
 
 
-def split_trial(dataset: Dataset, split: str | None = None, seed: int = 0) -> Trial:
-    """Training and test frames from one dataset. `split` is `capture`, `time` or `random`."""
-    dataset = _trainable(without_repeats(dataset.without_flaws())).in_time_order()
-    captures = captures_per_device(dataset.table)
-    best_split = default_split(dataset.table)
-    split = split or best_split
-    if split not in ("capture", "time", "random"):
-        raise RffiError(f"no split is called {split!r}; choose from capture, time, random")
-    remarks = []
-    if split == "capture":
-        if captures.max() == 1:
-            raise RffiError(
-                "every device has only one capture, so none can be held out; "
-                "use --split time, or record the devices again"
-            )
-        remarks.append(notes.HELD_OUT_CAPTURES)
-        if untested := captures.index[captures == 1].tolist():
-            remarks.append(notes.only_trained_on(untested))
-    elif best_split == "capture":
-        remarks.append(notes.SHARED_CAPTURES)
+class _Transfer(Split):
+    name = "test"
+    description = "trained on one dataset and tested on another"
+
+
+def split_trial(
+    whole: Dataset, split: Any = None, seed: int = 0, keep_flawed: bool = False
+) -> Trial:
+    """Training and test frames from one dataset."""
+    dataset = trainable(candidates(whole, keep_flawed))
+    split = splitter_of(default_split(dataset.table) if split is None else split, whole.table, seed)
+    if isinstance(split, ColumnSplit):
+        dataset = _with_captures_parted(dataset, split)
+    table = dataset.table
+    folds, captures = split.folds(table), captures_per_device(table)
+    if isinstance(split, ColumnSplit):
+        remarks = [notes.held_out_column(split.column)]
+    elif not _share(folds, _capture_of_each(table)):
+        remarks = [notes.HELD_OUT_CAPTURES]
+        if isinstance(split, CaptureSplit) and captures.min() == 1:
+            remarks.append(notes.only_trained_on(captures.index[captures == 1].tolist()))
+    elif default_split(table) == "capture":
+        remarks = [notes.SHARED_CAPTURES]
     else:
-        remarks.append(notes.ONE_CAPTURE if captures.max() == 1 else notes.MOSTLY_ONE_CAPTURE)
-    return Trial(dataset, split, make_folds(dataset.table, split, seed), remarks)
+        remarks = [notes.ONE_CAPTURE if captures.max() == 1 else notes.MOSTLY_ONE_CAPTURE]
+    return _trial(dataset, split, folds, remarks)
 
 
-def transfer_trial(training: Dataset, test: Dataset) -> Trial:
+def transfer_trial(training: Dataset, test: Dataset, keep_flawed: bool = False) -> Trial:
     """Train on one dataset and test on the frames of another that the first does not have."""
-    training = _trainable(without_repeats(training.without_flaws())).in_time_order()
-    both = concatenate([training, without_repeats(test.without_flaws()).in_time_order()])
+    training = trainable(candidates(training, keep_flawed))
+    both = concatenate([training, candidates(test, keep_flawed)])
     is_test = np.arange(len(both)) >= len(training)
     shared = is_test & (first_occurrences(both) < len(training))
     if shared.sum() == is_test.sum():
@@ -60,39 +82,49 @@ def transfer_trial(training: Dataset, test: Dataset) -> Trial:
             "name training and test files that do not overlap, or use --split"
         )
     both = both.without(shared, "they are in the training data too")
-    fold = Fold.holding_out(is_test[~shared])
-
-    tested = both.table.iloc[fold.test]
-    enrolled = tested["mac_address"].isin(training.table["mac_address"].unique())
-    if not enrolled.any():
-        raise RffiError("none of the devices in --test is in the training data")
-    remarks = []
-    if not enrolled.all():
-        remarks.append(notes.strangers(tested["mac_address"][~enrolled].unique().tolist()))
-    if _captures(tested) & _captures(training.table):
-        remarks.append(notes.SHARED_CAPTURES)
-    return Trial(both, "test", [fold], remarks)
+    folds = [Fold.holding_out(is_test[~shared])]
+    remarks = [notes.SHARED_CAPTURES] * _share(folds, _capture_of_each(both.table))
+    return _trial(both, _Transfer(), folds, remarks)
 
 
-def _captures(table: pd.DataFrame) -> set[tuple[str, str]]:
-    return set(table.groupby(["mac_address", "capture_id"]).size().index)
+def _trial(dataset: Dataset, split: Split, folds: list[Fold], remarks: list[str]) -> Trial:
+    device, labels = pd.factorize(dataset.table["label"], sort=True)
+    sides = [(np.unique(device[train]), np.unique(device[test])) for train, test in folds]
+    if not any(np.isin(tested, trained).any() for trained, tested in sides):
+        held_out = "--test" if isinstance(split, _Transfer) else f"a held-out `{split.name}`"
+        raise RffiError(f"none of the devices in {held_out} is in the training data")
+    strangers = np.concatenate([np.setdiff1d(tested, trained) for trained, tested in sides])
+    if len(strangers):
+        remarks.append(notes.strangers(labels[np.unique(strangers)].tolist()))
+    cautions = list(_cautions(dataset.table, folds))
+    return Trial(dataset, split, folds, cautions + remarks, cautions)
 
 
-def _trainable(dataset: Dataset) -> Dataset:
-    """Without the addresses that were heard only in passing."""
-    addresses = dataset.table["mac_address"]
-    rows = addresses.value_counts()
-    if len(rows) == 1:
-        raise RffiError(
-            f"the data holds only one device, {rows.index[0]}; "
-            "telling devices apart takes at least two"
-        )
-    if (rows >= MIN_DEVICE_ROWS).sum() < 2:
-        raise RffiError(
-            f"too few rows to split: it takes two devices with at least {MIN_DEVICE_ROWS} "
-            f"different frames each, and the largest two have {rows.iloc[0]} and {rows.iloc[1]}"
-        )
-    return dataset.without(
-        addresses.isin(rows.index[rows < MIN_DEVICE_ROWS]).to_numpy(),
-        f"a device needs {MIN_DEVICE_ROWS} frames to be trained and tested",
+def _cautions(table: pd.DataFrame, folds: list[Fold]) -> Iterator[str]:
+    for column, noun in (("receiver", "receiver"), ("frequency_hz", "channel")):
+        codes, values = known_values(table[column])
+        if len(values) > 1 and _share(folds, codes):
+            yield notes.not_held_out(column, noun, len(values))
+
+
+def _share(folds: Iterable[Fold], codes: NDArray[np.intp]) -> bool:
+    """Whether a code other than -1 is on both sides of some fold."""
+    return any(
+        (np.isin(codes[test], codes[train]) & (codes[test] >= 0)).any() for train, test in folds
     )
+
+
+def _capture_of_each(table: pd.DataFrame) -> NDArray[np.intp]:
+    return table.groupby(["label", "capture_id"]).ngroup().to_numpy()
+
+
+def _with_captures_parted(dataset: Dataset, split: ColumnSplit) -> Dataset:
+    """Arrays of several days may name one capture. No decision or profile may mix two values."""
+    codes, values = split.values(dataset.table)
+    dataset = dataset.without(codes < 0, f"they have no `{split.column}`")
+    capture, names = pd.factorize(dataset.table["capture_id"])
+    part, pairs = pd.factorize(capture * len(values) + codes[codes >= 0])
+    if len(pairs) == len(names):
+        return dataset
+    ids = pd.Index([f"{names[pair // len(values)]}/{pair % len(values)}" for pair in pairs])
+    return replace(dataset, table=dataset.table.assign(capture_id=ids.take(part)))

@@ -1,46 +1,65 @@
-"""The report's figures, drawn at the size at which the page shows them."""
+"""The report's figures. Each is a Matplotlib figure, for `savefig("name.pdf")` or a notebook."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
+from rffi.errors import RffiError
+from rffi.evaluation.embedding import embed
 from rffi.evaluation.result import Result
 from rffi.features.published import equalise
 from rffi.preamble import FIRST_LONG_SYMBOL, LONG_SPECTRUM
+from rffi.report.canvas import LABEL_FONT, WIDTH_IN, blank, device_panels, room_in, shown, styled
+from rffi.words import plain_number
 
 MAX_DEVICES = 150
-"""Figures with a row for each device show at most this many."""
+"""Figures with a row for each device show at most this many: the least accurate."""
 MAX_FEATURES = 24
-
-_WIDTH_IN = 12.0
-_ROW_IN = 0.16
-_ROWS_PER_PANEL = 20
-_ADDRESS_FONT: dict[str, Any] = {"family": "monospace", "size": 8}
+_MOST_PRINTED_VALUES = 20
 
 
-def _figure(height_in: float, width_in: float = _WIDTH_IN) -> Figure:
-    return Figure((width_in, height_in), layout="constrained")
+@styled()
+def transfer_matrix(matrix: pd.DataFrame) -> Figure:
+    """Of what `rffi.transfer_matrix` gives."""
+    names, is_small = shown(map(plain_number, matrix.index)), len(matrix) <= _MOST_PRINTED_VALUES
+    side_in = 1.4 + room_in(names) + len(matrix) * (0.55 if is_small else 0.14)
+    figure = blank(side_in, side_in + 1.1)
+    axes = figure.subplots()
+    image = axes.imshow(matrix, cmap="YlGnBu", vmin=0, vmax=1, interpolation="none")
+    for (row, column), share in np.ndenumerate(matrix.to_numpy()) if is_small else ():
+        text, color = (
+            "-" if np.isnan(share) else f"{share:.1%}",
+            "white" if share > 0.6 else "black",
+        )
+        axes.text(column, row, text, ha="center", va="center", size=8, color=color)
+    axes.set_xticks(range(len(names)), names, rotation=90, **LABEL_FONT)
+    axes.set_yticks(range(len(names)), names, **LABEL_FONT)
+    ylabel, xlabel = shown([matrix.index.name, matrix.columns.name])
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.grid(False)
+    figure.colorbar(image, shrink=0.7, label="Accuracy", format=PercentFormatter(1))
+    return figure
 
 
-def confusion_matrix(result: Result, devices: Sequence[str]) -> Figure:
-    pairs = result.confusions
-    pairs = pairs[pairs["mac_address"].isin(devices) & pairs["best_match"].isin(devices)]
-    shares = pairs.pivot(index="mac_address", columns="best_match", values="share")
+@styled()
+def confusion_matrix(result: Result) -> Figure:
+    pairs, devices = result.confusions, _devices(result)
+    pairs = pairs[pairs["label"].isin(devices) & pairs["best_match"].isin(devices)]
+    shares = pairs.pivot(index="label", columns="best_match", values="share")
     shares = shares.reindex(index=devices, columns=devices)
-    side_in = max(4.0, 0.12 * len(devices) + 1.5)
-    figure = _figure(side_in, side_in + 0.9)
+    side_in = max(4.0, 0.12 * len(devices) + room_in(devices) + 0.4)
+    figure = blank(side_in, side_in + 0.9)
     axes = figure.subplots()
     image = axes.imshow(shares, cmap="YlGnBu", norm=LogNorm(1e-3, 1), interpolation="none")
     ticks = range(len(devices))
-    axes.set_xticks(ticks, devices, rotation=90, **_ADDRESS_FONT)
-    axes.set_yticks(ticks, devices, **_ADDRESS_FONT)
+    axes.set_xticks(ticks, shown(devices), rotation=90, **LABEL_FONT)
+    axes.set_yticks(ticks, shown(devices), **LABEL_FONT)
     rules = np.arange(4.5, len(devices) - 1, 5)
     axes.hlines(rules, *axes.get_xlim(), color="0.85", linewidth=0.5)
     axes.vlines(rules, *axes.get_ylim(), color="0.85", linewidth=0.5)
@@ -53,59 +72,86 @@ def confusion_matrix(result: Result, devices: Sequence[str]) -> Figure:
     return figure
 
 
-def accuracy_per_device(accuracies: pd.Series) -> Figure:
-    figure, panels = _device_panels(accuracies.index)
+@styled()
+def accuracy_per_device(result: Result) -> Figure:
+    """Where there are verdicts, a mark shows the share of `match`."""
+    accuracies, decisions = _least_accurate(result), result.decisions
+    figure, panels = device_panels(accuracies.index)
+    matches = None
+    if "verdict" in decisions:
+        matches = (decisions["verdict"] == "match").groupby(decisions["label"]).mean()
     for axes, rows in panels:
-        bars = axes.barh(range(len(rows)), accuracies.iloc[rows], height=0.7)
-        axes.bar_label(bars, fmt="{:.1%}", padding=2, size=8)
-        axes.set(xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Accuracy")
+        own = accuracies.iloc[rows]
+        axes.barh(range(len(rows)), own, height=0.7, label="Right best match")
+        for row, accuracy in enumerate(own):
+            axes.text(1.2, row, f"{accuracy:.1%}", ha="right", va="center", size=8)
+        if matches is not None:
+            axes.plot(matches[own.index], range(len(rows)), "C1d", ms=4, label="Verdict: match")
+        axes.set(xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share of decisions")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(False, axis="y")
+    _legend_above(figure)
     return figure
 
 
-def cfo_per_device(quantiles_hz: pd.DataFrame) -> Figure:
-    """From each device's 5th, 50th and 95th percentile."""
-    figure, panels = _device_panels(quantiles_hz.index)
+@styled()
+def cfo_per_device(result: Result, fold: int | None = None) -> Figure:
+    """Median and 5th to 95th percentile on each side of a fold, by default the least accurate."""
+    dataset, cfo_hz = result.trial.dataset, cfo_hz_of(result)
+    if cfo_hz is None:
+        raise RffiError("this takes a result on a dataset whose features include the CFO")
+    fold = int(result.accuracy_by_fold.idxmin()) if fold is None else fold
+    frequency_hz = dataset.table["frequency_hz"]
+    in_ppm = frequency_hz.nunique() > 1 and frequency_hz.notna().all()
+    cfo = cfo_hz / frequency_hz * 1e6 if in_ppm else cfo_hz / 1e3
+    train, test = (
+        cfo.take(rows)
+        .groupby(dataset.table["label"].take(rows))
+        .quantile([0.05, 0.5, 0.95])
+        .unstack()
+        for rows in result.trial.folds[fold]
+    )
+    devices = train[0.5].reindex(_devices(result)).sort_values().index
+    figure, panels = device_panels(devices, row_in=0.22)
     for axes, rows in panels:
-        low, middle, high = quantiles_hz.iloc[rows].to_numpy().T / 1e3
-        axes.errorbar(middle, range(len(rows)), xerr=[middle - low, high - middle], fmt="o", ms=3.5)
-        axes.set_xlabel("CFO (kHz)")
+        for name, side, shift, mark in (("Training", train, -0.17, "o"), ("Test", test, 0.17, "s")):
+            low, middle, high = side.reindex(devices[rows]).to_numpy().T
+            at, spread = np.arange(len(rows)) + shift, [middle - low, high - middle]
+            axes.errorbar(middle, at, xerr=spread, fmt=mark, ms=3.5, label=name)
+        axes.set_xlabel("CFO (ppm)" if in_ppm else "CFO (kHz)")
+    _legend_above(figure)
     return figure
 
 
-def _device_panels(devices: pd.Index) -> tuple[Figure, list[tuple[Axes, NDArray[np.intp]]]]:
-    """Up to three panels side by side, each with the positions of its devices."""
-    count = min(3, -(-len(devices) // _ROWS_PER_PANEL))
-    parts = np.array_split(np.arange(len(devices)), count)
-    figure = _figure(0.8 + _ROW_IN * len(parts[0]), max(6.0, _WIDTH_IN * count / 3))
-    panels = list(zip(figure.subplots(1, count, sharex=True, squeeze=False)[0], parts, strict=True))
-    for axes, rows in panels:
-        axes.set_yticks(range(len(rows)), devices[rows], **_ADDRESS_FONT)
-        axes.set_ylim(len(parts[0]) - 0.4, -0.6)
-    return figure, panels
-
-
-def importances(series: Mapping[str, pd.Series], label: str) -> Figure:
-    table = pd.DataFrame(series)
-    table = table.sort_values(table.columns[0], ascending=False).head(MAX_FEATURES)
-    figure = _figure(0.8 + 0.1 * len(table) * (1 + len(series)), 8.0)
+@styled()
+def importances(result: Result, beside: Mapping[str, pd.Series] | None = None) -> Figure:
+    """The result's, and others by name."""
+    if result.importances is None:
+        raise RffiError("this takes a result of the forest, or of evaluate(..., importances=True)")
+    series = {result.method.name: result.importances, **(beside or {})}
+    table = pd.DataFrame(series).loc[_ranked(result.importances)[:MAX_FEATURES]]
+    figure = blank(0.8 + 0.1 * len(table) * (1 + len(series)), 8.0)
     axes = figure.subplots()
     height = 0.8 / len(series)
     for index, (name, values) in enumerate(table.items()):
         offset = (index - (len(series) - 1) / 2) * height
         axes.barh(np.arange(len(table)) + offset, values, height, label=name)
-    axes.set_yticks(range(len(table)), table.index)
-    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=label)
+    axes.set_yticks(range(len(table)), shown(table.index))
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=result.importances.name)
     axes.grid(False, axis="y")
     if len(series) > 1:
         axes.legend(loc="lower right")
     return figure
 
 
-def correlations(matrix: pd.DataFrame) -> Figure:
+@styled()
+def correlations(result: Result) -> Figure:
+    """Of the unfiltered features; of very many, the most important or else the first."""
+    features = result.fingerprints
+    ranked = features.columns if result.importances is None else _ranked(result.importances)
+    matrix = features.loc[:, features.columns.isin(ranked[:MAX_FEATURES])].corr()
     side_in = 1.6 + 0.42 * len(matrix)
-    figure = _figure(side_in, side_in + 0.8)
+    figure = blank(side_in, side_in + 0.8)
     axes = figure.subplots()
     image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
     for (row, column), r in np.ndenumerate(matrix.to_numpy()):
@@ -121,27 +167,35 @@ def correlations(matrix: pd.DataFrame) -> Figure:
     return figure
 
 
-def embeddings(points: Mapping[str, NDArray], addresses: NDArray) -> Figure:
-    figure = _figure(4.6, min(_WIDTH_IN, 2 + 5 * len(points)))
-    panels = figure.subplots(1, len(points), squeeze=False)[0]
-    size = 7 if len(addresses) > 300 else 20
+@styled()
+def embedding(result: Result, filtered_too: bool = False, jobs: int = -1) -> Figure:
+    """t-SNE of up to ten devices; with `filtered_too`, also after the published Kalman filter."""
+    points, labels = embed(result, filtered_too, jobs)
+    figure = blank(4.6, min(WIDTH_IN, 2 + 5 * len(points)))
+    panels, devices = figure.subplots(1, len(points), squeeze=False)[0], np.unique(labels)
+    size = 7 if len(labels) > 300 else 20
     for axes, (title, xy) in zip(panels, points.items(), strict=True):
-        for address in np.unique(addresses):
-            axes.scatter(
-                *xy[addresses == address].T, s=size, linewidths=0, label=address, rasterized=True
-            )
+        dots = [axes.scatter(*xy[labels == d].T, s=size, lw=0, rasterized=True) for d in devices]
         axes.set(title=title, xticks=[], yticks=[])
         axes.spines[:].set_visible(True)
-    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=2, prop=_ADDRESS_FONT)
+    names = [f" {name}" for name in shown(devices)]  # a leading underscore would hide one
+    axes.legend(
+        dots, names, loc="center left", bbox_to_anchor=(1, 0.5), markerscale=2, prop=LABEL_FONT
+    )
     return figure
 
 
-def open_set_curves(results: Mapping[str, Result]) -> Figure:
-    figure = _figure(4.0)
+@styled()
+def open_set_curves(*results: Result) -> Figure:
+    if not any(result.open_set for result in results):
+        raise RffiError("open-set curves take a classifier that gives scores or probabilities")
+    figure = blank(4.0)
     identification, verification = figure.subplots(1, 2)
-    for name, result in results.items():
+    for result in results:
         if curves := result.open_set:
-            identification.plot(curves.strangers_accepted, curves.recognised, label=name)
+            identification.plot(
+                curves.strangers_accepted, curves.recognised, label=result.method.name
+            )
             (line,) = verification.plot(curves.false_acceptance, curves.false_rejection)
             rate = curves.equal_error_rate
             verification.plot(rate, rate, "o", color=line.get_color(), clip_on=False)
@@ -168,8 +222,9 @@ def open_set_curves(results: Mapping[str, Result]) -> Figure:
     return figure
 
 
+@styled()
 def one_frame(preamble: NDArray[np.complex64]) -> Figure:
-    figure = _figure(3.6)
+    figure = blank(3.6)
     waveform, constellation = figure.subplots(1, 2, width_ratios=[2.3, 1])
     waveform.plot(preamble.real, linewidth=1, label="I")
     waveform.plot(preamble.imag, linewidth=1, label="Q")
@@ -188,3 +243,29 @@ def one_frame(preamble: NDArray[np.complex64]) -> Figure:
     constellation.set_aspect("equal", adjustable="datalim")
     constellation.legend(loc="upper center", ncols=2)
     return figure
+
+
+def cfo_hz_of(result: Result) -> pd.Series | None:
+    """For each of the trial's rows, the best CFO that its features hold."""
+    tables = result.trial.dataset.features.values()
+    found = [t[name] for name in ("frame_cfo_hz", "cfo_hz", "CFO") for t in tables if name in t]
+    return reduce(pd.Series.fillna, found) if found else None
+
+
+def _least_accurate(result: Result) -> pd.Series:
+    return result.per_device["accuracy"].sort_values(kind="stable").head(MAX_DEVICES)
+
+
+def _devices(result: Result) -> list[str]:
+    """The least accurate, and as far as there is room those that they were taken for."""
+    others = result.confused_pairs["best_match"].unique()
+    labels = dict.fromkeys([*_least_accurate(result).index, *filter(None, others)])
+    return sorted(list(labels)[:MAX_DEVICES])
+
+
+def _ranked(importances: pd.Series) -> pd.Index:
+    return importances.sort_values(ascending=False, kind="stable").index
+
+
+def _legend_above(figure: Figure) -> None:
+    figure.axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)

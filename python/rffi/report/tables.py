@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rffi.evaluation import paper
-from rffi.evaluation.result import Result
-from rffi.evaluation.splits import DESCRIPTIONS, captures_per_device
+from rffi.evaluation.result import Result, verdict_shares
+from rffi.evaluation.splits import captures_per_device
 from rffi.evaluation.study import Study
-from rffi.words import counted
+from rffi.identification.verdicts import VERDICTS
+from rffi.words import counted, plain_number, some
 
 _STRANGER_RATES = (0.01, 0.05, 0.15)
 _NONE = "-"
@@ -40,7 +41,7 @@ def describe_data(study: Study) -> str:
 def published_accuracy(result: Result) -> float | None:
     method = result.method
     as_in_paper = result.split == "random" and method.classifier == "forest" and method.frames == 1
-    return paper.ACCURACIES.get((method.features, method.kalman)) if as_in_paper else None
+    return paper.ACCURACIES.get((method.features_name, method.kalman)) if as_in_paper else None
 
 
 def accuracies(study: Study) -> Table:
@@ -50,22 +51,60 @@ def accuracies(study: Study) -> Table:
     rows = []
     for result in study.results:
         method, (low, high) = result.method, result.interval
-        rows.append([method.features, method.classifier, result.split, method.kalman or unasked])
+        rows.append(
+            [method.features_name, method.classifier_name, result.split, method.kalman or unasked]
+        )
         rows[-1] += [f"{result.accuracy:.2%}", f"{100 * low:.1f}-{high:.1%}"]
         if study.is_benchmark:
             rows[-1].append(_format(published_accuracy(result), ".2%"))
-    splits = {result.split: len(result.decisions) for result in study.results}
+    splits = {result.split: result for result in reversed(study.results)}
     frames = first.method.frames
     caption = " ".join(
-        f"Split `{split}`: {DESCRIPTIONS[split]}, {decisions:,} decisions."
-        for split, decisions in splits.items()
+        f"Split `{split}`: {result.trial.split.description}, {len(result.decisions):,} decisions."
+        for split, result in reversed(splits.items())
     )
     caption += f" {counted(frames, 'frame')} a decision."
     if study.is_benchmark:
         return Table(
             "Table 1: accuracy of the 128-tree forest", [*header, "Published"], rows, 4, caption
         )
-    return Table("Accuracy", header, rows, 4, caption)
+    return Table("Accuracy of the best match", header, rows, 4, caption)
+
+
+def verdicts(study: Study) -> Table:
+    """Of the results that have verdicts."""
+    rows = []
+    for result in study.results:
+        for senders, decisions, alerts in (
+            ("enrolled", result.decisions, f"{len(result.alerts):,}"),
+            ("strangers", result.strangers, _NONE),
+        ):
+            if (shares := verdict_shares(decisions)) is not None:
+                rows.append([result.method.name, senders, *map("{:.1%}".format, shares), alerts])
+    caption = "As `predict` would give them, with each frame claiming its true label."
+    accused = sorted({alert.label for result in study.results for alert in result.alerts})
+    caption += f" Falsely accused: {some(accused)}." * bool(accused)
+    return Table("Verdicts", ["Method", "Senders", *VERDICTS, "False alerts"], rows, 2, caption)
+
+
+def transfer(result: Result) -> Table:
+    """Of a result that has a matrix."""
+    assert result.matrix is not None
+    values = list(map(plain_number, result.matrix.index))
+    folds = result.accuracy_by_fold.reindex(range(len(values)))
+    rows = [
+        [name, *(_format(share, ".1%") for share in shares)]
+        for name, shares in (
+            *zip(values, result.matrix.to_numpy(), strict=True),
+            ("all others", folds),
+        )
+    ]
+    caption = (
+        "Each value's row trains on the first four fifths of its frames, and tests on every "
+        "value's last fifth. The last row is the split itself."
+    )
+    title = f"Accuracy by training and test {result.split}: {result.method.name}"
+    return Table(title, ["Trained on", *values], rows, 1, caption)
 
 
 def importances(study: Study) -> Table:
@@ -93,7 +132,7 @@ def published_importances(study: Study) -> dict[str, float]:
 
 def correlations(study: Study) -> Table:
     """The benchmark's: what the paper says of its Figure 7."""
-    features = study.features
+    features = study.results[0].fingerprints
     pairs = [*paper.CORRELATIONS, ("CFO", "long_freq"), ("short_freq", "long_freq")]
     rows = [
         [
@@ -111,7 +150,7 @@ def correlations(study: Study) -> Table:
 
 
 def open_set(study: Study) -> Table:
-    """A column for each result, since addresses make the rows wide."""
+    """A column for each result, since labels make the rows wide."""
     labels = ["Equal-error rate"]
     labels += [f"Recognised, at {rate:.0%} of strangers accepted" for rate in _STRANGER_RATES]
     labels += ["Worst impostor", "  passes for", "  in this share of its decisions"]
@@ -121,7 +160,7 @@ def open_set(study: Study) -> Table:
             recognised, accepted = np.array([figures.recognised, figures.strangers_accepted])
             curve = [recognised[accepted <= rate].max(initial=0) for rate in _STRANGER_RATES]
             pair = [figures.worst_impostor, figures.worst_victim]
-            header.append(name_of(result))
+            header.append(result.method.name)
             columns.append([f"{rate:.2%}" for rate in (figures.equal_error_rate, *curve)])
             columns[-1] += pair if figures.worst_pair_acceptance else ["none", _NONE]
             columns[-1].append(f"{figures.worst_pair_acceptance:.2%}")
@@ -129,22 +168,21 @@ def open_set(study: Study) -> Table:
         "Each device in turn plays the stranger. The worst impostor pair is judged at the "
         "equal-error threshold."
     )
-    return Table("Open set", header, list(zip(*columns, strict=True)), 1, caption)
+    first = study.results[0]
+    if first.open_set and first.open_set.decisions < len(first.decisions):
+        caption += f" From {first.open_set.decisions:,} decisions drawn at random."
+    rows = list(zip(*columns, strict=True)) if len(columns) > 1 else []
+    return Table("Open set", header, rows, 1, caption)
 
 
 def confused_pairs(result: Result, count: int) -> Table:
     rows = [
-        [pair.mac_address, pair.best_match, f"{pair.decisions:,}", f"{pair.share:.1%}"]
+        [pair.label, pair.best_match, f"{pair.decisions:,}", f"{pair.share:.1%}"]
         for pair in result.confused_pairs.head(count).itertuples()
     ]
     header = ["Device", "Taken for", "Decisions", "Share of the device's"]
-    return Table(f"Most-confused pairs: {name_of(result)}", header, rows, 2)
-
-
-def name_of(result: Result) -> str:
-    method = result.method
-    return method.features + (f", {method.kalman} Kalman" if method.kalman else "")
+    return Table(f"Most-confused pairs: {result.method.name}", header, rows, 2)
 
 
 def _format(value: float | None, spec: str) -> str:
-    return _NONE if value is None else format(value, spec)
+    return _NONE if value is None or np.isnan(value) else format(value, spec)

@@ -6,9 +6,11 @@ from rich.console import Console
 
 from rffi.evaluation.study import Study
 from rffi.report import tables
+from rffi.words import printable
 
 _PAIRS_SHOWN = 5
 _WIDTH = 100
+_MOST_MATRIX_VALUES = 8
 
 
 def print_study(study: Study) -> None:
@@ -18,17 +20,28 @@ def print_study(study: Study) -> None:
     if study.is_benchmark:
         shown += [tables.importances(study), tables.correlations(study)]
     else:
-        shown += [tables.open_set(study), tables.confused_pairs(study.results[0], _PAIRS_SHOWN)]
+        matrices = [tables.transfer(r) for r in study.results if r.matrix is not None]
+        shown += [tables.verdicts(study), *map(_narrow, matrices), tables.open_set(study)]
+        shown.append(tables.confused_pairs(study.results[0], _PAIRS_SHOWN))
 
     console.print(tables.describe_data(study))
     for table in shown:
         if table.rows:
-            console.print(f"\n{table.title}", style="bold")
+            console.print(f"\n{printable(table.title)}", style="bold")
             console.print(_grid(table))
             if table.caption:
-                console.print(table.caption, style="dim")
+                console.print(printable(table.caption), style="dim")
     for note in study.notes:
-        console.print(f"\n{note}")
+        console.print(f"\n{printable(note)}")
+
+
+def _narrow(matrix: tables.Table) -> tables.Table:
+    """Of a matrix too wide for a terminal, its last row turned upright."""
+    if len(matrix.header) - 1 <= _MOST_MATRIX_VALUES:
+        return matrix
+    rows = list(zip(matrix.header, matrix.rows[-1], strict=True))[1:]
+    caption = "--report and --json hold the whole matrix."
+    return tables.Table(matrix.title, ["Tested on", "Trained on all others"], rows, 1, caption)
 
 
 def _grid(table: tables.Table) -> rich.table.Table:
@@ -37,8 +50,10 @@ def _grid(table: tables.Table) -> rich.table.Table:
     )
     for index, name in enumerate(table.header):
         grid.add_column(
-            name, justify="left" if index < table.label_columns else "right", overflow="fold"
+            printable(name),
+            justify="left" if index < table.label_columns else "right",
+            overflow="fold",
         )
     for row in table.rows:
-        grid.add_row(*row)
+        grid.add_row(*map(printable, row))
     return grid

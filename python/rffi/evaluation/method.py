@@ -1,0 +1,117 @@
+"""What is evaluated: features, a classifier, and how its decisions are made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from rffi.dataset.dataset import Dataset
+from rffi.errors import RffiError
+from rffi.evaluation.classifiers import make_classifier
+from rffi.features import FEATURE_SETS, PUBLISHED_SETS, default_feature_set, feature_set
+from rffi.features.base import FeatureSet
+from rffi.identification.frames import features_of
+from rffi.model_settings import Settings
+
+PASSTHROUGH = "passthrough"
+"""As the features: the classifier takes the complex preambles themselves."""
+
+
+@dataclass(frozen=True, repr=False)
+class Method:
+    features: Any
+    """The name of a feature set, `PASSTHROUGH`, or a transformer of preambles."""
+    classifier: Any
+    """A name, or a scikit-learn estimator."""
+    kalman: str | None = None
+    frames: int = 1
+    """Frames a decision."""
+    settings: Settings | None = None
+
+    def __post_init__(self) -> None:
+        if self.kalman not in (None, "causal", "published") or self.frames < 1:
+            raise RffiError("kalman is None, 'causal' or 'published', and frames is at least 1")
+        if isinstance(self.classifier, str):
+            make_classifier(self.classifier)
+        elif isinstance(self.classifier, type) or not hasattr(self.classifier, "fit"):
+            raise RffiError(f"{self.classifier!r} is no classifier, such as SVC()")
+        if isinstance(self.features, type) or not (
+            isinstance(self.features, str) or hasattr(self.features, "transform")
+        ):
+            raise RffiError("the features are a set's name or a transformer, such as PCA()")
+        if not self.feature_set and self.kalman:
+            raise RffiError("a Kalman filter needs a feature set that has a name")
+        if self.settings and not self.is_model:
+            raise RffiError(
+                "the false-rejection rate is for verdicts, which only the classifier `gaussian` "
+                "gives, on a feature set that has a name"
+            )
+
+    @classmethod
+    def on(cls, dataset: Dataset, features: Any, classifier: Any, **more: Any) -> "Method":
+        """With the dataset's default for features or a classifier that are None."""
+        if features is None:
+            features = _default_features(dataset, classifier)
+        name = getattr(features, "name", None)
+        if name in FEATURE_SETS and type(features) is type(feature_set(name)):
+            features = name
+        return cls(
+            features, _default_classifier(features) if classifier is None else classifier, **more
+        )
+
+    def __repr__(self) -> str:
+        return f"<Method: {self.name}, {self.frames} a decision>"
+
+    @property
+    def feature_set(self) -> FeatureSet | None:
+        is_named = isinstance(self.features, str) and self.features != PASSTHROUGH
+        return feature_set(self.features) if is_named else None
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it decides as `train` and `predict` do."""
+        return self.classifier == "gaussian" and self.feature_set is not None
+
+    @property
+    def features_name(self) -> str:
+        return _name_of(self.features)
+
+    @property
+    def classifier_name(self) -> str:
+        return _name_of(self.classifier)
+
+    @property
+    def name(self) -> str:
+        kalman = f", {self.kalman} Kalman" if self.kalman else ""
+        return f"{self.features_name}, {self.classifier_name}{kalman}"
+
+    def measured(self, dataset: Dataset) -> dict[str, pd.DataFrame]:
+        """The dataset's table of the feature set by its name, if there is a set."""
+        if not (wanted := self.feature_set):
+            if not dataset.preambles.size:
+                raise RffiError("a transformer needs the preambles, and the dataset has none")
+            return {}
+        loaded = dataset.features.get(wanted.name)
+        return {wanted.name: features_of(dataset, wanted) if loaded is None else loaded}
+
+
+def _default_features(dataset: Dataset, classifier: Any) -> str:
+    if isinstance(classifier, Pipeline) and isinstance(classifier[0], FeatureSet):
+        return PASSTHROUGH
+    holds_only_others = not dataset.preambles.size and set(dataset.features) <= set(PUBLISHED_SETS)
+    usual = default_feature_set(dataset.table)
+    return next(iter(dataset.features), usual) if holds_only_others else usual
+
+
+def _default_classifier(features: Any) -> str:
+    """`gaussian` is made for the sets that say how far their columns can be trusted."""
+    if features in PUBLISHED_SETS:
+        return "forest"
+    return "gaussian" if features in FEATURE_SETS and feature_set(features).noise_columns else "lda"
+
+
+def _name_of(part: Any) -> str:
+    if isinstance(part, Pipeline):
+        return " + ".join(_name_of(step) for _, step in part.steps)
+    return part if isinstance(part, str) else getattr(part, "name", type(part).__name__)

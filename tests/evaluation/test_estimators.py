@@ -1,0 +1,124 @@
+"""A user's own classifier and features, and ours as scikit-learn sees them."""
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
+
+import rffi
+from rffi.evaluation.classifiers import CLASSIFIER_NAMES
+from rffi.identification import GaussianClassifier
+
+
+class NearestMean(ClassifierMixin, BaseEstimator):
+    """It gives no scores, and tells what it was trained on."""
+
+    def __init__(self, tell=id):
+        self.tell = tell
+
+    def fit(self, X, y):
+        self.tell(X)
+        self.scale_ = np.std(np.asarray(X), axis=0)
+        self.means_ = np.array([np.asarray(X)[y == code].mean(axis=0) for code in np.unique(y)])
+        return self
+
+    def predict(self, X):
+        return (abs((np.asarray(X)[:, None] - self.means_) / self.scale_) ** 2).sum(2).argmin(1)
+
+
+@pytest.fixture(scope="module")
+def moved(places):
+    return rffi.load_dataset(places, "hardware")
+
+
+def scaled(classifier):
+    return make_pipeline(StandardScaler(), classifier)
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        *CLASSIFIER_NAMES,
+        GaussianClassifier(),
+        NearestMean(),
+        scaled(RidgeClassifier()),
+        scaled(SVC(decision_function_shape="ovo")),
+    ],
+    ids=str,
+)
+def test_every_kind_of_classifier_gains_from_several_frames(moved, classifier):
+    one, eight = (
+        rffi.evaluate(moved, classifier=classifier, split="time", frames=n) for n in (1, 8)
+    )
+    assert 0.7 < one.accuracy <= eight.accuracy
+    assert (one.open_set is None) == isinstance(classifier, NearestMean)
+
+
+def test_a_loop_over_the_same_folds_gets_the_same_accuracy(receivers):
+    model = make_pipeline(rffi.feature_set("hardware"), StandardScaler(), KNeighborsClassifier())
+    labels, split = receivers.table["label"].to_numpy(str), rffi.ColumnSplit("receiver")
+    by_hand = cross_val_score(model, receivers.preambles, labels, cv=split.split(receivers))
+    for features, classifier in ((None, model), ("hardware", model[1:]), (model[:2], model[2])):
+        result = rffi.evaluate(receivers, features, classifier=classifier, split=split)
+        assert result.fold_accuracies == pytest.approx(by_hand)
+    assert (labels[result.decisions["row"]] == result.decisions["label"]).all()
+    assert result.rows[:, 0].tolist() == [row for _, test in result.folds for row in test]
+    assert not hasattr(model[2], "classes_")
+
+
+def test_nothing_fitted_sees_a_test_frame_or_a_noise_column(receivers):
+    seen = []
+    classifier = NearestMean(lambda X: seen.append(X))
+    result = rffi.evaluate(receivers, FunctionTransformer(), classifier=classifier, split="day")
+    for (train, _), preambles in zip(result.folds, seen, strict=True):
+        np.testing.assert_array_equal(preambles, receivers.preambles[train])
+    rffi.evaluate(receivers, "hardware", classifier=classifier, split="day")
+    assert list(seen[-1]) == rffi.feature_set("hardware").fingerprint_columns()
+
+
+def test_a_transformer_of_real_numbers_gets_i_and_q(moved):
+    result = rffi.evaluate(moved, PCA(20), classifier="neighbours", split="time")
+    assert result.accuracy > 0.4
+    assert result.method.name == "PCA, neighbours"
+
+
+def test_the_seed_settles_a_users_estimator(receivers):
+    first, again, other = (
+        rffi.evaluate(receivers, classifier=ExtraTreeClassifier(), split="day", seed=seed).decisions
+        for seed in (1, 1, 2)
+    )
+    assert first.equals(again) and not first.equals(other)
+
+
+def test_the_matrix_trains_on_its_row_and_tests_on_its_column(receivers):
+    classifier = scaled(LinearDiscriminantAnalysis())
+    matrix = rffi.transfer_matrix(receivers, "day", classifier=classifier)
+    assert matrix.index.tolist() == matrix.columns.tolist() == [1, 2, 3]
+    day, is_late = receivers.table["day"].to_numpy(int), np.arange(len(receivers)) % 20 >= 16
+    for trained, tested in ((1, 1), (1, 3), (3, 1)):
+        training = receivers.select((day == trained) & ~is_late)
+        test = receivers.select((day == tested) & is_late)
+        expected = rffi.evaluate(training, test=test, classifier=classifier).accuracy
+        assert matrix.loc[trained, tested] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"classifier": SVC}, "is no classifier"),
+        ({"classifier": KNeighborsClassifier(1000)}, "KNeighborsClassifier cannot work"),
+        ({"features": abs}, "a set's name or a transformer"),
+        ({"classifier": "lda", "settings": rffi.Settings(0.1)}, "is for verdicts"),
+    ],
+)
+def test_a_wrong_method_is_refused(moved, arguments, words):
+    with pytest.raises(rffi.RffiError, match=words):
+        rffi.evaluate(moved, **arguments)
