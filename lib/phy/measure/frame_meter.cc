@@ -89,11 +89,12 @@ void frame_meter::choose_symbols(const decoded_burst& burst, bool has_transient)
     // The fields before a burst's own training symbol may leave by other antennas than its data.
     const header& h = burst.layout;
     if (h.later_signal_bits) {
-        rebuild_training(d_known.edge_subcarrier, add(ht_long_training_field + long_guard_samples));
+        add(ht_long_training_field + long_guard_samples) =
+            training_spectrum(d_known.edge_subcarrier);
     } else {
         if (!has_transient)
-            rebuild_training(legacy_edge, add(first_long_symbol));
-        rebuild_training(legacy_edge, add(first_long_symbol + fft_size));
+            add(first_long_symbol) = training_spectrum(legacy_edge);
+        add(first_long_symbol + fft_size) = training_spectrum(legacy_edge);
         const uint64_t signal_bits = h.signal_bits;
         rebuild_symbol(reinterpret_cast<const uint8_t*>(&signal_bits), 0, modulation::signal(),
                        signal_pilots(0), add(signal_field + long_guard_samples));

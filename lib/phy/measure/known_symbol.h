@@ -54,6 +54,10 @@ struct known_burst {
     int window_advance;  //!< By how many samples each FFT window opens before its symbol's offset.
     spectrum derotation; //!< Takes the CFO out of a window.
     split_spectrum constant; //!< What a receiver's DC of 1 adds to a received spectrum.
+
+    float elapsed_samples(const known_symbol& symbol) const {
+        return symbol.offset - symbols.front().offset;
+    }
 };
 
 } // namespace gr::rffi::phy

@@ -74,10 +74,15 @@ float subcarrier_amplitude(int edge_subcarrier) {
 
 } // namespace
 
-void rebuild_training(int edge_subcarrier, split_spectrum& out) {
-    out = {};
-    for (int k = -edge_subcarrier; k <= edge_subcarrier; ++k)
-        out.re(k) = long_training_value(k) * subcarrier_amplitude(edge_subcarrier);
+const split_spectrum& training_spectrum(int edge_subcarrier) {
+    const auto build = [](int edge) {
+        split_spectrum out{};
+        for (int k = -edge; k <= edge; ++k)
+            out.re(k) = long_training_value(k) * subcarrier_amplitude(edge);
+        return out;
+    };
+    static const split_spectrum legacy = build(legacy_edge), ht = build(ht_edge);
+    return edge_subcarrier == ht_edge ? ht : legacy;
 }
 
 void rebuild_symbol(const uint8_t* bits, int symbol, const modulation& scheme,

@@ -10,8 +10,8 @@ namespace gr::rffi::phy {
 //! How far `rebuild_symbol` may read past a symbol's bits.
 constexpr int rebuild_overrun_bytes = 8;
 
-//! The long training symbol on the subcarriers out to this edge.
-void rebuild_training(int edge_subcarrier, split_spectrum& out);
+//! The long training symbol out to `legacy_edge` or `ht_edge`.
+const split_spectrum& training_spectrum(int edge_subcarrier);
 
 /*!
  * Encodes, interleaves and maps the n-th symbol of a field again. `bits` are the field's as they

@@ -14,6 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::rffi::phy::HWY_NAMESPACE {
 
+HWY_INLINE floats subcarriers(int bin) {
+    return hn::Iota(d, bin < fft_size / 2 ? bin : bin - fft_size);
+}
+
 HWY_INLINE floats at(const per_subcarrier<float>& values, int bin) {
     return hn::Load(d, &values[bin]);
 }

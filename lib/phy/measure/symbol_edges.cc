@@ -18,7 +18,6 @@
 namespace gr::rffi::phy {
 namespace {
 
-constexpr int most_edges = 8;
 // An edge is looked at in a block of one FFT's length, in which the taps have these places.
 constexpr int tap_count = 16, first_tap = 20, ideal_edge = 24;
 
@@ -70,7 +69,8 @@ void sum_edges(const sample_view& samples, int64_t start, const known_burst& bur
 
     const floats per_sample = hn::Set(d, 1.0f / fft_size);
     const auto& symbols = burst.symbols;
-    for (size_t i = 1; i < symbols.size() && sums.count < most_edges; ++i) {
+    const int wanted = std::clamp<int>(symbols.size() / 5, 3, 8); // More where the SNR is low.
+    for (size_t i = 1; i < symbols.size() && sums.count < wanted; ++i) {
         const known_symbol &earlier = symbols[i - 1], &later = symbols[i];
         const int guard = later.offset - earlier.offset - fft_size;
         if (guard == 0 || guard > long_guard_samples || std::min(earlier.weight, later.weight) < 1)

@@ -5,7 +5,14 @@
 
 #include <algorithm>
 
-namespace gr::rffi::phy {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "phy/measure/symbol_fit.cc"
+#include <hwy/foreach_target.h>
+
+#include "split-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::rffi::phy::HWY_NAMESPACE {
 namespace {
 
 // How large each term's parts are thought to be. This only counts where the burst cannot tell two
@@ -16,53 +23,18 @@ constexpr float least_noise_power = 1e-5f / fft_size;
 // A symbol is suspect if it leaves this many times as much unexplained as the median one.
 constexpr float suspect_symbol_ratio = 3;
 
-float square(float value) {
+template <typename Value>
+HWY_INLINE Value square(Value value) {
     return value * value;
 }
 
-float sum_but_dc(per_subcarrier<float> values) {
-    values(0) = 0;
-    for (int half = fft_size / 2; half > 0; half /= 2) // Unlike one running sum, this vectorises.
-        for (int bin = 0; bin < half; ++bin)
-            values[bin] += values[bin + half];
-    return values[0];
+template <typename Values>
+HWY_INLINE float sum_but_dc(Values values_at) {
+    floats sum = hn::IfThenZeroElse(subcarriers(0) == hn::Zero(d), values_at(0));
+    for (int bin = lanes; bin < fft_size; bin += lanes)
+        sum += values_at(bin);
+    return total(sum);
 }
-
-//! Foretells the channel at DC from the subcarriers either side, for any delays within a guard.
-class dc_interpolator {
-public:
-    dc_interpolator() {
-        constexpr double delay_span = long_guard_samples + 6, noise_share = 1e-3;
-        const auto correlation = [](int distance) {
-            const double x = two_pi / 2 * distance * delay_span / fft_size;
-            const double turn_rad = -two_pi * distance * (long_guard_samples / 2) / fft_size;
-            return (distance ? std::sin(x) / x : 1) * std::polar(1.0, turn_rad);
-        };
-        cholesky<2 * reach>::matrix between_taps;
-        cholesky<2 * reach>::vector with_dc;
-        for (int i = 0; i < 2 * reach; ++i) {
-            with_dc[i] = correlation(-subcarrier(i));
-            for (int j = i; j < 2 * reach; ++j)
-                between_taps[i][j] = correlation(subcarrier(j) - subcarrier(i));
-            between_taps[i][i] += noise_share;
-        }
-        const auto taps = cholesky<2 * reach>(between_taps).solve(with_dc);
-        std::copy(taps.begin(), taps.end(), d_taps.begin());
-    }
-
-    complex operator()(const split_spectrum& channel) const {
-        complex sum;
-        for (int i = 0; i < 2 * reach; ++i)
-            sum += d_taps[i] * channel(subcarrier(i));
-        return sum;
-    }
-
-private:
-    static constexpr int reach = 10;
-    static int subcarrier(int tap) { return tap < reach ? tap - reach : tap - reach + 1; }
-
-    std::array<complex, 2 * reach> d_taps{};
-};
 
 //! Alternates between what each symbol has of its own, and what they all share.
 class fitter {
@@ -70,14 +42,15 @@ public:
     explicit fitter(known_burst& burst)
         : d_burst(burst), d_edge(burst.edge_subcarrier), d_spare_symbols(burst.symbols.size() - 1) {
         const known_symbol& training = burst.symbols.front();
-        for (int k = -fft_size / 2; k < fft_size / 2; ++k) {
-            d_model.channel.set(k, training.received(k) * (training.sent.re(k) * 2 * d_edge));
-            d_model.weights(k) = std::abs(k) <= d_edge;
+        for (int bin = 0; bin < fft_size; bin += lanes) {
+            const floats inverse = at(training.sent.re, bin) * hn::Set(d, 2 * d_edge);
+            put(scaled(at(training.received, bin), inverse), d_model.channel, bin);
+            put(hn::IfThenElseZero(hn::Abs(subcarriers(bin)) <= hn::Set(d, d_edge), hn::Set(d, 1)),
+                d_model.weights, bin);
         }
-        for (known_symbol& symbol : burst.symbols) {
+        for (known_symbol& symbol : burst.symbols)
             symbol.gain = symbol.weight = 1;
-            undo_gain_and_clock(symbol);
-        }
+        undo_gains_and_clock(burst);
     }
 
     //! Fits each symbol's gain, and the clock, to the model.
@@ -89,18 +62,8 @@ public:
     fit_result result() const;
 
 private:
-    float elapsed_samples(const known_symbol& symbol) const {
-        return symbol.offset - d_burst.symbols.front().offset;
-    }
-    void undo_gain_and_clock(known_symbol& symbol) const {
-        set_undo(symbol, std::conj(symbol.gain) / std::norm(symbol.gain),
-                 d_burst.clock_error * elapsed_samples(symbol) * float(two_pi / fft_size));
-    }
-    float channel_gain(int bin) const {
-        return square(d_model.channel.re[bin]) + square(d_model.channel.im[bin]);
-    }
+    floats channel_gain(int bin) const { return norm(at(d_model.channel, bin)); }
     void weigh_symbols();
-    void follow_terms();
     void measure_noise();
     float image_scatter() const;
     void find_edge_leak(float signal_power, fit_result& out) const;
@@ -126,7 +89,8 @@ void fitter::align_symbols() {
     double sum = 0, t_sum = 0, t_t_sum = 0, ramp_sum = 0, t_ramp_sum = 0;
     for (size_t i = 0; i < symbols.size(); ++i) {
         const double weight = symbols[i].weight * d_symbol_misfits[i].spread_power;
-        const double t = elapsed_samples(symbols[i]), ramp_rad = d_symbol_misfits[i].ramp_rad;
+        const double t = d_burst.elapsed_samples(symbols[i]),
+                     ramp_rad = d_symbol_misfits[i].ramp_rad;
         sum += weight;
         t_sum += weight * t;
         t_t_sum += weight * t * t;
@@ -143,7 +107,7 @@ void fitter::align_symbols() {
         const symbol_misfit& misfit = d_symbol_misfits[i];
         // The gain was found where the power is, and is wanted at the carrier.
         const float turn_rad =
-            ramp_rad_per_sample * elapsed_samples(symbols[i]) * misfit.centre_subcarrier;
+            ramp_rad_per_sample * d_burst.elapsed_samples(symbols[i]) * misfit.centre_subcarrier;
         symbols[i].gain *= misfit.gain * complex(1, -turn_rad);
         symbols[i].gain_variance = d_noise_power / (2 * misfit.model_power * symbols[i].weight);
     }
@@ -163,55 +127,53 @@ void fitter::weigh_symbols() {
 
 void fitter::weigh_subcarriers() {
     // The transmitter's own noise follows the channel, so a line is fitted to noise against gain.
-    const auto mean = [&](auto&& value_at) {
-        per_subcarrier<float> values;
-        for (int bin = 0; bin < fft_size; ++bin)
-            values[bin] = value_at(bin) * d_model.weights[bin];
-        return sum_but_dc(values) / (2 * d_edge);
+    const auto mean = [&](auto value_at) HWY_ATTR {
+        return sum_but_dc([&](int bin)
+                              HWY_ATTR { return value_at(bin) * at(d_model.weights, bin); }) /
+               (2 * d_edge);
     };
-    const float tone_limit = 4 * mean([&](int bin) { return d_misfit.power[bin]; });
-    const auto noise = [&](int bin) { return std::min(d_misfit.power[bin], tone_limit); };
+    const auto misfit = [&](int bin) HWY_ATTR { return at(d_misfit.power, bin); };
+    const floats tone_limit = hn::Set(d, 4 * mean(misfit)), one = hn::Set(d, 1);
+    const auto noise = [&](int bin) HWY_ATTR { return hn::Min(misfit(bin), tone_limit); };
     const float mean_noise = mean(noise) + least_noise_power;
-    const float mean_gain = mean([&](int bin) { return channel_gain(bin); });
-    const auto deviation = [&](int bin) { return channel_gain(bin) / mean_gain - 1; };
-    const float slope = mean([&](int bin) { return deviation(bin) * noise(bin); }) /
-                        (mean([&](int bin) { return square(deviation(bin)); }) + 0.02f);
+    const float per_gain = 1 / mean([&](int bin) HWY_ATTR { return channel_gain(bin); });
+    const auto deviation = [&](int bin)
+                               HWY_ATTR { return channel_gain(bin) * hn::Set(d, per_gain) - one; };
+    const float slope = mean([&](int bin) HWY_ATTR { return deviation(bin) * noise(bin); }) /
+                        (mean([&](int bin) HWY_ATTR { return square(deviation(bin)); }) + 0.02f);
     const float own_share = std::clamp(slope / mean_noise, 0.0f, 0.85f);
 
-    const auto colour = [&](int bin) { return 1 + own_share * deviation(bin); };
-    const float by_chance = mean_noise * (2 + 6 / d_spare_symbols);
-    for (int bin = 0; bin < fft_size; ++bin)
-        d_model.weights[bin] /= std::max(colour(bin), d_misfit.power[bin] / by_chance);
+    const floats by_chance = hn::Set(d, mean_noise * (2 + 6 / d_spare_symbols));
+    for (int bin = 0; bin < fft_size; bin += lanes) {
+        const floats colour = hn::MulAdd(hn::Set(d, own_share), deviation(bin), one);
+        put(at(d_model.weights, bin) / hn::Max(colour, misfit(bin) / by_chance), d_model.weights,
+            bin);
+    }
+    const float dc_colour = 1 + own_share * hn::GetLane(deviation(0));
     // What is wrong at DC drifts, so it averages out less than noise, and is partly fitted.
     const float dc_excess =
-        d_misfit.power(0) / (colour(0) * mean_noise * (1 + 2 / std::sqrt(d_spare_symbols)));
-    d_model.weights(0) = 1 / (colour(0) * square(std::max(1.0f, dc_excess)));
+        d_misfit.power(0) / (dc_colour * mean_noise * (1 + 2 / std::sqrt(d_spare_symbols)));
+    d_model.weights(0) = 1 / (dc_colour * square(std::max(1.0f, dc_excess)));
     measure_noise();
 }
 
 //! In a bin of weight 1. The strong subcarriers count for most, as they do in the terms.
 void fitter::measure_noise() {
-    per_subcarrier<float> signal, noise;
-    for (int bin = 0; bin < fft_size; ++bin) {
-        signal[bin] = channel_gain(bin) * d_model.weights[bin];
-        noise[bin] = signal[bin] * d_model.weights[bin] * d_misfit.power[bin];
-    }
+    const auto weighted_gain = [&](int bin) HWY_ATTR {
+        return channel_gain(bin) * at(d_model.weights, bin);
+    };
+    const float noise = sum_but_dc([&](int bin) HWY_ATTR {
+        return weighted_gain(bin) * at(d_model.weights, bin) * at(d_misfit.power, bin);
+    });
     const float fitted_share = (1 + (term::count - 1) / d_spare_symbols) / (2 * d_edge);
     d_noise_power = least_noise_power +
-                    sum_but_dc(noise) / (sum_but_dc(signal) * d_spare_symbols * (1 - fitted_share));
-}
-
-void fitter::follow_terms() {
-    static const dc_interpolator at_dc;
-    update_channel(d_products, d_model);
-    d_model.channel.set(0, at_dc(d_model.channel));
+                    noise / (sum_but_dc(weighted_gain) * d_spare_symbols * (1 - fitted_share));
 }
 
 void fitter::fit_shared(const std::optional<quiet_air>& quiet) {
-    for (known_symbol& symbol : d_burst.symbols)
-        undo_gain_and_clock(symbol);
+    undo_gains_and_clock(d_burst);
     sum_products(d_burst, d_products);
-    follow_terms();
+    update_channel(d_products, d_model);
     normal_equations equations = equations_for_terms(d_products, d_model);
     for (int i = 0; i < term::count; ++i)
         equations.matrix[i][i] += d_noise_power / (2 * square(prior_deviation[i]));
@@ -226,24 +188,26 @@ void fitter::fit_shared(const std::optional<quiet_air>& quiet) {
     d_information = cholesky<term::count>(equations.matrix);
     const auto terms = d_information.solve(equations.right);
     std::copy(terms.begin(), terms.end(), d_model.terms.begin());
-    follow_terms();
+    update_channel(d_products, d_model);
 }
 
 float fitter::image_scatter() const {
     const auto& mirrored_power =
         d_products.across[spectrum_products::mirrored][spectrum_products::mirrored].re;
-    per_subcarrier<float> excesses, chances, scales;
-    for (int bin = 0; bin < fft_size; ++bin) {
-        const float weight = square(d_model.weights[bin]);
-        const auto& found = d_misfit.along_mirrored;
-        const float expected = weight * mirrored_power[bin] * d_misfit.power[bin] / d_spare_symbols;
-        excesses[bin] = weight * (square(found.re[bin]) + square(found.im[bin])) - expected;
-        chances[bin] = square(expected);
-        scales[bin] = weight * channel_gain(bin) * square(mirrored_power[bin]);
-    }
-    const float excess = sum_but_dc(excesses);
-    const bool is_clear = d_spare_symbols > 1 && excess > 2.3f * std::sqrt(sum_but_dc(chances));
-    return is_clear ? excess / sum_but_dc(scales) : 0;
+    const auto weight = [&](int bin) HWY_ATTR { return square(at(d_model.weights, bin)); };
+    const auto expected = [&](int bin) HWY_ATTR {
+        return weight(bin) * at(mirrored_power, bin) * at(d_misfit.power, bin) *
+               hn::Set(d, 1 / d_spare_symbols);
+    };
+    const float excess = sum_but_dc([&](int bin) HWY_ATTR {
+        return weight(bin) * norm(at(d_misfit.along_mirrored, bin)) - expected(bin);
+    });
+    const float chance = sum_but_dc([&](int bin) HWY_ATTR { return square(expected(bin)); });
+    if (!(d_spare_symbols > 1 && excess > 2.3f * std::sqrt(chance)))
+        return 0;
+    return excess / sum_but_dc([&](int bin) HWY_ATTR {
+               return weight(bin) * channel_gain(bin) * square(at(mirrored_power, bin));
+           });
 }
 
 void fitter::find_edge_leak(float signal_power, fit_result& out) const {
@@ -268,6 +232,7 @@ void fitter::find_edge_leak(float signal_power, fit_result& out) const {
 fit_result fitter::result() const {
     fit_result out;
     out.terms = d_model.terms;
+#pragma GCC unroll 7
     for (int i = 0; i < term::count; ++i)
         out.variances[i] = d_noise_power * d_information.inverse_diagonal(i);
     const auto with_receiver_image = d_information.inverse(term::receiver_image);
@@ -284,7 +249,7 @@ fit_result fitter::result() const {
 
     // The leak is known no better than the channel at DC, which matters in a notch.
     const float channel_variance = out.misfit / (d_spare_symbols + 1) + 1e-4f;
-    out.gain_at_dc = channel_gain(0) / signal + channel_variance;
+    out.gain_at_dc = std::norm(d_model.channel(0)) / signal + channel_variance;
     out.variances[term::leak] +=
         std::norm(out.terms[term::leak]) * channel_variance / out.gain_at_dc;
     return out;
@@ -292,7 +257,7 @@ fit_result fitter::result() const {
 
 } // namespace
 
-fit_result fit_symbols(known_burst& burst, const std::optional<quiet_air>& quiet) {
+fit_result fit_in_rounds(known_burst& burst, const std::optional<quiet_air>& quiet) {
     fitter fit(burst);
     fit.align_symbols();
     fit.fit_shared({});
@@ -304,4 +269,17 @@ fit_result fit_symbols(known_burst& burst, const std::optional<quiet_air>& quiet
     return fit.result();
 }
 
+} // namespace gr::rffi::phy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::rffi::phy {
+
+HWY_EXPORT(fit_in_rounds);
+
+fit_result fit_symbols(known_burst& burst, const std::optional<quiet_air>& quiet) {
+    return HWY_DYNAMIC_DISPATCH(fit_in_rounds)(burst, quiet);
+}
+
 } // namespace gr::rffi::phy
+#endif

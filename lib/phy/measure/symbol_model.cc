@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "symbol_model.h"
 
+#include "cholesky.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phy/measure/symbol_model.cc"
 #include <hwy/foreach_target.h>
 
 #include "split-inl.h"
 
-#include <hwy/contrib/math/math-inl.h>
-
 HWY_BEFORE_NAMESPACE();
 namespace gr::rffi::phy::HWY_NAMESPACE {
 
 using products = spectrum_products;
-
-HWY_INLINE floats subcarriers(int bin) {
-    return hn::Iota(d, bin < fft_size / 2 ? bin : bin - fft_size);
-}
 
 //! value + slope k, with k at 1 on the legacy band's edge.
 HWY_INLINE complexes across_band(complex value, complex slope, int bin) {
@@ -56,10 +52,24 @@ struct mixture {
     }
 };
 
-void set_undo(known_symbol& symbol, complex factor, float ramp_rad) {
-    for (int bin = 0; bin < fft_size; bin += lanes) {
-        const floats angle = subcarriers(bin) * hn::Set(d, -ramp_rad);
-        put(times(broadcast(factor), {hn::Cos(d, angle), hn::Sin(d, angle)}), symbol.undo, bin);
+//! exp(j angle), to 0.001 up to 3 rad: a short series for a quarter of the angle, squared twice.
+HWY_INLINE complexes turn_by(floats angle) {
+    const auto constant = [](float value) HWY_ATTR { return hn::Set(d, value); };
+    const floats x = angle * constant(0.25f), x2 = x * x, one = constant(1);
+    const complexes quarter = {
+        hn::MulAdd(hn::MulAdd(x2, constant(1 / 24.0f), constant(-1 / 2.0f)), x2, one),
+        hn::MulAdd(hn::MulAdd(x2, constant(1 / 120.0f), constant(-1 / 6.0f)), x2, one) * x};
+    const complexes half = times(quarter, quarter);
+    return times(half, half);
+}
+
+void undo_gains_and_clock(known_burst& burst) {
+    const float ramp_rad_per_sample = burst.clock_error * float(two_pi / fft_size);
+    for (known_symbol& symbol : burst.symbols) {
+        const complexes factor = broadcast(std::conj(symbol.gain) / std::norm(symbol.gain));
+        const floats ramp_rad = hn::Set(d, -ramp_rad_per_sample * burst.elapsed_samples(symbol));
+        for (int bin = 0; bin < fft_size; bin += lanes)
+            put(times(factor, turn_by(subcarriers(bin) * ramp_rad)), symbol.undo, bin);
     }
 }
 
@@ -101,7 +111,8 @@ void sum_products(const known_burst& burst, products& out) {
     }
 }
 
-void update_channel(const products& sums, symbol_model& model) {
+void update_channel(const products& sums, const split_spectrum& dc_taps, symbol_model& model) {
+    complexes at_dc = broadcast(0);
     const mixture mix(model.terms);
     const auto& along = sums.along_sent;
     for (int bin = 0; bin < fft_size; bin += lanes) {
@@ -110,9 +121,12 @@ void update_channel(const products& sums, symbol_model& model) {
                         along[products::constant], bin);
         const complexes sent =
             mix.transmitted(broadcast(1), along[products::mirrored], along[products::cubed], bin);
-        put(scaled(times(received, conjugate(sent)), hn::Set(d, 1) / norm(sent)), model.channel,
-            bin);
+        const complexes channel =
+            scaled(times(received, conjugate(sent)), hn::Set(d, 1) / norm(sent));
+        put(channel, model.channel, bin);
+        at_dc = add_product(at_dc, channel, at(dc_taps, bin));
     }
+    model.channel.set(0, total(at_dc));
 }
 
 void equations_for_terms(const products& sums, const symbol_model& model, normal_equations& out) {
@@ -215,15 +229,43 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace gr::rffi::phy {
+namespace {
 
-HWY_EXPORT(set_undo);
+//! Foretell the channel at DC from the subcarriers either side, for any delays within a guard.
+split_spectrum design_dc_taps() {
+    constexpr int reach = 10;
+    constexpr double delay_span = long_guard_samples + 6, noise_share = 1e-3;
+    const auto subcarrier = [](int tap) { return tap < reach ? tap - reach : tap - reach + 1; };
+    const auto correlation = [](int distance) {
+        const double x = two_pi / 2 * distance * delay_span / fft_size;
+        const double turn_rad = -two_pi * distance * (long_guard_samples / 2) / fft_size;
+        return (distance ? std::sin(x) / x : 1) * std::polar(1.0, turn_rad);
+    };
+    cholesky<2 * reach>::matrix between_taps;
+    cholesky<2 * reach>::vector with_dc;
+    for (int i = 0; i < 2 * reach; ++i) {
+        with_dc[i] = correlation(-subcarrier(i));
+        for (int j = i; j < 2 * reach; ++j)
+            between_taps[i][j] = correlation(subcarrier(j) - subcarrier(i));
+        between_taps[i][i] += noise_share;
+    }
+    const auto taps = cholesky<2 * reach>(between_taps).solve(with_dc);
+    split_spectrum out{};
+    for (int i = 0; i < 2 * reach; ++i)
+        out.set(subcarrier(i), complex(taps[i]));
+    return out;
+}
+
+} // namespace
+
+HWY_EXPORT(undo_gains_and_clock);
 HWY_EXPORT(sum_products);
 HWY_EXPORT(update_channel);
 HWY_EXPORT(equations_for_terms);
 HWY_EXPORT(compare_all);
 
-void set_undo(known_symbol& symbol, complex factor, float ramp_rad) {
-    HWY_DYNAMIC_DISPATCH(set_undo)(symbol, factor, ramp_rad);
+void undo_gains_and_clock(known_burst& burst) {
+    HWY_DYNAMIC_DISPATCH(undo_gains_and_clock)(burst);
 }
 
 void sum_products(const known_burst& burst, spectrum_products& out) {
@@ -231,7 +273,8 @@ void sum_products(const known_burst& burst, spectrum_products& out) {
 }
 
 void update_channel(const spectrum_products& products, symbol_model& model) {
-    HWY_DYNAMIC_DISPATCH(update_channel)(products, model);
+    static const split_spectrum dc_taps = design_dc_taps();
+    HWY_DYNAMIC_DISPATCH(update_channel)(products, dc_taps, model);
 }
 
 normal_equations equations_for_terms(const spectrum_products& products, const symbol_model& model) {

@@ -65,12 +65,12 @@ struct subcarrier_misfit {
     split_spectrum along_mirrored;
 };
 
-//! Sets `undo` to factor x exp(-j ramp_rad k) on subcarrier k.
-void set_undo(known_symbol& symbol, complex factor, float ramp_rad);
+//! Sets each symbol's `undo`, from its gain and the burst's clock.
+void undo_gains_and_clock(known_burst& burst);
 
 void sum_products(const known_burst& burst, spectrum_products& out);
 
-//! The channel that fits best with the model's terms; 0 at DC and outside the band.
+//! The channel that fits best with the model's terms; interpolated at DC, 0 outside the band.
 void update_channel(const spectrum_products& products, symbol_model& model);
 
 normal_equations equations_for_terms(const spectrum_products& products, const symbol_model& model);

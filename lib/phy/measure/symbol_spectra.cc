@@ -24,7 +24,10 @@ bool keep_sound_symbols(const sample_view& samples, int64_t start, known_burst& 
         for (int n = 0; n < symbol_samples; n += lanes)
             sums = plus(sums, load(first + n));
         const complex mean = total(sums) / float(symbol_samples);
-        const float own_power = energy(first, symbol_samples, mean) / symbol_samples;
+        floats powers = hn::Zero(d);
+        for (int n = 0; n < symbol_samples; n += lanes)
+            powers += norm(minus(load(first + n), broadcast(mean)));
+        const float own_power = total(powers) / symbol_samples;
         if (!std::isnormal(own_power))
             return true;
         sum += mean;
