@@ -3,12 +3,12 @@
 
 #include "report.h"
 
+#include "phy/extremes.h"
 #include "phy/kernels.h"
 
 #include <gnuradio/rffi/frame.h>
 
 #include <bitset>
-#include <numeric>
 
 namespace gr::rffi::phy {
 namespace {
@@ -21,10 +21,8 @@ bool may_have_transient(const sample_view& samples, const decoded_burst& burst) 
     if (!samples.holds(burst.start + first, count + short_symbol_samples))
         return true;
     const complex* early = samples.at(burst.start + first);
-    complex mean;
-    for (int n = 0; n < count; ++n)
-        mean += early[n];
-    const complex turn = dot(early + short_symbol_samples, early, count, mean / float(count)) *
+    const complex mean = measure_extent(early, count).mean;
+    const complex turn = dot(early + short_symbol_samples, early, count, mean) *
                          std::polar(1.0f, -burst.cfo_rad_per_sample * short_symbol_samples);
     return !(std::abs(turn.imag()) < limit_rad * turn.real());
 }
@@ -36,7 +34,7 @@ std::optional<quiet_air> air_before(const sample_view& samples, int64_t start,
     if (!samples.holds(start - frame_meter::lead_samples, count))
         return {};
     const complex* quiet = samples.at(start - frame_meter::lead_samples);
-    const complex mean = std::accumulate(quiet, quiet + count, complex()) / float(count);
+    const complex mean = measure_extent(quiet, count).mean;
     return quiet_air{(mean - burst.mean) / burst.rms,
                      energy(quiet, count, mean) / (count * burst.rms * burst.rms), count};
 }

@@ -263,9 +263,9 @@ fit_result fit_in_rounds(known_burst& burst, const std::optional<quiet_air>& qui
     fit.fit_shared({});
     fit.align_symbols();
     fit.weigh_subcarriers();
-    // A symbol's gain takes up a twentieth of each term, which the second round gives back.
+    // A symbol's gain takes up a twentieth of each term, which the second round gives back. That
+    // moves the gains and the misfit too little to measure them again.
     fit.fit_shared(quiet);
-    fit.align_symbols();
     return fit.result();
 }
 
