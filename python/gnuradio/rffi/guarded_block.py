@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from gnuradio.rffi.rffi_python import frame_dtype
+from gnuradio.rffi.rffi_python import frame_dtype, unread_items
 from numpy.typing import NDArray
 
 from gnuradio import gr
@@ -32,6 +32,7 @@ class GuardedBlock(gr.sync_block):
         super().__init__(name, in_sig, out_sig)
         self.error: Exception | None = None
         self._backlog = Backlog()
+        self._is_sink = bool(in_sig and not out_sig)
 
     def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
         raise NotImplementedError
@@ -84,7 +85,15 @@ class GuardedBlock(gr.sync_block):
                 return self.process(input_items, output_items)
         return WORK_DONE
 
+    def work_off(self, block: gr.basic_block) -> None:
+        """For a sink: takes what is on its way to `block`, which stopping would drop."""
+        if items := unread_items(block.to_basic_block()):
+            self.work([np.frombuffer(items, *self.in_sig())], [])
+
     def stop(self) -> bool:
+        if self._is_sink:
+            with self.guard():
+                self.work_off(self)
         with self.guard():
             self.close()
         self.finish_deferred()

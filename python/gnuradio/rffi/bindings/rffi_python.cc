@@ -138,7 +138,7 @@ PYBIND11_MODULE(rffi_python, m) {
              }),
              "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0);
 
-    block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11a/g/n receiver.")
+    block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11a/b/g/n/ac receiver.")
         .def(py::init([](const std::vector<std::string>& addresses, double center_frequency_hz,
                          double start_time_s, double bandwidth_hz) {
                  return receiver::make(address_values(addresses), center_frequency_hz, start_time_s,

@@ -136,6 +136,7 @@ class _Inlet(gr.sync_block):
 
     def stop(self) -> bool:
         with self._lock:
+            self._sink.work_off(self)
             self._working.remove(self)
             return True if self._working else self._sink.stop()
 
