@@ -66,7 +66,7 @@ def small_files(scratch: Path, count: int) -> None:
     with next((scratch / "rows").iterdir()).open("rb") as rows:
         header = next(rows)
         for number, row in enumerate(rows):
-            address = format_address(0x020000000000 + number)
+            address = format_address(0x060000000000 + number)
             row = row.replace(row.split(b",")[1], address.encode())
             (folder / device_file_name(address)).write_bytes(header + row)
     costs = {
