@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,11 @@ from numpy.typing import NDArray
 
 from gnuradio import gr
 from gnuradio.rffi.inputs.options import BANDWIDTHS_HZ, InputOptions
+from gnuradio.rffi.inputs.recordings.recording import Recording
+from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from gnuradio.rffi.tuner import TAIL_SAMPLES, tuner, widest_offset_hz
 from rffi.channels import CHANNEL_FREQUENCIES_HZ
+from rffi.sample_formats import SAMPLE_FORMATS
 
 _USUAL_RATES_MHZ = (
     *(20, 20.48, 22, 23.04, 24, 25, 30, 30.72, 32, 40, 44, 46.08, 48, 50, 56, 60, 61.44),
@@ -36,7 +40,7 @@ def diagnose(
 ) -> str | None:
     """`center_hz` is what the recording or an option says that it is tuned to, or 0."""
     samples = np.nan_to_num(samples, posinf=0, neginf=0)
-    if len(samples) < 2 * _SEGMENT_SAMPLES:
+    if len(samples) < 2 * _SEGMENT_SAMPLES or _is_steady(samples):
         return None
     guesses = _guesses(*_occupied_band(samples), rate_hz, given.bandwidth_hz)
     guess = next((guess for guess in guesses if _decodes(samples, guess)), None)
@@ -46,6 +50,13 @@ def diagnose(
     causes, mends = zip(*findings, strict=True)
     text = ", and ".join(causes)
     return f"{text[0].upper()}{text[1:]}. Frames decode {' and '.join(mends)}."
+
+
+def _is_steady(samples: NDArray[np.complex64]) -> bool:
+    """Like noise alone. Even the busiest Wi-Fi pauses between its frames."""
+    pieces = samples[: len(samples) // 128 * 128].view(np.float32).reshape(-1, 256)
+    powers = np.square(pieces, dtype=float).sum(axis=1)
+    return bool(powers.max() <= 2.5 * powers.min())
 
 
 def _occupied_band(samples: NDArray[np.complex64]) -> tuple[float, float]:
@@ -83,10 +94,13 @@ def _decodes(samples: NDArray[np.complex64], guess: _Guess) -> bool:
     from gnuradio import blocks
 
     any_hz = 1e9
-    tail = np.zeros(round(TAIL_SAMPLES * guess.rate_hz / guess.bandwidth_hz), np.complex64)
+    parts = samples.real[:, None], samples.imag[:, None]
+    recording = Recording(Path(), "npy", SAMPLE_FORMATS["cf32"], guess.rate_hz, parts=parts)
+    tail = round(TAIL_SAMPLES * guess.rate_hz / guess.bandwidth_hz)
+    source = RecordingSource(recording, 0, None, checks_pipe=False, trailing_zeros=tail)
     graph, decoder = gr.top_block(), receiver()
     graph.connect(
-        blocks.vector_source_c(np.concatenate([samples, tail])),
+        source,
         tuner(guess.rate_hz, any_hz, any_hz + guess.offset_hz, guess.bandwidth_hz, guess.swap_iq),
         decoder,
         blocks.null_sink(frame_dtype.itemsize),

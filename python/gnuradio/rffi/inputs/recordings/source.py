@@ -20,6 +20,8 @@ from rffi.sample_formats import SAMPLE_FORMATS
 
 _PIECE_BYTES = 1 << 18
 """Integers are converted this many at a time, while they are in the processor's cache."""
+_LEAST_ROOM_SAMPLES = 1 << 16
+"""Else it is woken for each few samples that a reader has taken."""
 _PIPE_BYTES = 1 << 20
 _PIPE_WAIT_S = 0.1
 _ROUNDING_S = 2e-6
@@ -43,6 +45,7 @@ class RecordingSource(GuardedBlock):
         trailing_zeros: int,
     ) -> None:
         super().__init__("recording_source", None, [np.complex64])
+        self.set_output_multiple(_LEAST_ROOM_SAMPLES)
         self.recording = recording
         self.loudest = np.empty(0, np.complex64)
         """About the strongest stretch so far, for finding out why nothing decodes."""
