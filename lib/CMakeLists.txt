@@ -12,7 +12,8 @@ target_include_directories(gnuradio-rffi PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(gnuradio-rffi PUBLIC gnuradio::gnuradio-runtime PRIVATE rffi-phy)
-target_sources(gnuradio-rffi PRIVATE tuning/channel_filter.cc tuning/downconverter.cc)
+target_sources(gnuradio-rffi PRIVATE tuning/channel_filter.cc tuning/downconverter.cc
+                                     tuning/resampler.cc)
 target_compile_features(gnuradio-rffi PUBLIC cxx_std_17)
 set_target_properties(gnuradio-rffi PROPERTIES
     CXX_VISIBILITY_PRESET hidden

@@ -11,15 +11,15 @@ namespace {
 
 class channel_filter_impl : public channel_filter {
 public:
-    channel_filter_impl(int up, int down, const std::vector<float>& taps, double input_rate_hz,
+    channel_filter_impl(const std::vector<stage>& stages, double input_rate_hz,
                         double center_frequency_hz, double frequency_hz, double widest_offset_hz,
                         bool swap_iq)
         : gr::block("tuner", gr::io_signature::make(1, 1, sizeof(gr_complex)),
                     gr::io_signature::make(1, 1, sizeof(gr_complex))),
-          d_converter(up, down, taps, swap_iq), d_input_rate_hz(input_rate_hz),
+          d_converter(stages, swap_iq), d_input_rate_hz(input_rate_hz),
           d_frequency_hz(frequency_hz), d_widest_offset_hz(widest_offset_hz),
           d_center_hz(center_frequency_hz ? center_frequency_hz : frequency_hz) {
-        set_relative_rate(up, down);
+        set_relative_rate(d_converter.up(), d_converter.down());
         set_tag_propagation_policy(TPP_DONT);
     }
 
@@ -81,13 +81,11 @@ private:
 
 } // namespace
 
-channel_filter::sptr channel_filter::make(int up, int down, const std::vector<float>& taps,
-                                          double input_rate_hz, double center_frequency_hz,
-                                          double frequency_hz, double widest_offset_hz,
-                                          bool swap_iq) {
-    return gnuradio::make_block_sptr<channel_filter_impl>(up, down, taps, input_rate_hz,
-                                                          center_frequency_hz, frequency_hz,
-                                                          widest_offset_hz, swap_iq);
+channel_filter::sptr channel_filter::make(const std::vector<stage>& stages, double input_rate_hz,
+                                          double center_frequency_hz, double frequency_hz,
+                                          double widest_offset_hz, bool swap_iq) {
+    return gnuradio::make_block_sptr<channel_filter_impl>(
+        stages, input_rate_hz, center_frequency_hz, frequency_hz, widest_offset_hz, swap_iq);
 }
 
 } // namespace gr::rffi

@@ -26,37 +26,52 @@ def tone(frequency_hz, rate_hz, count):
     return np.exp(2j * np.pi * frequency_hz / rate_hz * np.arange(count))
 
 
+def half_band(rng, pairs):
+    side = np.kron(rng.standard_normal(pairs) / pairs, [1, 0])[:-1].tolist()
+    return [*reversed(side), 0.5, *side]
+
+
 @settings(max_examples=25)
 @given(
     up=st.integers(1, 7),
     extra=st.integers(0, 30),
     reach=st.integers(0, 200),
     shift=st.floats(-0.5, 0.5),
+    halvings=st.lists(st.integers(1, 25), max_size=2),
     swap_iq=st.booleans(),
     simd=st.booleans(),
 )
 def test_the_kernel_agrees_with_scipy_however_the_stream_is_cut(
-    up, extra, reach, shift, swap_iq, simd
+    up, extra, reach, shift, halvings, swap_iq, simd
 ):
     rng, down = np.random.default_rng(reach), up + extra
     samples = rng.standard_normal(6000, np.float32).view(np.complex64)
     taps = rng.standard_normal(2 * reach + 1, np.float32)
-    arguments = (up, down, taps.tolist(), 1.0, 1.0, 1.0 + shift, 1.0, swap_iq)
+    stages = [*((1, 2, half_band(rng, pairs)) for pairs in halvings), (up, down, taps.tolist())]
+    arguments = (stages, 1.0, 1.0, 1.0 + shift, 1.0, swap_iq)
     if not simd:
         rffi.limit_simd("SSE4" if rffi.limit_simd().startswith("AVX") else "")
     whole, cut = (through(channel_filter(*arguments), samples, (), n)[0] for n in (9999, 37))
     rffi.limit_simd()
 
-    mixed = (1j * samples.conj() if swap_iq else samples) * tone(-shift, 1, len(samples))
-    expected = scipy.signal.upfirdn(taps, mixed, up)[reach::down]
-    assert len(whole) == -(-(len(samples) * up - reach) // down)
-    np.testing.assert_allclose(whole[: len(expected)], expected[: len(whole)], atol=2e-4)
+    expected = (1j * samples.conj() if swap_iq else samples) * tone(-shift, 1, len(samples))
+    for up, down, taps in stages:
+        filtered = np.pad(scipy.signal.upfirdn(taps, expected, up), (0, up))
+        expected = filtered[len(taps) // 2 : len(expected) * up : down]
+    np.testing.assert_allclose(whole, expected, atol=2e-4)
     np.testing.assert_array_equal(whole, cut)
 
 
 @pytest.mark.parametrize(
     ("rate_hz", "offset_hz", "bandwidth_hz"),
-    [(80e6, 25e6, 20e6), (30.72e6, -5_000_123.4, 20e6), (20e6, 7e6, 5e6), (25e6, 0, 20e6)],
+    [
+        (80e6, 25e6, 20e6),
+        (30.72e6, -5_000_123.4, 20e6),
+        (20e6, 7e6, 5e6),
+        (25e6, 0, 20e6),
+        (61.44e6, 1e6, 20e6),
+        (160e6, -60e6, 20e6),
+    ],
 )
 def test_the_band_is_flat_and_no_alias_lands_on_it(rate_hz, offset_hz, bandwidth_hz):
     def error(share, gain):
@@ -66,7 +81,8 @@ def test_the_band_is_flat_and_no_alias_lands_on_it(rate_hz, offset_hz, bandwidth
         return np.abs(out - gain * tone(share, 1, len(out)))[TAIL_SAMPLES:].max()
 
     assert max(error(share, 1) for share in (-0.45, -0.4375, -0.2, 0, 0.41, 0.45)) < 5e-4
-    assert max(error(share, 0) for share in (-0.6, -0.55, 0.55, 0.5625)) < 5e-4
+    outside = np.arange(0.55, rate_hz / bandwidth_hz - 0.55, 0.21)
+    assert max(error(share, 0) for share in (-0.55, 0.5625, *outside)) < 5e-4
 
 
 def test_the_phase_does_not_drift():

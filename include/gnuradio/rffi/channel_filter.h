@@ -4,6 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/rffi/api.h>
 
+#include <tuple>
 #include <vector>
 
 namespace gr::rffi {
@@ -18,17 +19,19 @@ namespace gr::rffi {
 class RFFI_API channel_filter : virtual public gr::block {
 public:
     using sptr = std::shared_ptr<channel_filter>;
+    //! `up` outputs for `down` inputs, which are no fewer, and an odd number of taps at `up` times
+    //! the inputs' rate.
+    using stage = std::tuple<int, int, std::vector<float>>;
 
     /*!
-     * \param up, down            Output samples for each input sample, as a fraction of at most 1.
-     * \param taps                An odd number of them, at `up` times the input's rate.
+     * \param stages              The filters, in their order. There may be none.
      * \param input_rate_hz       The true rate, by which the shift is reckoned.
      * \param center_frequency_hz What the input is tuned to; 0 takes it to be the channel.
      * \param frequency_hz        The channel; 0 follows the input's centre.
      * \param widest_offset_hz    While the channel is further from the centre, the output is 0.
      * \param swap_iq             The input has Q before I.
      */
-    static sptr make(int up, int down, const std::vector<float>& taps, double input_rate_hz,
+    static sptr make(const std::vector<stage>& stages, double input_rate_hz,
                      double center_frequency_hz, double frequency_hz, double widest_offset_hz,
                      bool swap_iq);
 };

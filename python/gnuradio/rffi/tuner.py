@@ -1,5 +1,8 @@
 """The block that cuts one Wi-Fi channel out of a wider stream."""
 
+from collections.abc import Iterator
+from fractions import Fraction
+
 from gnuradio.rffi.rffi_python import channel_filter
 
 from gnuradio import gr
@@ -35,11 +38,8 @@ def tuner(
     check_rate(input_rate_hz, bandwidth_hz, "tuner")
     if center_frequency_hz and frequency_hz:
         check_band(frequency_hz, [center_frequency_hz], input_rate_hz, bandwidth_hz, "tuner")
-    up, down = resampling_ratio(input_rate_hz, bandwidth_hz).as_integer_ratio()
     return channel_filter(
-        up,
-        down,
-        _low_pass(up, down),
+        list(_stages(1 / resampling_ratio(input_rate_hz, bandwidth_hz))),
         input_rate_hz,
         center_frequency_hz,
         frequency_hz,
@@ -66,15 +66,32 @@ def check_band(
         )
 
 
-def _low_pass(up: int, down: int) -> list[float]:
-    if up == down:
-        return [1.0]
+def _stages(rate: Fraction) -> Iterator[tuple[int, int, list[float]]]:
+    """From `rate` down to 1, with the bandwidth as the unit. Halving is cheapest, so it leads."""
+    while rate >= 3:
+        yield 1, 2, _half_band(rate, rate / 2 - 1, _STOP_BAND_DB + 20)
+        rate /= 2
+    down, up = rate.as_integer_ratio()
+    if rate == 2:
+        yield 1, 2, _half_band(rate, 1 - FLAT_SHARE, _STOP_BAND_DB)
+    elif rate != 1:
+        yield up, down, _low_pass(up, down, 0.5, 1 - FLAT_SHARE, _STOP_BAND_DB)
+
+
+def _half_band(rate: Fraction, transition: Fraction | float, stop_db: float) -> list[float]:
+    """With exact zeros at every other tap, and none at the ends."""
+    taps = _low_pass(1, float(rate), float(rate) / 4, float(transition), stop_db)
+    side = [0.0 if index % 2 else tap for index, tap in enumerate(taps[len(taps) // 2 + 1 :])]
+    side = side if side[-1] else side[:-1]
+    return [*reversed(side), taps[len(taps) // 2], *side]
+
+
+def _low_pass(
+    gain: int, rate: float, cutoff: float, transition: float, stop_db: float
+) -> list[float]:
     from gnuradio.fft import window  # Slow to import, and seldom needed.
     from gnuradio.filter import firdes
 
-    # With the bandwidth as the unit of frequency, the taps' rate is `down`. firdes reckons their
-    # number by a rule that is about a quarter short of Kaiser's.
-    transition = (1 - FLAT_SHARE) / 1.4
-    beta = 0.1102 * (_STOP_BAND_DB - 8.7)
-    taps = firdes.low_pass_2(up, down, 0.5, transition, _STOP_BAND_DB, window.WIN_KAISER, beta)
-    return list(taps)
+    # firdes reckons the number of taps by a rule that is about a quarter short of Kaiser's.
+    beta = 0.1102 * (stop_db - 8.7)
+    return firdes.low_pass_2(gain, rate, cutoff, transition / 1.4, stop_db, window.WIN_KAISER, beta)

@@ -4,13 +4,11 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 from gnuradio import gr
+from gnuradio.rffi.inputs.buffers import buffer_samples
 from gnuradio.rffi.inputs.options import InputOptions
 from gnuradio.rffi.resampling import resampling_ratio
 from gnuradio.rffi.tuner import check_band, tuner
 from rffi.preamble import SAMPLE_RATE_HZ
-
-BUFFER_SAMPLES = 1 << 18
-"""Wake-ups cost more than arithmetic."""
 
 Counters = dict[str, int]
 
@@ -63,7 +61,7 @@ class Input(ABC):
         """Wires up everything as far as the channels' streams."""
         tuners = [c.stream for c in self.channels if c.stream is not self._chain[-1]]
         for block in self._chain if tuners else self._chain[:-1]:  # A receiver sizes its own.
-            block.set_min_output_buffer(0, BUFFER_SAMPLES)
+            block.set_min_output_buffer(0, buffer_samples(self.rate_hz))
         if len(self._chain) > 1:
             graph.connect(*self._chain)
         for block in tuners:

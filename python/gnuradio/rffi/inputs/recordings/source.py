@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnuradio.rffi.guarded_block import WORK_DONE, GuardedBlock
+from gnuradio.rffi.inputs.buffers import buffer_samples
 from gnuradio.rffi.inputs.options import STANDARD_INPUT
 from gnuradio.rffi.inputs.recordings.arrays import ArrayFile
 from gnuradio.rffi.inputs.recordings.recording import TO_THE_END, Recording, Segment
@@ -20,8 +21,6 @@ from rffi.sample_formats import SAMPLE_FORMATS
 
 _PIECE_BYTES = 1 << 18
 """Integers are converted this many at a time, while they are in the processor's cache."""
-_LEAST_ROOM_SAMPLES = 1 << 16
-"""Else it is woken for each few samples that a reader has taken."""
 _PIPE_BYTES = 1 << 20
 _PIPE_WAIT_S = 0.1
 _ROUNDING_S = 2e-6
@@ -45,7 +44,7 @@ class RecordingSource(GuardedBlock):
         trailing_zeros: int,
     ) -> None:
         super().__init__("recording_source", None, [np.complex64])
-        self.set_output_multiple(_LEAST_ROOM_SAMPLES)
+        self.set_output_multiple(buffer_samples(recording.rate_hz) // 4)  # or it wakes for a few
         self.recording = recording
         self.loudest = np.empty(0, np.complex64)
         """About the strongest stretch so far, for finding out why nothing decodes."""
