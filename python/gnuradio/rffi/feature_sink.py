@@ -79,7 +79,7 @@ class feature_sink(BatchingSink):
     def open(self) -> None:
         super().open()
         self.folder.lock()  # Again, if the flowgraph is being restarted.
-        self.write_record("running")
+        self.defer(partial(self.write_record, "running"))
 
     def take(self, frames: NDArray) -> None:
         self.capture_ids.notice(frames)

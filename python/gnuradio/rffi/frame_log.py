@@ -34,7 +34,7 @@ class frame_log(FrameSink):
         self.file = OutputFile(Path(path), "frame log", header)
 
     def open(self) -> None:
-        self.file.begin()
+        self.defer(self.file.begin)
 
     def take(self, frames: NDArray) -> None:
         text = format_rows(self._columns(frames))

@@ -31,7 +31,7 @@ class pcap_sink(GuardedBlock):
         self.file = OutputFile(Path(path), "pcap file of RFtap records", _FILE_HEADER)
 
     def open(self) -> None:
-        self.file.begin()
+        self.defer(self.file.begin)
 
     def process(self, inputs: list[NDArray], outputs: list[NDArray]) -> int:
         items = inputs[0].view(rftap_dtype)[:, 0]
