@@ -7,48 +7,14 @@
 #include "phy/ofdm/viterbi.h"
 
 #define BOOST_TEST_MODULE kernels
-#include <boost/test/unit_test.hpp>
-#include <hwy/targets.h>
+#include "kernel_checks.h"
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 using namespace gr::rffi::phy;
 
 namespace {
-
-using exact = std::complex<double>;
-constexpr double tolerance = 1e-4; // Absolute, on sums of up to 64 products of unit variance.
-
-std::mt19937 generator;
-
-template <typename Check>
-void on_every_target(Check check) {
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets())
-        BOOST_TEST_CONTEXT(hwy::TargetName(target)) {
-            hwy::SetSupportedTargetsForTest(target);
-            generator.seed(1);
-            check();
-        }
-    hwy::SetSupportedTargetsForTest(0);
-}
-
-float gaussian() {
-    return std::normal_distribution<float>()(generator);
-}
-
-template <typename Samples>
-Samples noise() {
-    Samples samples;
-    for (auto& sample : samples)
-        sample = {gaussian(), gaussian()};
-    return samples;
-}
-
-void check_close(complex actual, exact expected) {
-    BOOST_TEST(std::abs(exact(actual) - expected) < tolerance);
-}
 
 struct coded_block {
     std::vector<uint8_t> bytes;
