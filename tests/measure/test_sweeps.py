@@ -8,6 +8,7 @@ import pytest
 import air
 from measured import errors, measured
 from rffi.simulate import Conditions, Link, Place, Radio, Receiver, Traffic
+from rffi.simulate.formats import FORMATS
 from rffi.simulate.mac import data_frame, with_fcs
 from rffi.simulate.radio import HZ_PER_PPM
 from rffi.simulate.receiver import AVERAGE_LEVEL_DBFS
@@ -27,6 +28,7 @@ TRAFFIC = {
     "legacy": Traffic(["12"], 400),
     "ht": Traffic(["mcs2"], 600),
     "a-mpdu": Traffic(["mcs4"], 400, subframes=4),
+    "vht": Traffic(["vht8"], 700, subframes=3),
 }
 TOLERANCES = {
     "frame_cfo_hz": 8,
@@ -155,12 +157,12 @@ def test_no_column_tells_of_the_payload(traffic, body):
     check(sent(traffic, body=body), true_values())
 
 
-@pytest.mark.parametrize("short_gi", [False, True])
-def test_nothing_moves_with_the_rate(short_gi):
-    rates = [f"mcs{mcs}" for mcs in range(8)] + ["6", "9", "18", "24", "36", "48", "54"] * (
-        not short_gi
-    )
-    for rate in rates:
+@pytest.mark.parametrize(
+    ("family", "short_gi"),
+    [("legacy", False), ("ht", False), ("ht", True), ("vht", False), ("vht", True)],
+)
+def test_nothing_moves_with_the_rate(family, short_gi):
+    for rate in FORMATS[family].rates:
         check(sent(Traffic([rate], 1500, short_gi=short_gi), count=1), true_values(), count=1)
 
 
