@@ -41,9 +41,9 @@ def test_a_feature_set_works_in_a_pipeline(outside_data):
 
 def test_batches_do_not_change_the_result():
     transformer, preambles = rffi.feature_set("smorffi-v1"), noise(600)
-    np.testing.assert_allclose(
-        transformer.transform(preambles)[-1:], transformer.transform(preambles[-1:])
-    )
+    whole = transformer.transform(preambles)
+    for count in (1, 3, 100):  # To the last digit, or a resumed capture would write other text.
+        np.testing.assert_array_equal(transformer.transform(preambles[:count]), whole[:count])
     assert transformer.transform(preambles[:0]).shape == (0, 15)
     with pytest.raises(ValueError, match="288"):
         transformer.transform(noise(2, samples=448))
