@@ -19,6 +19,7 @@ class BatchingSink(FrameSink):
     """
 
     record_dtype = FACTS_DTYPE
+    batch_rows = BATCH_ROWS
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -45,7 +46,7 @@ class BatchingSink(FrameSink):
     def take(self, frames: NDArray) -> None:
         with self.lock:
             self._gathered += self.records_of(frames).view(np.uint8).data
-            if len(self._gathered) >= BATCH_ROWS * self.record_dtype.itemsize:
+            if len(self._gathered) >= self.batch_rows * self.record_dtype.itemsize:
                 self._flush()
 
     def close(self) -> None:

@@ -46,6 +46,8 @@ class feature_sink(BatchingSink):
             each with a mask of the rows that get it.
     """
 
+    batch_rows = 4096  # Each batch costs a write for every device, and there may be a thousand.
+
     def __init__(
         self,
         directory: str | Path | DatasetFolder,

@@ -1,7 +1,6 @@
 """A dataset folder while a capture writes to it: its lock, its devices and their numbers."""
 
 import fcntl
-import io
 import os
 import sys
 import threading
@@ -17,9 +16,11 @@ from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.device_file import DeviceFile
 from rffi.dataset.resume import resume
 from rffi.dataset.roster import RosterEntry
-from rffi.dataset.writer import capture_columns, device_file_name, format_rows
+from rffi.dataset.writer import capture_columns, device_file_name, format_lines
 from rffi.errors import RffiError
 from rffi.files import errors_naming
+
+_ROWS_AT_ONCE = 512  # so that their samples and text stay in the processor's cache
 
 
 @dataclass(slots=True)
@@ -124,8 +125,9 @@ class DatasetFolder:
                 wanting = [code for code, device in devices.items() if self._room(device, kind) > 0]
                 wanted = np.flatnonzero(of_kind & listed & np.isin(owners, wanting))
                 self._count(counts, unwanted=int(of_kind.sum()) - len(wanted))
-                if len(wanted):
-                    order = wanted[np.argsort(owners[wanted], kind="stable")]
+                by_device = wanted[np.argsort(owners[wanted], kind="stable")]
+                for first in range(0, len(by_device), _ROWS_AT_ONCE):
+                    order = by_device[first : first + _ROWS_AT_ONCE]
                     shares = Counter(owners[order].tolist()).items()
                     ordered = {name: values[order] for name, values in rows.items()}
                     self._write(ordered, [(devices[c], size) for c, size in shares], kind, counts)
@@ -151,8 +153,8 @@ class DatasetFolder:
         """The rows stand device by device, and `shares` says how many each has."""
         numbers = np.repeat([device.number for device, _ in shares], [size for _, size in shares])
         preambles = rows.pop("preamble")[:, : None if has_preambles else 0]
-        text = format_rows(capture_columns(numbers, preambles=preambles, **rows))
-        lines, flaws, end = io.BytesIO(text).readlines(), rows["flaws"].tolist(), 0
+        lines = format_lines(capture_columns(numbers, preambles=preambles, **rows))
+        flaws, end = rows["flaws"].tolist(), 0
         for device, size in shares:
             file = device.files.get(has_preambles) or DeviceFile(
                 self.path / device_file_name(device.label, has_preambles), has_preambles

@@ -61,7 +61,9 @@ def _per_row(column: Column, values: ArrayLike | None, rows: int) -> NDArray:
         values = np.nan
     if values is None:
         return np.full(rows, "", object)
-    return np.broadcast_to(np.asarray(values, object if column.type is str else column.type), rows)
+    cells = np.empty(rows, object if column.type is str else column.type)
+    cells[:] = values
+    return cells
 
 
 def format_header(columns: Iterable[str]) -> bytes:
@@ -69,6 +71,10 @@ def format_header(columns: Iterable[str]) -> bytes:
 
 
 def format_rows(columns: Mapping[str, ArrayLike]) -> bytes:
+    return b"".join(format_lines(columns))
+
+
+def format_lines(columns: Mapping[str, ArrayLike]) -> list[bytes]:
     """One line a row, whose numbers read back exactly.
 
     A row of a 2-D column becomes `[a+bj ...]`. None and masked values become empty cells.

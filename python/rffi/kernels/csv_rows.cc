@@ -116,7 +116,7 @@ Column number_column(const py::buffer_info& buffer) {
     throw py::type_error("no CSV form for buffer format " + buffer.format);
 }
 
-py::bytes join_columns(const py::list& sources, std::size_t rows) {
+py::list join_columns(const py::list& sources, std::size_t rows) {
     std::vector<py::buffer_info> buffers;
     std::vector<Column> columns;
     std::size_t longest_row = 0;
@@ -133,16 +133,22 @@ py::bytes join_columns(const py::list& sources, std::size_t rows) {
     }
 
     const std::unique_ptr<char[]> text(new char[rows * longest_row]);
-    char* out = text.get();
+    std::vector<char*> starts(rows + 1, text.get());
     {
         py::gil_scoped_release release;
-        for (std::size_t row = 0; row < rows; ++row)
+        for (std::size_t row = 0; row < rows; ++row) {
+            char* out = starts[row];
             for (const auto& column : columns) {
                 out = column.put_next_cell(out);
                 *out++ = &column == &columns.back() ? '\n' : ',';
             }
+            starts[row + 1] = out;
+        }
     }
-    return {text.get(), static_cast<std::size_t>(out - text.get())};
+    py::list lines(rows);
+    for (std::size_t row = 0; row < rows; ++row)
+        lines[row] = py::bytes(starts[row], starts[row + 1] - starts[row]);
+    return lines;
 }
 
 } // namespace
