@@ -135,7 +135,7 @@ def test_a_rescaled_or_converted_copy_is_no_second_capture(together):
     names = ["air.cf32", "quiet.cf32", "air.cs8"]
     for inputs in [" ".join(names)] if together else names:
         capture(f"--input {inputs} --output data")
-    assert together or row_count("data") == 20
+    assert len(rffi.load_dataset("data")) == 20
     assert len({record["capture_id"] for record in records("data")}) == 1
 
 

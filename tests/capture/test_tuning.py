@@ -9,6 +9,7 @@ import pytest
 import scipy.signal
 
 from captures import A, B, C, capture, column, preamble, rows, scene, table, write_sigmf
+from rffi.cli.simulate import main as simulate
 
 SAMPLES, STARTS = scene([A] * 4)
 
@@ -92,3 +93,14 @@ def test_the_summary_names_the_cause_and_options_that_mend_it(samples, options, 
     mends = re.findall(r"with (--[a-z-]+(?: \d[\de.]*\d| \d)?)", advice)
     capture(f"--input air.cf32 --output data {options} {' '.join(mends)}")
     assert len(rows("data")) == 4
+
+
+@pytest.mark.parametrize("rate", ["1", "11"])
+def test_swapped_802_11b_does_not_pass_for_sound(rate, capsys):
+    simulate(f"recording made.cf32 --devices 4 --frames 2 --rate {rate}".split())
+    (1j * np.fromfile("made.cf32", np.complex64).conj()).tofile("air.cf32")
+    for folder, options in [("wrong", ""), ("right", "--swap-iq")]:
+        capture(f"--input air.cf32 --output {folder} {options}")
+        assert ("I and Q are swapped" in capsys.readouterr().out) == (folder == "wrong")
+        flaws = [row["flaws"] for path in Path(folder).glob("*.csv") for row in table(path)]
+        assert flaws == ([""] * 8 if options else ["mirrored"] * 8 * (rate == "1"))

@@ -1,11 +1,14 @@
 """The flowgraph that takes one input to the outputs of `rffi_capture`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
+
+from numpy.typing import NDArray
 
 from gnuradio.rffi.capture.annotations import Annotator
 from gnuradio.rffi.capture.finished import JOB_KEY, job_digest
 from gnuradio.rffi.capture.labels import label_for
+from gnuradio.rffi.capture.mirror import MirrorCheck
 from gnuradio.rffi.capture.outputs import Outputs
 from gnuradio.rffi.capture.result import Result
 from gnuradio.rffi.feature_sink import feature_sink
@@ -22,13 +25,14 @@ class CaptureFlowgraph(Reception):
         self._label = label_for(source, self.options)
         annotator = Annotator(source) if self.options.annotate else None
         self._watch = outputs.watches.new(source)
+        self._mirror = MirrorCheck()
         self.dataset = feature_sink(
             outputs.open_folder(),
             input_rate_hz=source.index_rate_hz,
             describe=self._describe,
             label=self._label,
             receiver=source.receiver_name,
-            judge=self._watch.flaws if self._watch else None,
+            judge=self._flaws,
         )
         self.attach(self.dataset)
         if annotator:
@@ -75,6 +79,9 @@ class CaptureFlowgraph(Reception):
             error=error or last_error,
             outputs_failed=any(sink.error for sink in self.sinks),
         )
+
+    def _flaws(self, rows: Mapping[str, NDArray]) -> dict[str, NDArray]:
+        return self._mirror.flaws(rows) | (self._watch.flaws(rows) if self._watch else {})
 
     def _describe(self) -> dict[str, Any]:
         """The command's entries in the capture's record."""

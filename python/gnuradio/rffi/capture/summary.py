@@ -55,6 +55,7 @@ _FLAW_ADVICE = {
     "gain_step": "the gain changed inside the frame: turn AGC off",
     "overlapped": "another signal lies over the preamble: try a quieter channel",
     "not_finite": "some samples are NaN or infinite",
+    "mirrored": "I and Q are swapped: add or drop --swap-iq, and use another folder",
     "foreign": "the model takes it for another radio than its address claims",
 }
 

@@ -22,7 +22,7 @@ _USUAL_RATES_MHZ = (
     *(80, 100, 120, 122.88, 125, 160, 200, 245.76, 250),
 )
 _OCCUPIED_SHARE = 0.83
-"""Of a channel, by 802.11a's subcarriers."""
+"""Of a channel, by 802.11a's subcarriers. The strong part of 802.11b is two thirds as wide."""
 _GRID_HZ = 0.5e6
 """Channels and the usual tunings lie this far apart."""
 _SEGMENT_SAMPLES = 256
@@ -43,7 +43,10 @@ def diagnose(
     if len(samples) < 2 * _SEGMENT_SAMPLES or _is_steady(samples):
         return None
     guesses = _guesses(*_occupied_band(samples), rate_hz, given.bandwidth_hz)
-    guess = next((guess for guess in guesses if _decodes(samples, guess)), None)
+    guess = next((guess for guess in guesses if _decoded_count(samples, guess)), None)
+    if guess:  # 802.11b at 1 Mb/s decodes in a mirror too.
+        mirrored = guess._replace(offset_hz=-guess.offset_hz, swap_iq=not guess.swap_iq)
+        guess = max(guess, mirrored, key=lambda guess: _decoded_count(samples, guess))
     findings = list(_findings(guess, rate_hz, center_hz, given)) if guess else []
     if not findings:
         return None
@@ -81,7 +84,7 @@ def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -
     clocks = [(rate_hz, hz) for hz in (bandwidth_hz, *BANDWIDTHS_HZ)]
     clocks += [(1e6 * mhz, bandwidth_hz) for mhz in (*_USUAL_RATES_MHZ, bandwidth_hz / 1e6)]
     for rate, bandwidth in dict.fromkeys(clocks):
-        if rate < bandwidth or not 0.7 < width / (_OCCUPIED_SHARE * bandwidth / rate) < 1.3:
+        if rate < bandwidth or not 0.55 < width / (_OCCUPIED_SHARE * bandwidth / rate) < 1.3:
             continue
         nearest = round(center * rate / _GRID_HZ)
         steps = [0] * (abs(nearest) < 4) + [nearest + step for step in (0, -1, 1, -2, 2)]
@@ -90,7 +93,7 @@ def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -
                 yield _Guess(rate, bandwidth, step * _GRID_HZ * (-1 if swap_iq else 1), swap_iq)
 
 
-def _decodes(samples: NDArray[np.complex64], guess: _Guess) -> bool:
+def _decoded_count(samples: NDArray[np.complex64], guess: _Guess) -> int:
     from gnuradio import blocks
 
     any_hz = 1e9
@@ -106,7 +109,7 @@ def _decodes(samples: NDArray[np.complex64], guess: _Guess) -> bool:
         blocks.null_sink(frame_dtype.itemsize),
     )
     graph.run()
-    return decoder.counters()["decoded"] > 0
+    return decoder.counters()["decoded"]
 
 
 def _findings(
