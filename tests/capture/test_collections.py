@@ -127,6 +127,7 @@ def test_sigmfs_own_labels_name_the_devices():
         assert column(rows(label), "label", str) == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*rows left out")
 @pytest.mark.parametrize("together", [False, True])
 def test_a_rescaled_or_converted_copy_is_no_second_capture(together):
     samples, _ = record_scene("air.cf32", [A, B] * 10)

@@ -224,3 +224,11 @@ def test_annotating_beside_an_annotation_with_no_start():
     notes = json.loads(Path("air.sigmf-meta").read_text())["annotations"]
     assert notes[0] == {"core:comment": "all of it"}
     assert [note["core:sample_start"] for note in notes[1:]] == STARTS.tolist()
+
+
+@pytest.mark.parametrize("key", ["sample_start", "header_bytes", "global_index", "frequency"])
+@pytest.mark.parametrize("value", [-5, 1e30, "n/a", [1]])
+def test_a_senseless_sigmf_field_is_named(key, value):
+    write_sigmf("air", SAMPLES, captures=[{key: value}])
+    with pytest.raises(SystemExit, match=f"air.sigmf-meta: .* core:{key} is"):
+        captured("air.sigmf-meta")

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnuradio.rffi.inputs.recordings.recording import Recording
+from gnuradio.rffi.inputs.recordings.recording import MOST_ANTENNAS, Recording
 from rffi.errors import RffiError
 from rffi.preamble import WINDOW_SAMPLES
 from rffi.sample_formats import SAMPLE_FORMATS, SampleFormat
 
-MOST_ANTENNAS = 8
 _NAMES_OF_PARTS = [("i", "q"), ("re", "im"), ("real", "imag")]
 _NAMES_OF_RATE = ("fs", "sample_rate", "samplerate", "samp_rate")
 _NAMES_OF_CENTER = ("fc", "center_frequency", "centerfrequency", "center_freq")

@@ -45,8 +45,9 @@ def describe_recording(path: Path, options: InputOptions) -> Recording:
     first.time_s = named.time_s if first.time_s is None else first.time_s
     recording.form = declared or recording.form
     recording.rate_hz = options.sample_rate_hz or recording.rate_hz or named.rate_hz
-    for segment in recording.segments:
-        segment.frequency_hz = options.center_frequency_hz or segment.frequency_hz
+    for segment in recording.segments:  # A frequency in another unit counts as unknown.
+        stated_hz = segment.frequency_hz if 1e6 <= segment.frequency_hz < 1e12 else 0.0
+        segment.frequency_hz = options.center_frequency_hz or stated_hz
     return recording
 
 

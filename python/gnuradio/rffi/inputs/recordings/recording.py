@@ -11,6 +11,7 @@ from gnuradio.rffi.inputs.recordings.labels import LabelSpan
 from rffi.sample_formats import SampleFormat
 
 TO_THE_END = sys.maxsize
+MOST_ANTENNAS = 32
 
 
 @dataclass

@@ -2,12 +2,13 @@
 
 import json
 import math
+from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from gnuradio.rffi.inputs.recordings.labels import LabelSpan
-from gnuradio.rffi.inputs.recordings.recording import TO_THE_END, Recording, Segment
+from gnuradio.rffi.inputs.recordings.recording import MOST_ANTENNAS, TO_THE_END, Recording, Segment
 from rffi.errors import RffiError
 from rffi.sample_formats import SampleFormat
 
@@ -41,7 +42,7 @@ def describe_sigmf(path: Path, declared: SampleFormat | None) -> Recording:
         if not data_path:
             raise RffiError(f"{path}: its samples, {path.stem}.sigmf-data, are missing")
         first_byte = 0
-        end_byte = data_path.stat().st_size - metadata["global"].get("core:trailing_bytes", 0)
+        end_byte = data_path.stat().st_size - _count(metadata["global"], "core:trailing_bytes")
 
     facts = metadata["global"]
     form = declared
@@ -54,8 +55,8 @@ def describe_sigmf(path: Path, declared: SampleFormat | None) -> Recording:
         data_path,
         "sigmf" if metadata_path else "sigmf_archive",
         form,
-        float(facts.get("core:sample_rate") or 0),
-        antennas=max(1, int(facts.get("core:num_channels", 1))),
+        _number(facts, "core:sample_rate"),
+        antennas=_count(facts, "core:num_channels", MOST_ANTENNAS) or 1,
         metadata_path=metadata_path,
     )
     captures = sorted(metadata.get("captures") or [{}], key=lambda entry: _start(entry, facts))
@@ -68,8 +69,20 @@ def describe_sigmf(path: Path, declared: SampleFormat | None) -> Recording:
     return recording
 
 
+def _number(entry: dict[str, Any], key: str, most: float = 2**53) -> float:
+    """0 where it is missing."""
+    with suppress(TypeError, ValueError):
+        if 0 <= (value := float(entry.get(key) or 0)) <= most:
+            return value
+    raise ValueError(f"{key} is {entry[key]!r:.40}, not a number from 0 to {most:.3g}")
+
+
+def _count(entry: dict[str, Any], key: str, most: float = 2**53) -> int:
+    return int(_number(entry, key, most))
+
+
 def _start(entry: dict[str, Any], facts: dict[str, Any]) -> int:
-    return max(0, int(entry.get("core:sample_start", 0)) - int(facts.get("core:offset", 0)))
+    return max(0, _count(entry, "core:sample_start") - _count(facts, "core:offset"))
 
 
 def _add_segments(
@@ -83,21 +96,21 @@ def _add_segments(
     recording.segments = []
     frequency_hz, epoch_s = 0.0, 0.0
     for capture, first, end in zip(captures, starts, starts[1:], strict=False):
-        position += int(capture.get("core:header_bytes", 0))
+        position += _count(capture, "core:header_bytes")
         recording.cut_short |= position > end_byte
-        frequency_hz = float(capture.get("core:frequency") or frequency_hz)
+        frequency_hz = _number(capture, "core:frequency") or frequency_hz
         time_s = _time_s(capture["core:datetime"]) if capture.get("core:datetime") else None
         if "core:global_index" in capture and recording.rate_hz:  # It counts lost samples too.
-            elapsed_s = capture["core:global_index"] / recording.rate_hz
+            elapsed_s = _count(capture, "core:global_index") / recording.rate_hz
             time_s = epoch_s + elapsed_s if time_s is None else time_s
             epoch_s = time_s - elapsed_s
         elif time_s is not None and recording.rate_hz:
             epoch_s = time_s - first / recording.rate_hz
-        if not math.isfinite(frequency_hz) or frequency_hz < 0:
-            raise ValueError(f"core:frequency is {frequency_hz:g}")
         size_bytes = (end - first) * recording.stride_bytes
         stored_bytes = max(0, min(size_bytes, end_byte - position))
-        recording.segments.append(Segment(position, stored_bytes, frequency_hz, time_s))
+        recording.segments.append(
+            Segment(min(position, end_byte), stored_bytes, frequency_hz, time_s)
+        )
         position += size_bytes
 
 
@@ -115,7 +128,7 @@ def _label_span(entry: dict[str, Any], facts: dict[str, Any]) -> LabelSpan:
     first, count = _start(entry, facts), entry.get("core:sample_count")
     return LabelSpan(
         first,
-        TO_THE_END if count is None else min(first + int(count), TO_THE_END),
+        TO_THE_END if count is None else first + _count(entry, "core:sample_count"),
         str(entry["core:label"]),
         float(entry.get("core:freq_lower_edge", 0)),
         float(entry.get("core:freq_upper_edge", math.inf)),
