@@ -37,7 +37,7 @@ float power_of_air(const sample_view& air) {
     // A squelch has shut, or the noise is too weak for the converter's steps.
     if (repeats > count / 4)
         return INFINITY;
-    return energy(air.data, count, measure_extent(air.data, count).mean) / count;
+    return energy(air.data, count, mean(air.data, count)) / count;
 }
 
 } // namespace
@@ -62,14 +62,14 @@ bool flaw_finder::is_clipped(const sample_view& samples, const extent& range, bo
     return is_circular && tops.in_corners >= fewest_in_corners;
 }
 
-bool flaw_finder::has_level_step(const sample_view& samples, complex mean, float least_step_db) {
+bool flaw_finder::has_level_step(const sample_view& samples, complex dc, float least_step_db) {
     constexpr int block_samples = 80;
     // In nepers of power. One block alone must show six times what it varies by.
     const float least_step = 0.23f * least_step_db, least_step_in_a_block = 3.5f * least_step;
     d_energy_so_far.assign(1, 0);
     for (int64_t first = samples.begin; samples.holds(first, block_samples); first += block_samples)
         d_energy_so_far.push_back(d_energy_so_far.back() +
-                                  energy(samples.at(first), block_samples, mean));
+                                  energy(samples.at(first), block_samples, dc));
     const int count = d_energy_so_far.size() - 1;
     int steps = 0;
     for (int early = 1; early < count; ++early) {
@@ -104,7 +104,7 @@ uint8_t flaw_finder::find(const sample_view& samples, int64_t end, const frame_f
     end = std::min(end - margin_samples, facts.sample_index + inspected_samples);
     const sample_view random = samples.slice(preamble.random_from, end);
     const extent range = measure_extent(random.data, random.end - random.begin);
-    if (!std::isfinite(range.mean.real()) || !std::isfinite(range.mean.imag()))
+    if (!is_finite(range.mean))
         flaws |= not_finite;
     else if (is_clipped(random, range, preamble.is_circular))
         flaws |= clipped;

@@ -37,7 +37,7 @@ public:
 
 private:
     bool is_clipped(const sample_view& samples, const extent& range, bool is_circular);
-    bool has_level_step(const sample_view& samples, complex mean, float least_step_db);
+    bool has_level_step(const sample_view& samples, complex dc, float least_step_db);
     bool is_overlapped(const sample_view& samples, const frame_facts& facts,
                        const preamble_check& preamble) const;
 

@@ -14,6 +14,12 @@ inline float energy(const complex* samples, int count, const complex& dc = 0) {
     return dot(samples, samples, count, dc).real();
 }
 
+//! 0 of no samples.
+complex mean(const complex* samples, int count);
+
+//! The first of the highest among a multiple of 16 values, none negative. NaN counts as lowest.
+int index_of_highest(const float* values, int count);
+
 //! Fills `out` with exp(j n step_rad), without trigonometry in the loop.
 void fill_rotation(complex* out, int count, double step_rad);
 

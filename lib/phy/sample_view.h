@@ -11,6 +11,10 @@ using complex = std::complex<float>;
 
 constexpr double two_pi = 6.283185307179586;
 
+inline bool is_finite(complex z) {
+    return std::isfinite(z.real()) && std::isfinite(z.imag());
+}
+
 //! A stretch of the input, addressed by each sample's index in the whole stream.
 struct sample_view {
     const complex* data = nullptr; //!< The sample with index `begin`.

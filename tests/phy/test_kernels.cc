@@ -116,6 +116,61 @@ BOOST_AUTO_TEST_CASE(dot_product) {
     });
 }
 
+BOOST_AUTO_TEST_CASE(means_rotations_and_highest_values) {
+    on_every_target([] {
+        const auto samples = noise<spectrum>();
+        exact sum;
+        for (int count = 1; count <= fft_size; ++count) {
+            check_close(mean(samples.data(), count), (sum += samples[count - 1]) / double(count));
+            std::vector<complex> turns(count);
+            fill_rotation(turns.data(), count, 0.3);
+            for (int n = 0; n < count; ++n)
+                check_close(turns[n], std::polar(1.0, 0.3 * n));
+            per_subcarrier<float> values;
+            std::generate(values.begin(), values.end(), [] { return std::abs(gaussian()); });
+            values[count % fft_size] = NAN;
+            values[count - 1] = values.back() = 9;
+            BOOST_TEST(index_of_highest(values.data(), fft_size) == count - 1);
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(combining_rows) {
+    on_every_target([] {
+        const auto factors = noise<std::array<complex, 11>>();
+        per_subcarrier<float> rows[factors.size()];
+        for (auto& row : rows)
+            std::generate(row.begin(), row.end(), gaussian);
+        spectrum out;
+        combine_rows(factors.data(), rows, factors.size(), out);
+        for (int bin = 0; bin < fft_size; ++bin) {
+            exact sum;
+            for (size_t i = 0; i < factors.size(); ++i)
+                sum += factors[i] * rows[i][bin];
+            check_close(out[bin], sum);
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(moments_of_two_periods) {
+    on_every_target([] {
+        const auto a = noise<std::array<complex, 16>>(), b = noise<std::array<complex, 16>>();
+        exact aa, bb, a_conj_b, a_b, b_b;
+        for (int n = 0; n < 16; ++n) {
+            const exact x = (a[n] - std::reduce(a.begin(), a.end()) / 16.0f) / 2.0f;
+            const exact y = (b[n] - std::reduce(b.begin(), b.end()) / 16.0f) / 2.0f;
+            aa += std::norm(x), bb += std::norm(y);
+            a_conj_b += x * std::conj(y), a_b += x * y, b_b += y * y;
+        }
+        const period_moments sums = compare_periods(a.data(), b.data(), 0.5);
+        check_close(sums.a_energy, aa);
+        check_close(sums.b_energy, bb);
+        check_close(sums.a_conj_b, a_conj_b);
+        check_close(sums.a_b, a_b);
+        check_close(sums.b_b, b_b);
+    });
+}
+
 BOOST_AUTO_TEST_CASE(correlation) {
     on_every_target([] {
         const auto samples = noise<std::array<complex, 1 + max_correlation_lags + fft_size>>();

@@ -186,7 +186,7 @@ preamble_check dsss_demodulator::check_preamble(const sample_view& samples,
 
     preamble_check check;
     const float noise = power / d_channel.snr();
-    const float early = energy(ramp.data, count, measure_extent(ramp.data, count).mean);
+    const float early = energy(ramp.data, count, mean(ramp.data, count));
     if (early <= 0.05f * power * count)
         check.flaws = cut_start;
     else if (early > (2.2f * power + 4 * noise) * count)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "channel.h"
 
-#include "phy/kernels.h"
+#include "symbol_kernels.h"
 
 #include <algorithm>
 #include <numeric>
@@ -14,12 +14,11 @@ constexpr int max_terms = 2 * ht_edge;
 
 //! Polynomials of rising degree, orthonormal over the used subcarriers.
 struct polynomial_basis {
-    std::vector<int> subcarriers;
     // The same numbers twice, so that both products run along rows.
-    alignas(64) float by_degree[max_terms][max_terms] = {};
-    alignas(64) float by_subcarrier[max_terms][max_terms] = {};
+    per_subcarrier<float> by_degree[max_terms] = {}, by_bin[fft_size] = {};
 
     explicit polynomial_basis(int edge) {
+        std::vector<int> subcarriers;
         for (int k = -edge; k <= edge; ++k)
             if (k != 0)
                 subcarriers.push_back(k);
@@ -37,24 +36,13 @@ struct polynomial_basis {
             }
             const double length = std::sqrt(dot(row, row));
             for (int i = 0; i < size; ++i)
-                by_degree[degree][i] = by_subcarrier[i][degree] = row[i] /= length;
+                by_degree[degree](subcarriers[i]) =
+                    by_bin[subcarriers[i] & (fft_size - 1)][degree] = row[i] /= length;
             rows.push_back(row);
             for (int i = 0; i < size; ++i)
                 row[i] *= subcarriers[i];
         }
     }
-};
-
-struct split_vector {
-    std::array<float, max_terms> re{}, im{};
-
-    void add(complex factor, const float (&row)[max_terms]) {
-        for (int i = 0; i < max_terms; ++i) {
-            re[i] += factor.real() * row[i];
-            im[i] += factor.imag() * row[i];
-        }
-    }
-    complex operator[](int i) const { return {re[i], im[i]}; }
 };
 
 //! exp(j k step_rad) on subcarrier k.
@@ -73,27 +61,22 @@ float mean_power(const spectrum& channel, int edge_subcarrier) {
 }
 
 void advance_window(spectrum& channel, double samples) {
-    const spectrum ramp = phase_ramp(-two_pi * samples / fft_size);
-    for (int bin = 0; bin < fft_size; ++bin)
-        channel[bin] *= ramp[bin];
+    derotate(channel.data(), 0, phase_ramp(-two_pi * samples / fft_size).data(), channel.data());
 }
 
 void smooth(spectrum& channel, int edge_subcarrier, float noise_power) {
     static const polynomial_basis legacy_basis(legacy_edge), ht_basis(ht_edge);
     const polynomial_basis& basis = edge_subcarrier == ht_edge ? ht_basis : legacy_basis;
-    const int size = basis.subcarriers.size();
+    const int size = 2 * edge_subcarrier;
 
     // The mean delay is a phase ramp that would take many terms to follow.
-    complex turn;
-    for (int k = -edge_subcarrier; k < edge_subcarrier; ++k)
-        turn += channel(k + 1) * std::conj(channel(k));
-    const spectrum ramp = phase_ramp(std::arg(turn));
+    const complex turn =
+        dot(&channel[1], &channel[0], fft_size - 1) + channel(0) * std::conj(channel(-1));
+    const spectrum unturn = phase_ramp(-std::arg(turn));
 
-    split_vector terms;
-    for (int i = 0; i < size; ++i) {
-        const int k = basis.subcarriers[i];
-        terms.add(channel(k) * std::conj(ramp(k)), basis.by_subcarrier[i]);
-    }
+    spectrum level, terms;
+    derotate(channel.data(), 0, unturn.data(), level.data());
+    combine_rows(level.data(), basis.by_bin, fft_size, terms);
     // Mallows' Cp: a term is worth keeping if it removes more error than twice the noise.
     int kept = 1;
     float benefit = 0, best_benefit = 0;
@@ -104,11 +87,9 @@ void smooth(spectrum& channel, int edge_subcarrier, float noise_power) {
             kept = degree + 1;
         }
     }
-    split_vector smoothed;
-    for (int degree = 0; degree < kept; ++degree)
-        smoothed.add(terms[degree], basis.by_degree[degree]);
-    for (int i = 0; i < size; ++i)
-        channel(basis.subcarriers[i]) = smoothed[i] * ramp(basis.subcarriers[i]);
+    combine_rows(terms.data(), basis.by_degree, kept, level);
+    for (int bin = 0; bin < fft_size; ++bin)
+        channel[bin] = level[bin] * std::conj(unturn[bin]);
 }
 
 void delay_profile::measure(const spectrum& channel, float noise_power, int window_advance) {
@@ -132,9 +113,9 @@ void delay_profile::measure(const spectrum& channel, float noise_power, int wind
 int delay_profile::best_window_advance(int guard_samples) const {
     // Opening one sample earlier is worth it while more power arrives too early than too late.
     constexpr int usual_advance = 4;
-    const auto power_before = [&](int delay) {
-        return std::accumulate(d_power.begin(), d_power.begin() + (delay - earliest_delay), 0.0f);
-    };
+    std::array<float, std::tuple_size_v<decltype(d_power)> + 1> sums{};
+    std::partial_sum(d_power.begin(), d_power.end(), sums.begin() + 1);
+    const auto power_before = [&](int delay) { return sums[delay - earliest_delay]; };
     const float total = power_before(earliest_delay + d_power.size());
     const float margin = 2e-3f * total;
     const auto excess_early = [&](int advance) {

@@ -16,7 +16,7 @@ void advance_window(spectrum& channel, double samples);
 /*!
  * Takes noise out of an estimate: keeps as many polynomial terms across frequency as stand clear of
  * `noise_power`, the variance of each subcarrier's estimate. A flat channel keeps one or two, and a
- * long one at high SNR all of them.
+ * long one at high SNR all of them. Unused subcarriers must be zero.
  */
 void smooth(spectrum& channel, int edge_subcarrier, float noise_power);
 

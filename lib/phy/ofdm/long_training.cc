@@ -6,8 +6,6 @@
 
 #include <gnuradio/rffi/frame.h>
 
-#include <numeric>
-
 namespace gr::rffi::phy {
 namespace {
 
@@ -31,12 +29,11 @@ using span = std::array<complex, span_samples>;
 //! Without DC, and at unit power in the middle, where the long symbols should be.
 span normalised(const complex* samples) {
     constexpr int middle = lag_count / 2, count = 2 * fft_size;
-    const complex mean =
-        std::reduce(samples + middle, samples + middle + count, complex()) / float(count);
-    const float scale = std::sqrt(count / energy(samples + middle, count, mean));
+    const complex dc = mean(samples + middle, count);
+    const float scale = std::sqrt(count / energy(samples + middle, count, dc));
     span out;
     std::transform(samples, samples + span_samples, out.begin(),
-                   [&](complex sample) { return (sample - mean) * scale; });
+                   [&](complex sample) { return (sample - dc) * scale; });
     return out;
 }
 
@@ -103,8 +100,7 @@ std::optional<detection> long_training_detector::confirm(const sample_view& samp
     std::array<float, lag_count> path_power;
     for (int lag = 0; lag < lag_count; ++lag)
         path_power[lag] = std::sqrt(std::norm(match[lag]) * std::norm(match[lag + fft_size]));
-    const int strongest =
-        std::max_element(path_power.begin(), path_power.end()) - path_power.begin();
+    const int strongest = index_of_highest(path_power.data(), lag_count);
 
     // Weighting by power keeps noise, and peaks of the SIGNAL symbol, out of the comparison.
     complex explained, repeat;

@@ -17,18 +17,66 @@ void correlate(const complex* samples, const complex* pattern, int lag_count, co
         hn::Store(z.re, d, re + n);
         hn::Store(z.im, d, im + n);
     }
-    for (int lag = 0; lag < lag_count; lag += lanes) {
-        // Four sums, so that each waits less for its own last multiply-add.
-        complexes sums[4] = {broadcast(0), broadcast(0), broadcast(0), broadcast(0)};
-        for (int n = 0; n < fft_size;)
-            for (auto& sum : sums) {
-                const complexes z = {hn::LoadU(d, re + lag + n), hn::LoadU(d, im + lag + n)};
-                sum = add_correlation(sum, z, broadcast(pattern[n++]));
-            }
-        store({sums[0].re + sums[1].re + sums[2].re + sums[3].re,
-               sums[0].im + sums[1].im + sums[2].im + sums[3].im},
-              out + lag);
+    // Each vector of samples serves several vectors of lags, with taps a vector apart.
+    constexpr int run = 4;
+    for (int lag = 0; lag < lag_count; lag += run * lanes) {
+        complexes sums[run] = {broadcast(0), broadcast(0), broadcast(0), broadcast(0)};
+        for (int first = 0; first < fft_size; first += run * lanes)
+            for (int n = first; n < first + lanes; ++n)
+#pragma GCC unroll 8
+                for (int step = 0; step < 2 * run - 1; ++step) {
+                    const int at = lag + n + step * lanes;
+                    const complexes z = {hn::LoadU(d, re + at), hn::LoadU(d, im + at)};
+#pragma GCC unroll 4
+                    for (int i = 0; i < run; ++i)
+                        if (step >= i && step < i + run)
+                            sums[i] = add_correlation(sums[i], z,
+                                                      broadcast(pattern[n + (step - i) * lanes]));
+                }
+        for (int i = 0; i < run; ++i)
+            store(sums[i], out + lag + i * lanes);
     }
+}
+
+void combine_rows(const complex* factors, const per_subcarrier<float>* rows, int count,
+                  spectrum& out) {
+    constexpr int run = 4;
+    for (int first = 0; first < fft_size; first += run * lanes) {
+        complexes sums[run] = {broadcast(0), broadcast(0), broadcast(0), broadcast(0)};
+        for (int row = 0; row < count; ++row)
+            for (int i = 0; i < run; ++i) {
+                const complexes factor = broadcast(factors[row]);
+                const floats values = hn::Load(d, &rows[row][first + i * lanes]);
+                sums[i] = {hn::MulAdd(factor.re, values, sums[i].re),
+                           hn::MulAdd(factor.im, values, sums[i].im)};
+            }
+        for (int i = 0; i < run; ++i)
+            store(sums[i], &out[first + i * lanes]);
+    }
+}
+
+period_moments compare_periods(const complex* a, const complex* b, float scale) {
+    constexpr int count = short_symbol_samples;
+    const auto mean_of = [](const complex* from) HWY_ATTR {
+        complexes sum = load(from);
+        for (int n = lanes; n < count; n += lanes)
+            sum = plus(sum, load(from + n));
+        return scaled({hn::SumOfLanes(d, sum.re), hn::SumOfLanes(d, sum.im)},
+                      hn::Set(d, 1.0f / count));
+    };
+    const complexes a_mean = mean_of(a), b_mean = mean_of(b);
+    floats aa = hn::Zero(d), bb = hn::Zero(d);
+    complexes along = broadcast(0), mirrored = broadcast(0), square = broadcast(0);
+    for (int n = 0; n < count; n += lanes) {
+        const complexes x = scaled(minus(load(a + n), a_mean), hn::Set(d, scale));
+        const complexes y = scaled(minus(load(b + n), b_mean), hn::Set(d, scale));
+        aa += norm(x);
+        bb += norm(y);
+        along = add_correlation(along, x, y);
+        mirrored = add_product(mirrored, x, y);
+        square = add_product(square, y, y);
+    }
+    return {total(aa), total(bb), total(along), total(mirrored), total(square)};
 }
 
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {
@@ -70,11 +118,22 @@ HWY_AFTER_NAMESPACE();
 namespace gr::rffi::phy {
 
 HWY_EXPORT(correlate);
+HWY_EXPORT(combine_rows);
+HWY_EXPORT(compare_periods);
 HWY_EXPORT(derotate);
 HWY_EXPORT(demap);
 
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {
     HWY_DYNAMIC_DISPATCH(correlate)(samples, pattern, lag_count, out);
+}
+
+void combine_rows(const complex* factors, const per_subcarrier<float>* rows, int count,
+                  spectrum& out) {
+    HWY_DYNAMIC_DISPATCH(combine_rows)(factors, rows, count, out);
+}
+
+period_moments compare_periods(const complex* a, const complex* b, float scale) {
+    return HWY_DYNAMIC_DISPATCH(compare_periods)(a, b, scale);
 }
 
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {

@@ -7,9 +7,20 @@
 
 namespace gr::rffi::phy {
 
-//! out[lag] = sum over n < 64 of samples[lag + n] conj(pattern[n]), for a multiple of 16 lags.
+//! out[lag] = sum over n < 64 of samples[lag + n] conj(pattern[n]), for a multiple of 64 lags.
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out);
 constexpr int max_correlation_lags = 192;
+
+//! The sum of factors[i] rows[i] over i < count.
+void combine_rows(const complex* factors, const per_subcarrier<float>* rows, int count,
+                  spectrum& out);
+
+//! Sums over two stretches as long as a short symbol, each less its mean and times `scale`.
+struct period_moments {
+    float a_energy, b_energy;
+    complex a_conj_b, a_b, b_b;
+};
+period_moments compare_periods(const complex* a, const complex* b, float scale);
 
 //! out[n] = (samples[n] - dc) rotation[n], for n < 64.
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out);

@@ -3,6 +3,7 @@
 
 #include <gnuradio/rffi/frame.h>
 
+#include <numeric>
 #include <vector>
 
 namespace gr::rffi::phy {
@@ -60,17 +61,18 @@ const spectrum& delay_ramp(double fraction) {
 bool shows_tone(const spectrum& mean_symbol, const spectrum& channel,
                 const per_subcarrier<float>& noise, float mean_noise) {
     const float noise_limit = 12 * mean_noise, power = mean_power(channel, legacy_edge);
-    if (*std::max_element(noise.begin(), noise.end()) > noise_limit)
+    if (noise[index_of_highest(noise.data(), fft_size)] > noise_limit)
         return true;
     for (int bin = legacy_edge + 1; bin < fft_size - legacy_edge; ++bin)
         if (std::norm(mean_symbol[bin]) > 0.05f * power + noise_limit)
             return true;
-    spectrum centred = channel;
-    advance_window(centred, -training_window_advance);
+    // The window's advance turns each subcarrier against its neighbours by this much.
+    static const complex turn(std::polar(0.5, two_pi * training_window_advance / fft_size));
     float highest_bump = 0, mean_bump = 0;
     for (int distance = 2; distance < legacy_edge; ++distance)
         for (const int k : {-distance, distance}) {
-            const float bump = std::norm(centred(k) - (centred(k - 1) + centred(k + 1)) / 2.0f);
+            const float bump =
+                std::norm(channel(k) - channel(k - 1) * std::conj(turn) - channel(k + 1) * turn);
             highest_bump = std::max(highest_bump, bump);
             mean_bump += bump / (2 * (legacy_edge - 2));
         }
@@ -104,20 +106,23 @@ void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_r
 
     // The tracker's phase is 0 midway between the two symbols.
     const complex half_turn = std::polar(1.0f, float(cfo * fft_size / 2));
-    spectrum first, mean_symbol, channel{};
+    spectrum first, mean_symbol, channel;
     std::copy_n(transform(samples, window_offset), fft_size, first.begin());
     const complex* second = transform(samples, window_offset + fft_size);
     per_subcarrier<float> noise;
-    d_noise_power = 1e-10f;
-    for (int k = -fft_size / 2; k < fft_size / 2; ++k) {
-        const complex a = first(k) * half_turn,
-                      b = second[k & (fft_size - 1)] * std::conj(half_turn);
-        noise(k) = std::norm(a - b) / 2;
-        d_noise_power += noise(k) / fft_size;
-        mean_symbol(k) = (a + b) / 2.0f;
-        if (std::abs(k) <= legacy_edge)
-            channel(k) = mean_symbol(k) * long_training_value(k);
+    static const auto long_symbol = [] {
+        per_subcarrier<float> values{};
+        for (int k = -legacy_edge; k <= legacy_edge; ++k)
+            values(k) = long_training_value(k);
+        return values;
+    }();
+    for (int bin = 0; bin < fft_size; ++bin) {
+        const complex a = first[bin] * half_turn, b = second[bin] * std::conj(half_turn);
+        noise[bin] = std::norm(a - b) / 2;
+        mean_symbol[bin] = (a + b) / 2.0f;
+        channel[bin] = mean_symbol[bin] * long_symbol[bin];
     }
+    d_noise_power = 1e-10f + std::reduce(noise.begin(), noise.end()) / fft_size;
     const float signal_share = std::max(1 - d_noise_power, 0.01f);
     d_signal_power = power * signal_share;
     d_snr = signal_share / d_noise_power;

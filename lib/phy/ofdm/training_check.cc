@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "training_check.h"
 
-#include "ofdm.h"
-#include "phy/kernels.h"
-
-#include <numeric>
+#include "symbol_kernels.h"
 
 namespace gr::rffi::phy {
 namespace {
@@ -20,32 +17,20 @@ constexpr int long_window = 184;
 constexpr float own_noise_share = 0.004f;
 constexpr int transient_periods = 3;
 
-//! At a power of about 1, and without its mean, which takes DC out and still repeats.
-stretch centred(const complex* samples, float scale) {
-    const complex mean = std::reduce(samples, samples + period) / float(period);
-    stretch out;
-    std::transform(samples, samples + period, out.begin(),
-                   [&](complex sample) { return (sample - mean) * scale; });
-    return out;
-}
-
-//! How a stretch resembles a model of it.
+//! How a stretch resembles a model of it. Each loses its mean, which takes DC out and still
+//! repeats.
 struct likeness {
     float gain;  //!< Its amplitude over the model's,
     float match; //!< and the share of its energy that the model explains.
     float noise; //!< In each of the two, beyond a gain, a phase and the receiver's image.
 
     likeness() = default;
-    likeness(const stretch& a, const stretch& model) {
-        stretch mirrored;
-        std::transform(model.begin(), model.end(), mirrored.begin(),
-                       [](complex z) { return std::conj(z); });
-        const float own = energy(a.data(), period) + 1e-12f,
-                    unit = energy(model.data(), period) + 1e-12f;
-        const complex along = dot(a.data(), model.data(), period) / unit;
-        const complex overlap = dot(mirrored.data(), model.data(), period) / unit;
-        const complex across =
-            dot(a.data(), mirrored.data(), period) / unit - along * std::conj(overlap);
+    //! `scale` brings the signal to a power of 1.
+    likeness(const complex* samples, const complex* model, float scale) {
+        const period_moments sums = compare_periods(samples, model, scale);
+        const float own = sums.a_energy + 1e-12f, unit = sums.b_energy + 1e-12f;
+        const complex along = sums.a_conj_b / unit, overlap = std::conj(sums.b_b) / unit;
+        const complex across = sums.a_b / unit - along * std::conj(overlap);
         const float image = std::norm(across) / (1.01f - std::norm(overlap));
         gain = std::sqrt(std::norm(along));
         match = std::norm(along) * unit / own;
@@ -54,55 +39,55 @@ struct likeness {
 };
 
 //! The short symbol as the channel of the long ones would carry it.
-stretch expected_short_symbol(const complex* long_symbols, float cfo_rad_per_sample, float scale) {
-    // Summing the long symbols' periods leaves every fourth subcarrier, as in a short symbol.
+stretch expected_short_symbol(const complex* long_symbols, float cfo_rad_per_sample) {
+    // Summing a long symbol's periods leaves every fourth subcarrier, as in a short symbol.
     static const auto long_to_short = [] {
-        constexpr char signs[] = "+-+--+0--++++"; // Subcarriers -24, -20, ... 24 (17.3.3).
-        std::array<complex, 2 * period> taps{};
-        for (int n = 0; n < int(taps.size()); ++n)
-            for (int k = -24; k <= 24; k += 4)
-                taps[n] +=
-                    std::polar(std::sqrt(13 / 3.0) / (8 * period), two_pi * k * n / fft_size) *
-                    double(((signs[k / 4 + 6] == '+') - (signs[k / 4 + 6] == '-')) *
-                           long_training_value(k));
-        return taps;
+        constexpr char signs[] = "+-+--+0--++++";         // Subcarriers -24, -20, ... 24 (17.3.3).
+        std::array<per_subcarrier<float>, period> rows{}; // Real parts, then imaginary ones.
+        for (int k = -24; k <= 24; k += 4) {
+            const int sign = (signs[k / 4 + 6] == '+') - (signs[k / 4 + 6] == '-');
+            const double size = sign * long_training_value(k) * std::sqrt(13 / 3.0) / (8 * period);
+            for (int m = 0; m < period; ++m)
+                for (int n = 0; n < period; ++n) {
+                    const double angle_rad = two_pi * k * (n - m - long_window) / fft_size;
+                    rows[m][n] += size * std::cos(angle_rad);
+                    rows[m][period + n] += size * std::sin(angle_rad);
+                }
+        }
+        return rows;
     }();
-    std::array<complex, 2 * fft_size> turn;
-    fill_rotation(turn.data(), turn.size(), -cfo_rad_per_sample);
-    const complex mean = std::reduce(long_symbols, long_symbols + turn.size()) / float(turn.size());
-    stretch sum{}, out{};
-    for (int first = 0; first < int(turn.size()); first += period)
-        for (int n = 0; n < period; ++n)
-            sum[n] += (long_symbols[first + n] - mean) * turn[first + n];
-    constexpr int phase = long_window % period;
-    for (int m = 0; m < period; ++m)
-        for (int n = 0; n < period; ++n)
-            out[n] += sum[(m + period - phase) % period] * long_to_short[n + period - m];
+    complex turn[2 * fft_size];
+    fill_rotation(turn, 2 * fft_size, -cfo_rad_per_sample);
+    const complex dc = mean(long_symbols, 2 * fft_size);
+    stretch sum{}, out;
+    spectrum parts;
+    for (const int symbol : {0, fft_size}) {
+        derotate(long_symbols + symbol, dc, turn + symbol, parts.data());
+        for (int first = 0; first < fft_size; first += period)
+            for (int n = 0; n < period; ++n)
+                sum[n] += parts[first + n];
+    }
+    combine_rows(sum.data(), long_to_short.data(), period, parts);
     for (int n = 0; n < period; ++n)
-        out[n] *= std::conj(turn[n]);
-    return centred(out.data(), scale);
+        out[n] = (parts[n] + complex(0, 1) * parts[period + n]) * std::conj(turn[n]);
+    return out;
 }
 
 } // namespace
 
 preamble_check check_training_fields(const sample_view& samples, int64_t start,
                                      float cfo_rad_per_sample, float signal_power) {
-    const complex* stored = samples.at(start + preamble_offset);
-    const complex mean = measure_extent(stored, preamble_samples).mean;
-    if (!std::isfinite(mean.real()) || !std::isfinite(mean.imag()))
+    if (!is_finite(mean(samples.at(start + preamble_offset), preamble_samples)))
         return {not_finite};
     const float scale = 1 / std::sqrt(signal_power);
-    const auto at = [&](int offset) {
-        return samples.holds(start + offset, period) ? centred(samples.at(start + offset), scale)
-                                                     : stretch{};
-    };
+    const auto at = [&](int offset) { return samples.at(start + offset); };
 
     std::array<likeness, short_offsets.size()> shorts;
     std::array<likeness, long_offsets.size()> longs;
     std::transform(short_offsets.begin(), short_offsets.end(), shorts.begin(),
-                   [&](int offset) { return likeness(at(offset), at(offset + period)); });
+                   [&](int offset) { return likeness(at(offset), at(offset + period), scale); });
     std::transform(long_offsets.begin(), long_offsets.end(), longs.begin(),
-                   [&](int offset) { return likeness(at(offset), at(offset + fft_size)); });
+                   [&](int offset) { return likeness(at(offset), at(offset + fft_size), scale); });
     for (int i = 0; i < transient_periods; ++i)
         shorts[i].noise -= std::clamp(shorts[i].noise - shorts.back().noise, 0.0f, own_noise_share);
     float most_noise = 0;
@@ -123,23 +108,24 @@ preamble_check check_training_fields(const sample_view& samples, int64_t start,
     const auto is_stepped = [&](const likeness& fit) {
         return is_off(fit) && (1 - fit.match) < 0.05f + 4 * least_noise / (fit.gain * fit.gain);
     };
-    const stretch model =
-        expected_short_symbol(samples.at(start + long_window), cfo_rad_per_sample, scale);
-    bool is_broken = shorts[0].noise > own_noise_share + 5 * least_noise;
-    // The period before the stored ones only tells what happened to them.
-    const likeness before(at(preamble_offset - period), model);
-    bool has_step = is_broken && is_stepped(before);
-    for (int offset = preamble_offset; offset + period < short_training_end; offset += period) {
-        const likeness fit(at(offset), model);
-        is_broken |= is_off(fit);
-        has_step |= is_stepped(fit);
-    }
+    const stretch model = expected_short_symbol(at(long_window), cfo_rad_per_sample);
+    const auto fit_at = [&](int offset) {
+        return samples.holds(start + offset, period) ? likeness(at(offset), model.data(), scale)
+                                                     : likeness{};
+    };
 
     preamble_check check;
-    // A recorder leaves zeros, or closes the gap, so that the burst before takes their place.
-    if (is_broken && (before.gain < 0.1f || before.match < 0.4f))
-        check.flaws = cut_start;
-    else if (has_step || std::any_of(longs.begin(), longs.end(), is_stepped))
+    if (shorts[0].noise > own_noise_share + 5 * least_noise || is_off(fit_at(preamble_offset))) {
+        // The period before the stored ones only tells what happened to them. A recorder leaves
+        // zeros, or closes the gap, so that the burst before takes their place.
+        const likeness before = fit_at(preamble_offset - period);
+        if (before.gain < 0.1f || before.match < 0.4f)
+            check.flaws = cut_start;
+        else if (is_stepped(before) || is_stepped(fit_at(preamble_offset)))
+            check.flaws = gain_step;
+    }
+    if (!check.flaws && (std::any_of(shorts.begin(), shorts.end(), is_stepped) ||
+                         std::any_of(longs.begin(), longs.end(), is_stepped)))
         check.flaws = gain_step;
     check.most_noise = (most_noise - own_noise_share) * signal_power;
     check.least_noise = least_noise * signal_power;
