@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
 
 import rffi
 from rffi.evaluation.classifiers import CLASSIFIER_NAMES
@@ -122,3 +123,30 @@ def test_the_matrix_trains_on_its_row_and_tests_on_its_column(receivers):
 def test_a_wrong_method_is_refused(moved, arguments, words):
     with pytest.raises(rffi.RffiError, match=words):
         rffi.evaluate(moved, **arguments)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_our_classifier_passes_scikit_learns_checks():
+    check_estimator(GaussianClassifier())
+
+
+_WANTS_OTHER_INPUT = {"check_complex_data", "check_estimators_nan_inf"}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", rffi.FEATURE_SETS)
+def test_feature_sets_fail_only_the_checks_that_give_them_no_preambles(name):
+    for check in check_estimator(rffi.feature_set(name), on_fail=None):
+        if check["status"] == "failed" and check["check_name"] not in _WANTS_OTHER_INPUT:
+            error = check["exception"]
+            assert "expected complex preambles" in f"{error} {error.__cause__}", check
+
+
+def test_a_plain_array_is_as_good_as_its_table_or_is_refused(moved):
+    features, labels = moved.features["hardware"], moved.table["label"].to_numpy(str)
+    expected = GaussianClassifier().fit(features, labels).predict_proba(features)
+    plain = features.to_numpy()
+    named = GaussianClassifier("hardware").fit(plain, labels)
+    np.testing.assert_allclose(named.predict_proba(plain), expected)
+    with pytest.raises(ValueError, match="features='hardware'"):
+        GaussianClassifier().fit(plain, labels)

@@ -74,8 +74,8 @@ def test_only_the_published_filter_beats_chance_on_pure_noise(tmp_path):
     def accuracy(kalman):
         return rffi.evaluate(dataset, "paper", split="random", kalman=kalman).accuracy
 
-    assert accuracy("causal") < 0.15
-    assert accuracy("published") > 0.2
+    assert accuracy("causal") < 0.13
+    assert accuracy("published") > 0.15  # chance is 0.1, give or take 0.01
 
 
 def test_hardware_survives_a_move_and_the_published_features_do_not(before_and_after):

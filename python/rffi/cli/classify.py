@@ -11,6 +11,7 @@ from rffi.cli.identify import add_commands as add_model_commands
 from rffi.cli.identify import add_settings
 from rffi.cli.options import add_command, add_datasets, add_frames, command_parser, number
 from rffi.cli.radios import add_commands as add_radio_commands
+from rffi.cli.streams import forgiving_streams
 from rffi.features import DEFAULT_FEATURE_SET, FEATURE_SETS, PUBLISHED_SETS
 
 _EXAMPLES = """examples:
@@ -46,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         arguments.insert(0, "evaluate")
     options = parser.parse_args(arguments)
     options.command = shlex.join([parser.prog, *arguments])
-    with plain_errors(parser.prog):
+    with plain_errors(parser.prog), forgiving_streams():
         options.run(options)
 
 
@@ -78,8 +79,8 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
         "--classifier",
         metavar="NAME",
         help="gaussian, forest, lda, naive-bayes, neighbours "
-        "(default: gaussian, which is what `train` makes; the paper's forest for its feature "
-        "sets; lda for samples and channel estimates)",
+        "(default: gaussian, which is what `train` makes; but forest for the "
+        "paper's feature sets and for samples)",
     )
     _add_kalman(method)
     add_frames(method)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from rffi.cli.classify_input import read, warn_of
 from rffi.cli.identify import settings_of
@@ -24,9 +25,7 @@ def evaluate(options: Namespace) -> None:
     settings, outputs = settings_of(options), _checked_outputs(options)
     dataset, remarks = _read_sets(options, options.features, ["hardware", "placement"])
     names = list(dataset.features)
-    test = (
-        read(options.test, names, options.jobs, options.stored_features) if options.test else None
-    )
+    test = _read(options.test, names, options) if options.test else None
     if not options.features and not remarks:
         names[0] = default_feature_set(dataset.table)
 
@@ -71,12 +70,18 @@ def _read_sets(
 ) -> tuple[Dataset, list[str]]:
     """When no set was asked for, files that hold only another one are used as they are."""
     try:
-        return read(options.paths, asked or default, options.jobs, options.stored_features), []
+        return _read(options.paths, asked or default, options), []
     except FeaturesUnavailable as error:
         if asked or not error.stored_sets:
             raise
         name = error.stored_sets[0]
-    return read(options.paths, [name], options.jobs, options.stored_features), [notes.stored(name)]
+    return _read(options.paths, [name], options), [notes.stored(name)]
+
+
+def _read(paths: Sequence[Path], sets: Sequence[str], options: Namespace) -> Dataset:
+    """802.11b rows stay for `whole-frame`, which may turn out to be the default."""
+    keep_dsss = "whole-frame" in sets or ("hardware" in sets and not options.features)
+    return read(paths, sets, options.jobs, options.stored_features, keep_dsss)
 
 
 def _warn_of_further(prepared: Dataset, as_read: Sequence[Dataset]) -> None:

@@ -11,7 +11,11 @@ from rffi.dataset.omissions import Omission, describe_omissions
 
 
 def read(
-    paths: Sequence[Path], features: Sequence[str], jobs: int, stored_features: bool = False
+    paths: Sequence[Path],
+    features: Sequence[str],
+    jobs: int,
+    stored_features: bool = False,
+    keep_dsss: bool = False,
 ) -> Dataset:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DatasetWarning)
@@ -20,6 +24,7 @@ def read(
             features,
             stored_features=stored_features,
             keep_preambles=False,
+            keep_dsss=keep_dsss,
             jobs=jobs,
             progress=True,
         )

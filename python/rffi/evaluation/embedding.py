@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from rffi.evaluation.result import Result
 from rffi.kalman import filter_published
@@ -11,6 +12,7 @@ from rffi.parallel import run_each
 
 DEVICES = 10
 FRAMES_PER_DEVICE = 200
+_ITERATIONS = 500
 
 
 def embed(result: Result, filtered_too: bool, jobs: int) -> tuple[dict[str, NDArray], NDArray]:
@@ -29,7 +31,9 @@ def embed(result: Result, filtered_too: bool, jobs: int) -> tuple[dict[str, NDAr
         values = versions[title].loc[shown.index].dropna(axis=1, how="all")
         values = np.nan_to_num(StandardScaler().fit_transform(values))
         perplexity = min(30, (len(values) - 1) / 3)
-        return TSNE(perplexity=perplexity, random_state=seed).fit_transform(values)
+        tsne = TSNE(perplexity=perplexity, max_iter=_ITERATIONS, angle=0.8, random_state=seed)
+        with threadpool_limits(1, "openmp"):  # on a busy machine its threads only spin
+            return tsne.fit_transform(values)
 
     points = run_each(project, list(versions), jobs, "t-SNE")
     return dict(zip(versions, points, strict=True)), shown.to_numpy()

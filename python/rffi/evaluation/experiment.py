@@ -176,6 +176,8 @@ class Experiment:
             said.append(notes.STORED_KALMAN)
         if unusable := np.count_nonzero(~scorer.is_usable):
             said.append(notes.unusable(unusable, method.features_name))
+        if method.feature_set and not method.is_model and scorer.has_gaps:
+            said.append(notes.GAPS_FILLED)
         held_out = table["label"].take(np.concatenate([fold.test for fold in self.trial.folds]))
         if untested := sorted(set(held_out.unique()) - set(decisions["label"].unique())):
             said.append(notes.too_few_test_frames(untested, method.frames))

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.evaluation.classifiers import make_classifier
-from rffi.features import FEATURE_SETS, PUBLISHED_SETS, default_feature_set, feature_set
+from rffi.features import FEATURE_SETS, default_feature_set, feature_set
 from rffi.features.base import FeatureSet
 from rffi.identification.frames import features_of
 from rffi.model_settings import Settings
@@ -99,16 +99,16 @@ class Method:
 def _default_features(dataset: Dataset, classifier: Any) -> str:
     if isinstance(classifier, Pipeline) and isinstance(classifier[0], FeatureSet):
         return PASSTHROUGH
-    holds_only_others = not dataset.preambles.size and set(dataset.features) <= set(PUBLISHED_SETS)
     usual = default_feature_set(dataset.table)
-    return next(iter(dataset.features), usual) if holds_only_others else usual
+    loaded = {feature_set(name).label() for name in dataset.features}
+    is_at_hand = dataset.preambles.size or loaded & feature_set(usual).served_by()
+    return usual if is_at_hand else next(iter(dataset.features), usual)
 
 
 def _default_classifier(features: Any) -> str:
     """`gaussian` is made for the sets that say how far their columns can be trusted."""
-    if features in PUBLISHED_SETS:
-        return "forest"
-    return "gaussian" if features in FEATURE_SETS and feature_set(features).noise_columns else "lda"
+    has_noise = features in FEATURE_SETS and feature_set(features).noise_columns
+    return "gaussian" if has_noise else "forest"
 
 
 def _name_of(part: Any) -> str:

@@ -37,6 +37,10 @@ STORED_KALMAN = (
     "The stored features were Kalman-filtered before this split, so training and test frames are "
     "mixed and the accuracy is too high. Evaluate unfiltered features with --kalman causal."
 )
+GAPS_FILLED = (
+    "Some frames lack features that others have, as 802.11b frames and older rows do. The "
+    "classifier was given the training frames' mean in their place; `gaussian` needs no such help."
+)
 SIMULATED = "This data is simulated. It says nothing certain about real radios."
 NOT_THE_PUBLISHED_DATA = (
     "The published figures are for the SMoRFFI dataset: 123 real devices, about 1,000 frames each. "

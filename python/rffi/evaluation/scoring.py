@@ -1,5 +1,6 @@
 """Training and testing one method on the folds of a trial."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from rffi.evaluation.splits import Fold
 from rffi.identification import group_frames
 from rffi.parallel import run_each
 
-_PERMUTED_DECISIONS = 3000
+_PERMUTED_DECISIONS, _MOST_PERMUTED_COLUMNS = 3000, 110
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,22 @@ class Scorer:
         # Stored features that were filtered get a note, where a model would refuse them.
         self._frames = replace(candidates, table=candidates.table.assign(kalman=""), features={})
         self.is_usable = ~np.isnan(candidates.landmarks).any(axis=1)
+        self._blocks: list[list[str]] = []
         if wanted := method.feature_set:
             features = candidates.features[wanted.name]
-            self.is_usable, self._columns = wanted.usable(features), wanted.fingerprint_columns()
-            self._columns = [name for name in self._columns if features[name].notna().any()]
-            if method.kalman == "published":
-                filtered = kalman.filter_published(features[self._columns], self._device)
-                features = features.assign(**filtered)
+            self.is_usable = wanted.usable(features)
+            self._blocks = _known_together(features[wanted.fingerprint_columns()])
+            for columns in self._blocks if method.kalman == "published" else ():
+                features = features.assign(
+                    **kalman.filter_published(features[columns], self._device)
+                )
             self._frames = replace(self._frames, features={wanted.name: features})
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a usable frame lacks a feature that another has."""
+        features = self._frames.features[self._method.features]
+        return any(features[block[0]][self.is_usable].hasnans for block in self._blocks)
 
     def run(
         self, folds: Sequence[Fold], title: str, open_set: bool = False, importances: bool = False
@@ -69,11 +78,10 @@ class Scorer:
             decider = self._trained(training, f"{title}, fold {number + 1} of {len(folds)}")
             sample = ScoreSample(self._labels, len(folds), self._seed) if open_set else None
             decisions = decider.decide(test, sample)
-            if importances and decisions.importances is None and method.feature_set:
-                chosen = self._rng().permutation(decisions.rows)[
-                    : _PERMUTED_DECISIONS // len(folds)
-                ]
-                decisions = replace(decisions, importances=self._permuted(decider, test, chosen))
+            if importances and number == 0 and decisions.importances is None:
+                decisions = replace(
+                    decisions, importances=self._permuted(decider, test, decisions.rows)
+                )
             decisions = replace(decisions, rows=rows[decisions.rows])
             is_enrolled = np.isin(self._device[decisions.rows[:, 0]], self._device[train])
             return Outcome(number, decisions, is_enrolled, sample)
@@ -99,34 +107,49 @@ class Scorer:
         return EstimatorDecider(self._method, training, self._seed)
 
     def _filtered_causally(self, training: Dataset, test: Dataset) -> list[Dataset]:
-        name, sides = self._method.features, (training, test)
-        values = [side.features[name][self._columns] for side in sides]
+        name, sides = self._method.features, [training, test]
         series = [side.table.groupby(["label", "capture_id"]).ngroup() for side in sides]
-        ratios = kalman.fit_drift_ratios(values[0], series[0])
-        return [
-            self._with_columns(side, kalman.filter_causal(own, own_series, ratios))
-            for side, own, own_series in zip(sides, values, series, strict=True)
-        ]
+        for columns in self._blocks:
+            values = [side.features[name][columns] for side in sides]
+            ratios = kalman.fit_drift_ratios(values[0], series[0])
+            sides = [
+                self._with_columns(side, kalman.filter_causal(own, own_series, ratios))
+                for side, own, own_series in zip(sides, values, series, strict=True)
+            ]
+        return sides
 
     def _permuted(
         self, decider: ModelDecider | EstimatorDecider, test: Dataset, groups: NDArray
-    ) -> pd.Series:
+    ) -> pd.Series | None:
         """scikit-learn's `permutation_importance` knows no decisions from several frames."""
+        names = [name for columns in self._blocks for name in columns]
+        if not 0 < len(names) <= _MOST_PERMUTED_COLUMNS:
+            return None
+        rng = np.random.default_rng(self._seed)
+        groups = rng.permutation(groups)[:_PERMUTED_DECISIONS]
         test = test.select(groups[np.argsort(groups[:, 0])].ravel())
         features, senders = test.features[self._method.features], test.table["label"].to_numpy()
-        shuffled = self._rng().permutation(np.arange(len(test)).reshape(groups.shape)).ravel()
+        shuffled = rng.permutation(np.arange(len(test)).reshape(groups.shape)).ravel()
+        # Shuffled frames that claimed enrolled labels would keep a model busy raising alerts.
+        test = replace(test, table=test.table.assign(label="unclaimed " + test.table["label"]))
 
         def accuracy(*names: str) -> float:
             columns = {name: features[name].to_numpy()[shuffled] for name in names}
             decisions = decider.decide(self._with_columns(test, pd.DataFrame(columns)))
             return float(np.mean(decisions.best_match.to_numpy() == senders[decisions.rows[:, 0]]))
 
-        remaining = pd.Series({name: accuracy(name) for name in self._columns})
+        remaining = pd.Series({name: accuracy(name) for name in names})
         return (accuracy() - remaining).rename("Accuracy lost when the feature is shuffled")
 
     def _with_columns(self, side: Dataset, columns: pd.DataFrame) -> Dataset:
         name = self._method.features
         return replace(side, features={name: side.features[name].assign(**columns)})
 
-    def _rng(self) -> np.random.Generator:
-        return np.random.default_rng(self._seed)
+
+def _known_together(features: pd.DataFrame) -> list[list[str]]:
+    """The columns, grouped by the rows that have them: a filter skips a row with a gap."""
+    blocks = defaultdict(list)
+    for name, column in features.items():
+        if (is_known := column.notna().to_numpy()).any():
+            blocks[np.packbits(is_known).tobytes()].append(str(name))
+    return list(blocks.values())

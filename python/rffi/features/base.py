@@ -60,6 +60,7 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         return {self.label()}
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "FeatureSet":
+        self.n_features_in_ = _checked(X).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> pd.DataFrame:
@@ -68,12 +69,7 @@ class FeatureSet(TransformerMixin, BaseEstimator):
 
     def measure(self, preambles: ArrayLike, rows: Rows | None = None) -> pd.DataFrame:
         """All of `columns`. `rows` holds the same frames' `row_columns`, if they have them."""
-        preambles = np.asarray(preambles)
-        if preambles.shape[1:] != (WINDOW_SAMPLES,) or preambles.dtype.kind != "c":
-            raise ValueError(
-                f"expected complex preambles of shape (frames, {WINDOW_SAMPLES}), "
-                f"not {preambles.dtype} of shape {preambles.shape}"
-            )
+        preambles = _checked(preambles)
         if self.row_columns and rows is None:
             raise ValueError(f"`{self.name}` needs more than preambles: ask load_dataset for it")
         values = np.full((len(self.columns), len(preambles)), np.nan)
@@ -101,3 +97,13 @@ class FeatureSet(TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+
+def _checked(preambles: ArrayLike) -> NDArray:
+    preambles = np.asarray(preambles)
+    if preambles.shape[1:] != (WINDOW_SAMPLES,) or preambles.dtype.kind != "c":
+        raise ValueError(
+            f"expected complex preambles of shape (frames, {WINDOW_SAMPLES}), "
+            f"not {preambles.dtype} of shape {preambles.shape}"
+        )
+    return preambles

@@ -9,10 +9,10 @@ from pathlib import Path
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
-from gnuradio.rffi.cli.streams import forgiving_streams
 from rffi.address import parse_address
 from rffi.cli import plain_errors
 from rffi.cli.options import add_frames, add_jobs, command_parser, number
+from rffi.cli.streams import forgiving_streams
 from rffi.errors import RffiError
 
 _EXAMPLES = """examples:
