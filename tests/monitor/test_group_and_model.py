@@ -10,11 +10,6 @@ from rffi.cli.classify import main as classify
 from rffi.simulate import FIELD_TRAFFIC, Campaign, Fleet, Role, write_dataset, write_recording
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def pairwise_f1(found, true):
     def pairs(*keys):
         sizes = pd.Series(0, range(len(true))).groupby([np.asarray(k) for k in keys]).size()

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pmt
 from numpy.typing import NDArray
 
-from gnuradio.rffi.batching_sink import BATCH_ROWS, BatchingSink
-from gnuradio.rffi.frame_rows import row_columns
+from gnuradio.rffi.network_sink import NetworkSink
 from rffi.preamble import SAMPLE_RATE_HZ
 
 if TYPE_CHECKING:
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 _TO_PMT = {str: pmt.intern, float: pmt.from_double, int: pmt.from_long}
 
 
-class identifier(BatchingSink):
-    """Gives verdicts on the selected frames, and alerts when an address is used by another radio.
+class identifier(NetworkSink):
+    """Gives verdicts on the selected frames, and alerts on spoofed addresses and evil twins.
 
     Both leave as dictionaries on the message ports `verdicts` and `alerts`. An alert also prints
     a sentence on standard error and one line of JSON on standard output.
@@ -44,14 +43,11 @@ class identifier(BatchingSink):
         # Only a flowgraph with this block waits for pandas and scikit-learn to load.
         from rffi.identification import Watch, load_model
 
-        super().__init__("identifier")
+        super().__init__("identifier", input_rate_hz)
         self.model = load_model(model_path)
         self._watch = Watch(self.model, frames_per_decision, verdicts_path, alerts_path, on_alert)
-        self._input_rate_hz = input_rate_hz
         self.message_port_register_out(pmt.intern("verdicts"))
         self.message_port_register_out(pmt.intern("alerts"))
-        # Makes GNU Radio give the input a buffer of a whole batch, whichever block feeds it.
-        self.set_output_multiple(BATCH_ROWS // 2)
 
     def counters(self) -> dict[str, int]:
         """Decisions by verdict, and alerts, so far."""
@@ -59,8 +55,7 @@ class identifier(BatchingSink):
 
     def open(self) -> None:
         super().open()
-        self.set_output_multiple(1)  # the buffer is made by now, and no frame may be held back
-        self._watch.open()
+        self._watch.open(self.defer)
 
     def take(self, frames: NDArray) -> None:
         super().take(frames)
@@ -69,8 +64,8 @@ class identifier(BatchingSink):
             with self.lock:
                 self._flush()
 
-    def take_batch(self, rows: NDArray) -> None:
-        findings = self._watch.take(row_columns(rows, self._input_rate_hz))
+    def take_rows(self, rows: dict[str, NDArray]) -> None:
+        findings = self._watch.take(rows)
         self._publish("verdicts", _records(findings.verdicts))
         self._publish("alerts", (alert.as_dict() for alert in findings.alerts))
 

@@ -23,7 +23,7 @@ class Difference:
     heard: float
 
     def __str__(self) -> str:
-        return f"{self.feature} {self.heard:g} for {self.enrolled:g}"
+        return f"{self.feature} {self.heard:g} (enrolled {self.enrolled:g})"
 
 
 @dataclass(frozen=True)

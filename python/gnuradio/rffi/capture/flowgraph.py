@@ -50,7 +50,7 @@ class CaptureFlowgraph(Reception):
         """Call just before `capture`: this renames earlier logs and waits for a pipe's reader."""
         self.outputs.connect(self, self._label)
         if self._watch:
-            self._watch.open()
+            self._watch.open(self.dataset.defer)
 
     def capture(self, signals: list[int], watch: Callable[[Counters], bool]) -> Result:
         """As `receive`, and ends when the targets are full."""

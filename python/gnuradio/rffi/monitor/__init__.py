@@ -1,0 +1,1 @@
+"""The parts of `rffi_monitor`."""

@@ -1,0 +1,98 @@
+"""All that the monitor knows. It outlasts the flowgraph, which a radio's return makes anew."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gnuradio.rffi.monitor.options import MonitorOptions
+from gnuradio.rffi.network_sink import NetworkSink
+from rffi.dataset.roster import read_roster
+from rffi.identification import Watch, load_model
+from rffi.identification.messages import Alert, Notice
+from rffi.monitoring.alert_command import AlertCommand
+from rffi.monitoring.survey import MOST_ADDRESSES, Survey
+from rffi.monitoring.thinning import Thinning
+
+REMIND_AFTER_S = 3600.0
+
+_log = logging.getLogger(__name__)
+
+
+class Monitor:
+    def __init__(self, options: MonitorOptions) -> None:
+        roster = read_roster(options.roster_path) if options.roster_path else []
+        self.model = load_model(options.model) if options.model else None
+        self._names = {entry.address: entry.name for entry in roster if entry.name}
+        self._lock, self._counts = threading.Lock(), Counter[str]()
+        self._survey, self._thinning = Survey(), Thinning()
+        self._command = AlertCommand(options.on_alert) if options.on_alert else None
+        self.watch = None
+        if self.model:
+            self._enrolled = pd.Index(self.model.addresses, object)
+            profiles = self.model.profiles[["address", "label"]].tolist()
+            self._names = {a: label for a, label in profiles if a and label != a} | self._names
+            self.watch = Watch(
+                self.model,
+                on_alert=self._on_alert,
+                on_notice=self._on_notice,
+                names=self._names,
+                repeat_s=REMIND_AFTER_S,
+            )
+
+    def take(self, rows: Mapping[str, NDArray]) -> None:
+        """`rows` are a `NetworkSink`'s."""
+        with self._lock:
+            self._survey.take(rows)
+            self._counts["frames"] += len(rows["flaws"])
+            self._counts["flawed"] += int(np.count_nonzero(rows["flaws"] != ""))
+        if not self.watch:
+            return
+        # A frame that names neither an enrolled address nor a network claims nothing.
+        wanted = (self._enrolled.get_indexer(rows["mac_address"]) >= 0) | (rows["ssid"] != "")
+        ordinary = np.flatnonzero(wanted & ~rows["is_management"])
+        wanted[ordinary] = self._thinning.keeps(
+            rows["mac_address"][ordinary], rows["time_s"][ordinary]
+        )
+        if len(judged := np.flatnonzero(wanted)):
+            self.watch.take({name: values[judged] for name, values in rows.items()})
+
+    def counters(self) -> Counter[str]:
+        """`frames`, `flawed`, `addresses`, `forgotten` and `thinned`, with those of the `Watch`."""
+        with self._lock:
+            heard, kept = self._survey.addresses_heard, len(self._survey)
+            counts = {**self._counts, "addresses": heard, "forgotten": heard - kept}
+        judged = self.watch.counters() if self.watch else {}
+        return Counter(counts | judged | {"thinned": self._thinning.thinned})
+
+    def survey(self, most: int = MOST_ADDRESSES) -> pd.DataFrame:
+        with self._lock:
+            snapshot = self._survey.snapshot(most)
+        return snapshot.table(self._names)
+
+    def close(self) -> None:
+        if self._command:
+            self._command.close()
+
+    def _on_alert(self, alert: Alert) -> None:
+        _log.error("%s", alert)
+        if self._command:
+            self._command.send(alert.to_json())
+
+    def _on_notice(self, notice: Notice) -> None:
+        _log.log(
+            logging.WARNING if notice.kind == "undecided_frames" else logging.INFO, "%s", notice
+        )
+
+
+class MonitorSink(NetworkSink):
+    def __init__(self, monitor: Monitor, input_rate_hz: float) -> None:
+        super().__init__("monitor", input_rate_hz)
+        self._monitor = monitor
+
+    def take_rows(self, rows: dict[str, NDArray]) -> None:
+        self._monitor.take(rows)

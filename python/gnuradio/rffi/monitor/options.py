@@ -1,0 +1,15 @@
+"""What `rffi_monitor` was asked for. This module needs no GNU Radio."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gnuradio.rffi.inputs.options import InputOptions
+
+
+@dataclass(frozen=True)
+class MonitorOptions:
+    input: InputOptions
+    model: Path | None = None
+    roster_path: Path | None = None
+    on_alert: str | None = None
+    survey: bool = False

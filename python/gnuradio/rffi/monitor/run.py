@@ -1,0 +1,133 @@
+"""Running the monitor, through a radio's absences, to its closing words."""
+
+import gc
+import logging
+import time
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+
+from gnuradio.rffi.inputs.base import Counters, Input
+from gnuradio.rffi.inputs.opening import open_input
+from gnuradio.rffi.inputs.reception import WATCH_INTERVAL_S, Reception, stop_signals
+from gnuradio.rffi.monitor.display import Show, live_display, print_survey, status_line
+from gnuradio.rffi.monitor.monitor import Monitor, MonitorSink
+from gnuradio.rffi.monitor.options import MonitorOptions
+from rffi.errors import RffiError
+from rffi.monitoring.health import Health
+from rffi.monitoring.log import logging_lines
+from rffi.words import counted
+
+RETRY_AFTER_S = 3.0
+STATUS_EVERY_S = 3600.0
+
+_log = logging.getLogger(__name__)
+
+
+def run_monitor(options: MonitorOptions) -> None:
+    """Raises the error that ended the run, after the closing words."""
+    with logging_lines(with_time=not options.input.paths), closing(Monitor(options)) as monitor:
+        with stop_signals() as signals, live_display(monitor) as show:
+            run = _Run(options, monitor, signals, show)
+            error = run.listen()
+        if options.survey or not options.model:
+            print_survey(monitor.survey())
+        counters = run.counters({})
+        _log.info("%s", status_line(run.heard_s(counters), counters))
+    if error:
+        raise error
+
+
+class _Run:
+    def __init__(
+        self, options: MonitorOptions, monitor: Monitor, signals: list[int], show: Show
+    ) -> None:
+        self._options, self._monitor, self._signals, self._show = options, monitor, signals, show
+        self._earlier = Counter[str]()
+        """The counters of the receptions that have ended."""
+        self._health = Health()
+        self._status_due_s = time.monotonic() + STATUS_EVERY_S
+        self._deaf_since_s: float | None = None
+
+    def counters(self, current: Counters) -> Counter[str]:
+        counters = self._monitor.counters()
+        counters.update(self._earlier + Counter(current))
+        return counters
+
+    def heard_s(self, counters: Counter[str]) -> float:
+        return (
+            counters["samples"] + counters["dropped_samples"]
+        ) / self._options.input.bandwidth_hz
+
+    def listen(self) -> Exception | None:
+        """A radio that is missing at the start is a mistake. One that goes later is awaited."""
+        source: Input | None = open_input(self._options.input)
+        while source:
+            error, is_lost = self._receive(source)
+            if not is_lost:
+                return error
+            if self._deaf_since_s is None:
+                self._deaf_since_s = time.monotonic()
+                _log.error("Deaf: %s. Waiting for the radio to return.", error)
+            source = None
+            gc.collect()  # The driver holds on to the device for as long as its block lives.
+            source = self._await_radio()
+        return None
+
+    def _receive(self, source: Input) -> tuple[Exception | None, bool]:
+        """The error, if any, and whether it is the loss of a radio."""
+        reception, sink = Reception(source), MonitorSink(self._monitor, source.index_rate_hz)
+        reception.attach(sink)
+        if source.is_live and not self._earlier:
+            _log.info("%s", self._opening_line(source))
+        error = reception.receive(self._signals, self._look)
+        self._earlier += Counter(counters := reception.counters())
+        if not source.is_live and not error and not self._monitor.counters()["frames"]:
+            cause = source.diagnose(counters) or "rffi_capture says what became of each burst."
+            _log.warning("Deaf: no frame named its sender. %s", cause)
+        is_lost = bool(error) and source.is_live and not sink.error
+        return error, is_lost
+
+    def _opening_line(self, source: Input) -> str:
+        frequencies = ", ".join(f"{hz / 1e6:.7g}" for hz in source.frequencies_hz)
+        model = self._monitor.model
+        guarding = f", guarding {counted(len(model.labels), 'radio')}" if model else ""
+        return f"Listening with {source.name} at {frequencies} MHz{guarding}."
+
+    def _look(self, current: Counters) -> bool:
+        counters = self.counters(current)
+        if self._deaf_since_s is not None and current["samples"]:
+            _log.info("The radio is back after %.0f s.", time.monotonic() - self._deaf_since_s)
+            self._deaf_since_s = None
+        self._health.check(self.heard_s(counters), counters)
+        self._report(counters)
+        return True
+
+    def _report(self, counters: Counter[str]) -> None:
+        self._show(self.heard_s(counters), counters)
+        if time.monotonic() >= self._status_due_s:
+            self._status_due_s = time.monotonic() + STATUS_EVERY_S
+            if self._deaf_since_s is not None:
+                _log.error("Deaf for %.0f s now.", time.monotonic() - self._deaf_since_s)
+            _log.info("%s", status_line(self.heard_s(counters), counters))
+
+    def _await_radio(self) -> Input | None:
+        """None if a signal comes first."""
+        options, counters, cause = self._options.input, self.counters({}), ""
+        if options.duration_s:
+            left_s = max(options.duration_s - self.heard_s(counters), WATCH_INTERVAL_S)
+            options = replace(options, duration_s=left_s)
+        retry_at_s = time.monotonic() + RETRY_AFTER_S
+        while not self._signals:
+            time.sleep(WATCH_INTERVAL_S)
+            self._report(counters)
+            if time.monotonic() < retry_at_s:
+                continue
+            try:
+                return open_input(options)
+            except (RffiError, OSError) as error:
+                if str(error) != cause:
+                    _log.warning("Still deaf: %s", error)
+                cause = str(error)
+            retry_at_s = time.monotonic() + RETRY_AFTER_S
+        return None

@@ -1,0 +1,75 @@
+"""Says when the monitor cannot do its job, once, and again when it can."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trouble:
+    span_s: float
+    """It is judged on the counters' growth over this long."""
+    shows_in: Callable[[Counter[str]], bool]
+    begun: str
+    """To be formatted with that growth."""
+    ended: str
+
+
+TROUBLES = (
+    Trouble(
+        30,
+        lambda new: not new["frames"],
+        "Deaf: samples come, but no frame has named its sender for 30 s. "
+        "Check the antenna, the gain and the channel.",
+        "Frames are heard again.",
+    ),
+    Trouble(
+        30,
+        lambda new: new["flawed"] > new["frames"] / 2,
+        "Nearly deaf: {flawed:,} of the last {frames:,} frames were flawed. "
+        "Lower the gain, and turn AGC and squelch off.",
+        "Most frames are sound again.",
+    ),
+    Trouble(
+        30,
+        lambda new: new["dropped_samples"] > new["samples"] / 100,
+        "Partly deaf: the radio drops samples, which this computer takes too slowly.",
+        "The radio drops hardly any samples now.",
+    ),
+    Trouble(
+        10,
+        lambda new: new["addresses"] > 2000,
+        "A flood: {addresses:,} new addresses in 10 s. The survey forgets the least heard.",
+        "The flood of new addresses has ended.",
+    ),
+    Trouble(
+        60,
+        lambda new: new["thinned"] > 0,
+        "The air is crowded: {thinned:,} data and control frames of the chattiest addresses went "
+        "unjudged in a minute. All management frames are judged.",
+        "Every frame of the enrolled addresses is judged again.",
+    ),
+)
+
+
+class Health:
+    def __init__(self) -> None:
+        self._since = {trouble: (0.0, Counter[str]()) for trouble in TROUBLES}
+        self._present: set[Trouble] = set()
+
+    def check(self, heard_s: float, counters: Counter[str]) -> None:
+        """`heard_s` is the length of all the signal so far, which the `counters` describe."""
+        for trouble, (since_s, earlier) in self._since.items():
+            if heard_s - since_s < trouble.span_s:
+                continue
+            self._since[trouble], new = (heard_s, counters), counters - earlier
+            if trouble.shows_in(new) == (trouble in self._present):
+                continue
+            self._present ^= {trouble}
+            if trouble in self._present:
+                _log.warning("%s", trouble.begun.format_map(new))
+            else:
+                _log.info("%s", trouble.ended)
