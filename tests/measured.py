@@ -10,6 +10,7 @@ ERRORS = {
     "frame_cfo_hz": "frame_cfo_error_hz",
     "clock_ppm": "clock_error_ppm",
     "frame_droop_db": "frame_droop_error_db",
+    "frame_ramp_db": "frame_ramp_error_db",
     "phase_noise_deg": "phase_noise_error_deg",
     "symbol_delay_samples": "symbol_delay_error_samples",
 }

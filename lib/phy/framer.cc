@@ -97,8 +97,7 @@ void framer::close_burst(const stage_input& input, int64_t end, int64_t next_sta
     d_open->family->finish(samples, cut, out);
     out.facts.flaws = d_flaws.find(samples, std::min(end, next_start), out.facts,
                                    d_open->family->check_preamble(samples, out.facts));
-    if (out.facts.flaws & clipped)
-        allow_for_clipping(out.facts);
+    allow_for_flaws(out.facts);
     d_times.place(out.facts);
     d_open.reset();
     d_store.clear();

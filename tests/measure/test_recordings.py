@@ -64,7 +64,7 @@ def test_the_clock_gives_the_carrier(access_point):
 @pytest.mark.parametrize(
     "name",
     [
-        *["frame_cfo_hz", "clock_ppm", "phase_noise_deg", "symbol_delay_samples"],
+        *["frame_cfo_hz", "clock_ppm", "phase_noise_deg", "symbol_delay_samples", "frame_ramp_db"],
         *["frame_image", "frame_image_slope", "frame_leak", "frame_compression", "receiver_image"],
     ],
 )
@@ -91,6 +91,11 @@ def test_the_symbols_edges_show_the_cyclic_shift_and_the_window(real, access_poi
     np.testing.assert_allclose(delays.median(), [4.5, 1.5, 0.5, 0.5], atol=0.06)
     intel = real[real.transmitter_address == INTEL].symbol_delay_samples
     assert intel.median() == pytest.approx(0.25, abs=0.06)
+
+
+def test_the_ramp_tells_real_radios_apart_by_cable_and_by_air(real, access_point):
+    assert np.ptp(access_point.groupby("file").frame_ramp_db.median()) < 0.15
+    assert np.ptp(real.groupby("transmitter_address").frame_ramp_db.median()) > 0.8
 
 
 def test_another_programs_frames_have_no_flaws(outside_data):

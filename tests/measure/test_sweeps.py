@@ -38,6 +38,7 @@ TOLERANCES = {
     "frame_leak": 6e-4,
     "frame_compression": 5e-4,
     "frame_droop_db": 0.01,
+    "frame_ramp_db": 0.05,
     "phase_noise_deg": 0.06,
     "symbol_delay_samples": 0.08,
     "frame_chain_mix": 0.1,
@@ -66,6 +67,7 @@ def sent(traffic, radio=RADIO, place=CABLE, receiver=RECEIVER, count=3, body=Non
 
 
 def true_values(radio=RADIO, receiver=RECEIVER):
+    rise = -np.expm1(-np.arange(17, 33) / max(radio.ramp_samples, 1e-3))
     return {
         "frame_cfo_hz": radio.cfo_hz * (1 + radio.crystal_ppm * 1e-6),
         "clock_ppm": radio.crystal_ppm,
@@ -74,6 +76,7 @@ def true_values(radio=RADIO, receiver=RECEIVER):
         "frame_leak": radio.carrier_leak,
         "frame_compression": radio.compression / (1 + 2 * radio.compression),
         "frame_droop_db": 0,
+        "frame_ramp_db": 10 * np.log10(np.mean(rise**2)),
         "phase_noise_deg": 0,
         "symbol_delay_samples": radio.window_samples / 2,
         "frame_chain_mix": 0,
@@ -111,7 +114,7 @@ def traffic(request):
         ("compression", [0, -0.025, 0.02j]),
         ("window_samples", [0, 2]),
         ("transient_hz", [165e3]),
-        ("ramp_samples", [5]),
+        ("ramp_samples", [8]),
     ],
 )
 def test_each_flaw_of_the_transmitter_moves_its_own_column_only(traffic, name, values):
@@ -123,7 +126,7 @@ def test_each_flaw_of_the_transmitter_moves_its_own_column_only(traffic, name, v
 
 @pytest.mark.parametrize(
     "change",
-    [{"iq_image": 0}, {"iq_image": 0.05}, {"dc": 0}, {"dc": 2 - 1j}, {"agc_step_db": 6}],
+    [{"iq_image": 0}, {"iq_image": 0.05}, {"dc": 0}, {"dc": 2 - 1j}],
     ids=str,
 )
 def test_the_receivers_flaws_stay_out_of_the_transmitters_columns(traffic, change):
@@ -131,9 +134,11 @@ def test_the_receivers_flaws_stay_out_of_the_transmitters_columns(traffic, chang
     check(sent(traffic, receiver=receiver), true_values(receiver=receiver))
 
 
-def test_a_cut_start_leaves_the_data_symbols_to_go_by(traffic):
+@pytest.mark.parametrize("flaw", [{"squelch_share": 1}, {"agc_step_db": 6}], ids=str)
+def test_a_spoilt_start_costs_only_the_ramp(traffic, flaw):
     radio = replace(RADIO, transient_hz=165e3)
-    check(sent(traffic, radio, receiver=replace(RECEIVER, squelch_share=1)), true_values())
+    samples = sent(traffic, radio, receiver=replace(RECEIVER, **flaw))
+    assert check(samples, true_values() | {"frame_ramp_db": None}).frame_ramp_db.isna().all()
 
 
 @pytest.mark.parametrize("delay_ns", [25, 130, 300, 600])
@@ -191,6 +196,14 @@ def test_phase_noise_is_measured_in_proportion(traffic):
     )
     assert 0.4 < one < 0.8
     assert three / one == pytest.approx(3, rel=0.05)
+
+
+def test_phase_noise_is_the_same_in_the_shortest_frames_and_with_short_guards():
+    kinds = Traffic(["12"], 200), Traffic(["24"], 32), Traffic(["mcs1"], 200, short_gi=True)
+    means = [
+        measured(sent(kind, count=300, phase_noise_deg=1)).phase_noise_deg.mean() for kind in kinds
+    ]
+    np.testing.assert_allclose(means, means[0], rtol=0.06)
 
 
 def test_at_zero_cfo_the_errors_say_that_the_two_images_cannot_be_parted():

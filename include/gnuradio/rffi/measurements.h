@@ -14,6 +14,7 @@
     each(frame_leak_re)           each(frame_leak_im)           each(frame_leak_error)          \
     each(frame_compression_re)    each(frame_compression_im)    each(frame_compression_error)   \
     each(frame_droop_db)          each(frame_droop_error_db)                                    \
+    each(frame_ramp_db)           each(frame_ramp_error_db)                                     \
     each(phase_noise_deg)         each(phase_noise_error_deg)                                   \
     each(symbol_delay_samples)    each(symbol_delay_error_samples)                              \
     each(frame_chain_mix)         each(frame_chain_mix_error)                                   \

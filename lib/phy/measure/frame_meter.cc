@@ -2,30 +2,15 @@
 #include "frame_meter.h"
 
 #include "report.h"
+#include "turn_on.h"
 
 #include "phy/extremes.h"
 #include "phy/kernels.h"
-
-#include <gnuradio/rffi/frame.h>
 
 #include <bitset>
 
 namespace gr::rffi::phy {
 namespace {
-
-//! Whether the carrier is still far from its settled frequency in the short training field. Where
-//! a squelch has cut that field, it may be.
-bool may_have_transient(const sample_view& samples, const decoded_burst& burst) {
-    constexpr int first = preamble_offset + 8, count = 64;
-    constexpr float limit_rad = two_pi * 15e3 / sample_rate_hz * short_symbol_samples;
-    if (!samples.holds(burst.start + first, count + short_symbol_samples))
-        return true;
-    const complex* early = samples.at(burst.start + first);
-    const complex mean = measure_extent(early, count).mean;
-    const complex turn = dot(early + short_symbol_samples, early, count, mean) *
-                         std::polar(1.0f, -burst.cfo_rad_per_sample * short_symbol_samples);
-    return !(std::abs(turn.imag()) < limit_rad * turn.real());
-}
 
 std::optional<quiet_air> air_before(const sample_view& samples, int64_t start,
                                     const known_burst& burst) {
@@ -122,7 +107,7 @@ measurements frame_meter::measure(const sample_view& samples, const decoded_burs
     d_known.edge_subcarrier = burst.layout.scheme->edge_subcarrier();
     d_known.cfo_rad_per_sample = burst.cfo_rad_per_sample;
     d_known.clock_error = burst.clock_error;
-    const bool has_transient = may_have_transient(samples, burst);
+    const bool has_transient = may_have_transient(samples, burst.start, burst.cfo_rad_per_sample);
     choose_symbols(burst, has_transient);
     if (!d_spectra.fill(samples, burst.start, d_known))
         return out;
@@ -130,6 +115,7 @@ measurements frame_meter::measure(const sample_view& samples, const decoded_burs
     if (!std::isfinite(fit.misfit))
         return out;
     report_fit(d_known, fit, d_edges.measure(samples, burst.start, d_known, fit), out);
+    report_ramp(samples, burst.start, has_transient, out);
 
     trace_gain(has_transient ? signal_field : 0);
     report_trends(d_points, d_known.cfo_rad_per_sample, out);

@@ -104,10 +104,12 @@ void report_fit(const known_burst& burst, const fit_result& fit, const symbol_ed
     out.symbol_delay_error_samples = std::hypot(edges.delay_samples.error, 0.05f + 3 * chains);
 }
 
-void allow_for_clipping(measurements& values) {
-    // It passes for compression, which the images were corrected by.
+void allow_for_flaws(frame_facts& values) {
+    if (values.flaws)
+        values.frame_ramp_db = values.frame_ramp_error_db = NAN;
+    // Clipping passes for compression, which the images were corrected by.
     const float compression = std::hypot(values.frame_compression_re, values.frame_compression_im);
-    if (std::isnan(compression))
+    if (!(values.flaws & clipped) || std::isnan(compression))
         return;
     values.frame_compression_error = std::hypot(values.frame_compression_error, compression);
     const auto doubt = [&](float re, float im, float& error) {

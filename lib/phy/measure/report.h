@@ -3,6 +3,8 @@
 
 #include "symbol_edges.h"
 
+#include <gnuradio/rffi/frame.h>
+
 namespace gr::rffi::phy {
 
 /*!
@@ -12,7 +14,7 @@ namespace gr::rffi::phy {
 void report_fit(const known_burst& burst, const fit_result& fit, const symbol_edges& edges,
                 measurements& out);
 
-//! Widens the errors of a burst that the receiver has clipped.
-void allow_for_clipping(measurements& values);
+//! Withdraws the measurements that a burst's flaws spoil, or widens their errors.
+void allow_for_flaws(frame_facts& values);
 
 } // namespace gr::rffi::phy

@@ -41,6 +41,7 @@ struct phase_steps {
         }
         noise_variance /= spare_count + 1;
         wander_variance = (step_step - t_step * t_step / t_t) / (2 * spare_count) - noise_variance;
+        wander_variance *= symbol_samples / std::sqrt(t_t / (spare_count + 1)); // Short guards.
     }
 
     float likely_wander_variance() const {
@@ -54,8 +55,9 @@ struct phase_steps {
         if (spare_count == 0)
             return unknown;
         const float likely = likely_wander_variance();
-        const float variance_error = (likely + noise_variance) * std::sqrt(2.0f / spare_count);
-        return {std::sqrt(std::max(wander_variance, 0.0f)),
+        // Adjacent steps share a point. The root of a mean of few squares falls short.
+        const float variance_error = (likely + noise_variance) * std::sqrt(3.0f / spare_count);
+        return {std::sqrt(std::max(wander_variance, 0.0f)) * (1 + 0.27f / spare_count),
                 variance_error / std::sqrt(4 * likely + variance_error)};
     }
 };
@@ -104,7 +106,6 @@ estimate droop_db(const std::vector<gain_point>& points) {
         fall += (first == early_droop_offset ? sum : -sum) / information;
         variance += 1 / information;
     }
-    constexpr float db_per_neper = 8.685890f;
     constexpr float unsteadiness_db = 0.025f; // Of a real radio, from frame to frame.
     return {db_per_neper * fall, std::hypot(db_per_neper * std::sqrt(variance), unsteadiness_db)};
 }

@@ -11,6 +11,8 @@
 
 namespace gr::rffi::phy {
 
+constexpr float db_per_neper = 8.685890f;
+
 struct estimate {
     float value, error;
 };

@@ -65,6 +65,7 @@ MEASUREMENTS = (
         for knot in (16, 48, 80, 120, 160)
         for column in _measured(f"frame_transient_{knot}", "Hz", "802.11b's turn-on", "hz error_hz")
     ),
+    *_measured("frame_ramp", "dB", "gain 1 us after turn-on, over that at 6 us", "db error_db"),
     *_measured("phase_noise", "degrees", "phase noise", "deg error_deg"),
     *_measured("symbol_delay", "samples", "lag of the symbols' edges", "samples error_samples"),
     *_measured("frame_chain", "samples", "sign of several transmit chains", "mix mix_error"),
