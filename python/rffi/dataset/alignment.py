@@ -20,10 +20,11 @@ CONJUGATED = "the samples were conjugated, or I and Q swapped; that is undone"
 
 _SHORT_PERIOD = 16
 _GUARD = np.arange(17)
+_SKIRT = np.arange(1, 4)  # A path that lacks part of the band spreads to the samples before it.
 _SLACK = 4  # The features allow for a window that is this many samples off.
 _BATCH_SAMPLES = 1 << 16
-# As in the receiver. The paths explain 0.4 of noise or data, and 1.1 of long symbols at 0 dB.
-_LEAST_EXPLAINED, _SURELY_EXPLAINED = 0.78, 1.1
+# Much as in the receiver. The paths explain 0.5 of noise or data, and 1.1 of long symbols at 0 dB.
+_LEAST_EXPLAINED, _SURELY_EXPLAINED = 0.82, 1.1
 _WEAKEST_PATH = 0.16
 
 
@@ -165,5 +166,6 @@ def _search(samples: NDArray[np.complex64]) -> tuple[NDArray, NDArray, NDArray]:
     energy = np.sum(np.abs(samples) ** 2, axis=1, where=(offsets >= 0) & (offsets < 2 * FFT_SIZE))
     # Where the window ends early, a chance match with its last few samples must not count.
     energy *= np.maximum(2 * FFT_SIZE / (width - strongest[:, 0]), 1) ** 0.75
-    explained = np.nan_to_num((profile.sum(axis=1) + peak[:, 0]) / energy, posinf=0)
+    skirt = power[rows, np.maximum(first - _SKIRT, 0)].sum(axis=1)
+    explained = np.nan_to_num((skirt + profile.sum(axis=1) + peak[:, 0]) / energy, posinf=0)
     return explained, first[:, 0], profile >= _WEAKEST_PATH * peak
