@@ -2,9 +2,10 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi import kalman
-from rffi.dataset.columns import LEADING, MEASUREMENTS, TRAILING
+from rffi.dataset.columns import LEADING, MEASUREMENTS, TRAILING, stored_labels
 from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.header import header_keys
@@ -34,6 +35,7 @@ from rffi.files import FileKind, check_output, errors_naming
 from rffi.parallel import run_each
 
 _GROUP_BYTES = 1 << 20
+_PIECE_ROWS = 1 << 14
 
 
 class _FeatureFile(FileKind):
@@ -71,25 +73,29 @@ def write_features(
     _check_targets(folder, [output.name] if is_parquet else sorted(expected), sources)
     wanted = PaperFileFeatures() if features == "paper" else feature_set(features)
     request = Request((wanted,), stored_features, keep_unusable=True)
-    further = _further_columns(
-        sources, replace(request, keep_preambles=False) if is_parquet else None
-    )
+    groups = _groups(sources)
+    further = _further_columns(sources, request if is_parquet and len(groups) > 1 else None)
 
-    def convert(group: list[Source]) -> tuple[Any, pd.Series, list[Omission]]:
+    def convert(group: list[Source]) -> tuple[Iterable[Any], pd.Series, list[Omission]]:
         dataset, omissions = read_sources(group, request).combine()
         if not dataset:
-            return None, pd.Series([]), omissions
+            return (), pd.Series([]), omissions
         columns = _columns(dataset.in_time_order(), wanted, further, kalman_mode, vectors)
-        return writer.encode(columns), dataset.table["label"], omissions
+        pieces = (
+            writer.encode({name: v[start : start + _PIECE_ROWS] for name, v in columns.items()})
+            for start in range(0, len(dataset), _PIECE_ROWS)
+        )
+        # Further pieces wait until they are written: a collection's text need not fit in memory.
+        return chain([next(pieces)], pieces), dataset.table["label"], omissions
 
     export = Export()
     with errors_naming(output), tempfile.TemporaryDirectory(dir=folder, prefix=".rffi-") as name:
         scratch = Path(name)
         writer: Any = ParquetOutput(scratch / output.name) if is_parquet else CsvOutput(scratch)
-        converted = run_each(convert, _groups(sources), jobs, "Features")
+        converted = run_each(convert, groups, jobs, "Features")
         with closing(writer), closing(converted):
-            for encoded, labels, omissions in converted:
-                if len(labels):
+            for pieces, labels, omissions in converted:
+                for encoded in pieces:
                     writer.append(encoded)
                 export.rows += len(labels)
                 export.labels.update(labels.unique())
@@ -142,7 +148,11 @@ def _further_columns(sources: Sequence[Source], request: Request | None) -> dict
     types: dict[str, Any] = {c.name: c.type for c in MEASUREMENTS if c.key in keys}
     types |= {name: None for names in headers for name in own_columns(names).values()}
     holders = [source for source in sources if own_columns(source.names)]
-    if request and (dataset := read_sources(holders, request).combine()[0]):
+    if request and all("preamble" in header_keys(source.names) for source in holders):
+        request = Request()
+    if request and (
+        dataset := read_sources(holders, replace(request, keep_preambles=False)).combine()[0]
+    ):
         types |= {n: t for n, t in dataset.table.dtypes.items() if n not in TABLE_COLUMNS}
     return types
 
@@ -166,6 +176,7 @@ def _columns(
     if vectors:
         columns |= _vector_columns(frames, wanted)
     facts = {c.name: _plain(table[c.name]) for c in TRAILING if c not in MEASUREMENTS}
+    facts["label"] = stored_labels(facts["label"], _plain(table["mac_address"]))
     for name, kind in further.items():
         values = table.get(name, pd.Series(np.nan, table.index))
         if name not in TABLE_COLUMNS and column_key(name) in feature_keys():

@@ -29,7 +29,7 @@ def test_three_channels_fill_one_folder():
     others = "--frame-log log.csv --annotate --bursts whole"
     capture(f"--input air.sigmf-meta --channel 1 6 11 --output data {others}")
     ids = set()
-    for (hz, samples), label in zip(narrow.items(), (A, B, "top"), strict=True):
+    for (hz, samples), label in zip(narrow.items(), ("", "", "top"), strict=True):
         found = [row for row in rows("data") if float(row["frequency_hz"]) == hz]
         assert column(found, "label", str) == [label] * 4
         assert column(found, "sample_index") == (4 * STARTS).tolist()

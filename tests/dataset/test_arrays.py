@@ -9,8 +9,9 @@ import scipy.signal
 import rffi
 from air import read_cs16, receive
 from dataset_files import A, load_quietly, noise, published_table, write_capture
-from rffi import Dataset, RffiError
+from rffi import Dataset, RffiError, export
 from rffi.export import write_features
+from rffi.simulate import Fleet
 
 X = noise(12)
 Y = np.arange(12) % 3
@@ -170,7 +171,8 @@ def test_a_file_cut_short_is_named(path):
 
 
 @pytest.mark.parametrize("output", ["out", "out.parquet"])
-def test_any_label_and_column_survives_export(tmp_path, output):
+def test_any_label_and_column_survives_export(tmp_path, output, monkeypatch):
+    monkeypatch.setattr(export, "_PIECE_ROWS", 4)
     labels = ["=cmd|' /C calc'!A0", "../../up", "007", "1e5", 'a,b;"c"', "-1", "NA", "ü", ".", "A"]
     columns = {"day": np.arange(10), "cfo": np.arange(10) / 4, "note": ["@x", "y"] * 5}
     source = save(tmp_path / "a.npz", preambles=X[:10], labels=labels, **columns)
@@ -183,3 +185,9 @@ def test_any_label_and_column_survives_export(tmp_path, output):
         (cell,) = pd.read_csv(file, dtype=str, keep_default_na=False)["label"]
         assert cell[0] not in "=-"
     assert {file.name for file in tmp_path.iterdir()} == {"a.npz", output}
+
+
+def test_every_frame_of_a_fleet_is_found_whatever_its_channel():
+    fleet = Fleet(60)
+    preambles = np.concatenate([fleet.preambles(device, 20) for device in range(60)])
+    assert not Dataset.from_arrays(preambles, "fleet").omissions

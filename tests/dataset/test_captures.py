@@ -164,3 +164,11 @@ def test_labels_that_are_not_utf8_do_not_merge():
     table.to_csv("a.csv", encoding="cp1252")
     with pytest.warns(rffi.DatasetWarning, match="2 rows left out: the label is not UTF-8"):
         assert rffi.load_dataset("a.csv").table["label"].tolist() == ["Bar"]
+
+
+def test_editing_an_address_renames_the_device():
+    add_rows()
+    write_features([Path("data")], Path("out"), "paper")
+    for path in (FILE_OF_A, Path("out", FILE_OF_A.name)):
+        pd.read_csv(path).assign(MAC_address=B).to_csv(path, index=False)
+        assert set(rffi.load_dataset(path).table["label"]) == {B}

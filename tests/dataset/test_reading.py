@@ -83,7 +83,7 @@ SAVED_FORMS = {
 def test_files_as_people_save_them(tmp_path, text, form):
     dataset = load_text(tmp_path, SAVED_FORMS[form](text))
     assert dataset.omissions == []
-    assert dataset.table["mac_address"].tolist() == [A] * 4
+    assert dataset.table["mac_address"].tolist() == dataset.table["label"].tolist() == [A] * 4
     np.testing.assert_allclose(dataset.preambles, PREAMBLES, atol=1e-8)
 
 

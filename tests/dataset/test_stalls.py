@@ -18,7 +18,7 @@ FRAMES = 2500
 FLOOD_FRAMES_PER_S = 22_700
 
 
-@pytest.mark.parametrize("options", [""])
+@pytest.mark.parametrize("options", ["", "--model fleet.model"])
 def test_all_frames_are_received_while_no_write_returns(tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
     record_scene("air.cf32", [A, B] * (FRAMES // 2), rate_mbps=54, gap_samples=50)

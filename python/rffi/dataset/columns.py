@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rffi.dataset.csv_text import column_key
 
@@ -88,3 +89,8 @@ COLUMNS = LEADING + TRAILING
 
 NO_PREAMBLE_FORMAT = "dsss"
 """Rows of this `format` have no OFDM preamble, and stand in a file of their own."""
+
+
+def stored_labels(labels: NDArray[np.object_], addresses: NDArray[np.object_]) -> NDArray:
+    """Empty where the label is the address, so that editing an address in a file is enough."""
+    return np.where(labels == addresses, "", labels)

@@ -55,11 +55,20 @@ def address_in_name(file: str) -> str | None:
     return parse_address(found[0]) if found else None
 
 
+def is_plain_address(label: str) -> bool:
+    """Twelve digits in a row may as well be a serial number."""
+    return len(label) == 17 and is_address(label)
+
+
+def as_label(text: str) -> str:
+    return parse_address(text) if is_plain_address(text) else text
+
+
 def claimed_label(names: tuple[str, ...], cells: Sequence[str], file: str) -> str:
     """The device of one row, or "" if it has none."""
     row = dict(zip(header_keys(names), cells, strict=False))
     if label := row.get("label"):
-        return as_typed(label)
+        return as_label(as_typed(label))
     try:
         return parse_address(row.get(ADDRESS_KEY, ""))
     except RffiError:

@@ -32,7 +32,8 @@ class CsvOutput:
             rows = slice(None) if is_ofdm.all() else is_ofdm == has_preambles
             cells = {n: v[rows] for n, v in columns.items() if has_preambles or v.ndim == 1}
             lines = np.array(format_rows(cells).splitlines(keepends=True), object)
-            for label, own in pd.Series(lines).groupby(cells["label"]).indices.items():
+            labels = np.where(cells["label"] == "", cells["MAC_address"], cells["label"])
+            for label, own in pd.Series(lines).groupby(labels).indices.items():
                 name = device_file_name(str(label), has_preambles)
                 pieces.append((name, format_header(cells), b"".join(lines[own])))
         return pieces
@@ -63,7 +64,7 @@ class ParquetOutput:
     def append(self, encoded: pa.Table) -> None:
         self._writer = self._writer or parquet_file.open_writer(self._path, encoded.schema)
         if encoded.schema != self._writer.schema:
-            raise RffiError(f"{encoded['label'][0]}: {_MIXED}")
+            raise RffiError(f"{self._path.name}: {_MIXED}")
         self._writer.write_table(encoded)
 
     def close(self) -> None:

@@ -45,7 +45,7 @@ def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         schema,
         compression="none",
         use_dictionary=_DICTIONARY_COLUMNS,
-        write_statistics=["label"],
+        write_statistics=["MAC_address", "label"],
         write_page_checksum=True,
     )
 

@@ -19,6 +19,7 @@ from rffi.dataset.csv_text import (
     split_rows,
 )
 from rffi.dataset.device_file import HEADERS, DeviceFile
+from rffi.dataset.header import as_label
 from rffi.dataset.stored_rows import StoredRows
 from rffi.dataset.writer import capture_headings
 from rffi.errors import RffiError
@@ -58,7 +59,7 @@ def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | Non
         return None
     try:
         first = stored.row(0)
-        label = as_typed(first["label"]) or parse_address(first["MAC_address"])
+        label = as_label(as_typed(first["label"].strip())) or parse_address(first["MAC_address"])
         return label, int(float(first["Device Number"])), file_now
     except (ValueError, OverflowError, KeyError, RffiError):
         raise RffiError(f"{path}: its first row has no device number and address") from None

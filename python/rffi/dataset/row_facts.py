@@ -1,6 +1,7 @@
 """From a batch of cells to the columns of `Dataset.table`."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,11 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rffi.address import is_address, parse_address
 from rffi.dataset import cells
 from rffi.dataset.columns import COLUMNS, MEASUREMENTS, Column
 from rffi.dataset.csv_text import NOT_UTF8, UNDECODED, column_key
-from rffi.dataset.header import ADDRESS_KEY, address_in_name, header_keys
+from rffi.dataset.header import (
+    ADDRESS_KEY,
+    address_in_name,
+    as_label,
+    header_keys,
+    is_plain_address,
+)
 from rffi.dataset.raw_rows import RawRows
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
@@ -41,8 +47,10 @@ def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells
             unread.append({row: f"{cause}; taken as unknown" for row, cause in faults.items()})
     facts["file"] = batch.file_of_each()
     facts["kalman"] = read_text(batch, "kalman")
-    facts["mac_address"], faults = _addresses(batch, facts["file"], facts["label"])
-    facts["label"] = np.where(facts["label"] == "", facts["mac_address"], facts["label"])
+    facts["format"] = _respelled(facts["format"], str.lower)
+    labels = _respelled(facts["label"], as_label)
+    facts["mac_address"], faults = _addresses(batch, facts["file"], labels)
+    facts["label"] = np.where(labels == "", facts["mac_address"], labels)
     for key, name in own_columns(batch.names).items():
         if key in batch.columns:
             facts[name] = _own_values(batch, key)
@@ -154,12 +162,8 @@ def _addresses(
         return addresses, {row: cause for row, cause in faults.items() if not labels[row]}
     in_name = {file: address_in_name(file) or "" for file in batch.files.values()}
     addresses = np.array(list(map(in_name.__getitem__, files)), object)
-    codes, distinct = pd.factorize(labels)
-    in_label = np.array(
-        [parse_address(x) if _is_plain_address(x) else "" for x in distinct], object
-    )
-    named = (in_label != "")[codes]
-    addresses[named] = labels[named] = in_label[codes[named]]
+    in_label = _respelled(labels, lambda label: label if is_plain_address(label) else "")
+    addresses = np.where(in_label == "", addresses, in_label)
     nameless = np.flatnonzero((addresses == "") & (labels == "")).tolist()
     if nameless and "label" not in batch.columns:
         raise RffiError(
@@ -169,6 +173,6 @@ def _addresses(
     return addresses, dict.fromkeys(nameless, "the label is empty")
 
 
-def _is_plain_address(label: str) -> bool:
-    """Twelve digits in a row may as well be a serial number."""
-    return len(label) == 17 and is_address(label)
+def _respelled(texts: NDArray[np.object_], spell: Callable[[str], str]) -> NDArray[np.object_]:
+    codes, distinct = pd.factorize(texts)
+    return np.array(list(map(spell, distinct)), object)[codes]

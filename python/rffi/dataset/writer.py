@@ -8,7 +8,14 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rffi.dataset.columns import COLUMNS, LEADING, NO_PREAMBLE_FORMAT, TRAILING, Column
+from rffi.dataset.columns import (
+    COLUMNS,
+    LEADING,
+    NO_PREAMBLE_FORMAT,
+    TRAILING,
+    Column,
+    stored_labels,
+)
 from rffi.dataset.csv_text import as_lasting_text, as_no_formula
 from rffi.errors import RffiError
 from rffi.features.published import PAPER_FILE_COLUMNS, paper_features
@@ -50,6 +57,7 @@ def capture_columns(
     given = {"device_number": device_number, "mac_address": mac_address, "label": mac_address}
     given |= facts
     cells = {c.heading: _per_row(c, given.get(c.name), len(preambles)) for c in COLUMNS}
+    cells["label"] = stored_labels(cells["label"], cells["MAC_address"])
     if has_preambles := preambles.shape[1] > 0:
         cells["preamble"] = np.ascontiguousarray(preambles, np.complex64)
         cells |= paper_features(cells["preamble"])
