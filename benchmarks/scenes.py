@@ -81,6 +81,7 @@ TUNED: dict[str, Scene] = {
     "full-54": repeated(frames("54", 1500)),
     "flood": repeated(frames("54", 28)),
     **{f"802.11b at {rate} Mb/s": repeated(frames(rate, 1500)) for rate in ("1", "2", "5.5", "11")},
+    "802.11ac at MCS 8": repeated(frames("vht8", 1500)),
 }
 
 UNTUNED: dict[str, Scene] = {

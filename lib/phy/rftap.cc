@@ -66,30 +66,43 @@ void put_rftap(writer& out, const frame& f) {
 }
 
 void put_radiotap(writer& out, const frame& f) {
-    enum field : uint32_t { flags = 1 << 1, rate = 1 << 2, channel = 1 << 3, mcs = 1 << 19 };
+    enum field : uint32_t {
+        flags = 1 << 1,
+        rate = 1 << 2,
+        channel = 1 << 3,
+        mcs = 1 << 19,
+        vht = 1 << 21
+    };
     constexpr uint8_t short_preamble = 0x02, ends_with_fcs = 0x10;
     constexpr uint16_t cck = 0x20, ofdm = 0x40, band_2_ghz = 0x80, band_5_ghz = 0x100;
     constexpr uint8_t mcs_all_known = 0x3f, mcs_short_gi = 0x04;
-    const bool is_ht = f.format == frame_format::ht;
+    constexpr uint16_t vht_stbc_guard_and_width_known = 0x45;
+    const field speed = f.format == frame_format::ht    ? mcs
+                        : f.format == frame_format::vht ? vht
+                                                        : rate;
     const bool is_tuned = f.frequency_hz > 0;
 
     uint8_t* const start = out.next;
     out.put<uint16_t>(0); // Version and padding.
     writer length_field = out;
     out.put<uint16_t>(0);
-    out.put<uint32_t>(flags | (is_ht ? mcs : rate) | (is_tuned ? uint32_t{channel} : 0));
+    out.put<uint32_t>(flags | speed | (is_tuned ? uint32_t{channel} : 0));
     out.put<uint8_t>(ends_with_fcs | (f.short_preamble ? short_preamble : 0));
-    if (!is_ht || is_tuned) // For HT, this is the padding before the channel.
-        out.put<uint8_t>(is_ht ? 0 : 2 * f.rate_mbps);
+    if (speed != mcs || is_tuned) // Without a rate, this aligns the next field.
+        out.put<uint8_t>(speed == rate ? 2 * f.rate_mbps : 0);
     if (is_tuned) {
         out.put<uint16_t>(std::lround(f.frequency_hz / 1e6));
         out.put<uint16_t>((f.format == frame_format::dsss ? cck : ofdm) |
                           (f.frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
     }
-    if (is_ht) {
+    if (speed == mcs) {
         out.put(mcs_all_known);
         out.put<uint8_t>(f.short_gi ? mcs_short_gi : 0);
         out.put<uint8_t>(f.mcs);
+    } else if (speed == vht) {
+        out.put(vht_stbc_guard_and_width_known);
+        out.put<uint16_t>(f.short_gi ? mcs_short_gi : 0); // Flags, and a width of 20 MHz.
+        out.put<uint64_t>(f.mcs << 4 | 1);                // One stream for one user, with BCC.
     }
     length_field.put<uint16_t>(out.next - start);
 }

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import bursts
-from air import line_up, mpdu, noise, noisy, shifted
+from air import line_up, modulate, mpdu, noise, noisy, shifted
 from captures import (
     A,
     B,
@@ -113,6 +113,21 @@ def test_stock_tshark_dissects_the_pcap_file():
     assert time_s == pytest.approx(starts[[0, 1, 2, 2]] / 20e6, abs=1e-9)
     assert arrival_s == pytest.approx(time_s, abs=1e-9)
     assert preamble(rows("data")[0]).tobytes() in Path("air.pcap").read_bytes()
+
+
+@pytest.mark.parametrize("tuning", ["", "--channel 36"])
+def test_tshark_knows_802_11ac(tuning):
+    rng = np.random.default_rng(0)
+    record_bursts([modulate(mpdu(rng, 5000, A), mode, rng) for mode in ("vht4-short", "vht3")], rng)
+    capture(f"--input air.cf32 --output data --pcap air.pcap {tuning}")
+    fields = [
+        "-ewlan.ta",
+        "-ewlan.fcs.status",
+        "-ewlan_radio.11ac.mcs",
+        "-ewlan_radio.11ac.short_gi",
+    ]
+    assert tshark("air.pcap", "-Tfields", *fields).split() == [A, "1", "4", "1", A, "1", "3", "0"]
+    assert column(rows("data"), "format", str) == ["vht"] * 2
 
 
 def test_tshark_reads_a_named_pipe():
