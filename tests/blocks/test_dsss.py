@@ -125,7 +125,7 @@ def test_any_pulse_shape_at_7_db(rng, shape):
     assert len(set(psdus) & set(payloads)) >= 38
 
 
-@pytest.mark.parametrize("delay_spread_ns", [50, 100])
+@pytest.mark.parametrize("delay_spread_ns", [50, 200])
 def test_indoor_echoes(rng, delay_spread_ns):
     def faded(burst):
         taps = air.noise(rng, 16, 0) * np.exp(-np.arange(16) * 25 / delay_spread_ns)
@@ -140,6 +140,21 @@ def test_echo_as_strong_as_the_first_path_or_stronger(rng, first_path, delay):
     taps = np.r_[first_path, np.zeros(delay - 1), 1j]
     reception, starts = check(rng, lambda burst: np.convolve(burst, taps), snr_db=25)
     np.testing.assert_allclose(reception.frames["sample_index"], starts, atol=2)
+
+
+@pytest.mark.parametrize("offset_hz", [-10e6, -5e6, 1e6, 5e6])
+@pytest.mark.parametrize("snr_db", [10, 30])
+def test_a_neighbouring_channel_gives_no_frames(rng, offset_hz, snr_db):
+    wide = scipy.signal.resample_poly(air.line_up(air.traffic(rng, 1, 30, 20)[1], 401)[0], 2, 1)
+    samples = scipy.signal.resample_poly(air.shifted(wide, (offset_hz + 20e3) / 2), 1, 2)
+    assert set(air.receive(air.noisy(rng, samples, snr_db)).outcomes) == {"other_channel"}
+
+
+def test_neither_noise_nor_real_ofdm_passes_for_it(outside_data, rng):
+    recordings = [air.read_cs16(path) for path in outside_data.glob("*/*.cs16")]
+    frames = air.receive(np.concatenate([*recordings, air.noise(rng, 2_000_000, 40)])).frames
+    assert len(frames) > 400
+    assert DSSS not in frames["format"]
 
 
 @pytest.mark.parametrize("cfo_hz", [0, -160e3, 230e3])

@@ -56,6 +56,7 @@ enum class frame_outcome : uint8_t {
     interrupted,     //!< Another preamble began inside the burst.
     truncated,       //!< The input ends inside the burst.
     overflow,        //!< The radio dropped samples inside the burst.
+    other_channel,   //!< 802.11b that spills over from a neighbouring channel.
     ht_multi_stream, //!< This and the rest are recognised, not decoded.
     ht_40_mhz,
     ht_stbc,
@@ -70,11 +71,11 @@ enum class frame_outcome : uint8_t {
     vht_ldpc,
 };
 inline constexpr std::array frame_outcome_names = {
-    "decoded",     "bad_fcs",   "bad_signal",       "bad_ht_signal",
-    "interrupted", "truncated", "overflow",         "ht_multi_stream",
-    "ht_40_mhz",   "ht_stbc",   "ht_ldpc",          "ht_greenfield",
-    "vht",         "he",        "vht_multi_stream", "vht_multi_user",
-    "vht_wide",    "vht_stbc",  "vht_ldpc"};
+    "decoded",         "bad_fcs",   "bad_signal", "bad_ht_signal",
+    "interrupted",     "truncated", "overflow",   "other_channel",
+    "ht_multi_stream", "ht_40_mhz", "ht_stbc",    "ht_ldpc",
+    "ht_greenfield",   "vht",       "he",         "vht_multi_stream",
+    "vht_multi_user",  "vht_wide",  "vht_stbc",   "vht_ldpc"};
 static_assert(frame_outcome_names.size() == static_cast<size_t>(frame_outcome::vht_ldpc) + 1);
 
 constexpr bool is_other_format(frame_outcome outcome) {

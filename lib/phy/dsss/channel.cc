@@ -13,15 +13,20 @@ constexpr int noise_chips = 256;
 // A tap counts from this many times its estimate's variance, and from this share of the energy.
 constexpr float min_tap_significance = 4, min_tap_share = 1e-5f;
 
-//! A row for each tap: the chips' autocorrelation, then the four real parts of the correlation.
-using normal_equations = matrix<float, channel_taps, channel_taps + 4>;
+/*!
+ * A row for each tap: the chips' autocorrelation, and then, for each supposed shift of the carrier
+ * by 0, 1, 2... MHz, the four real parts of the correlation.
+ */
+template <size_t shift_count>
+using normal_equations = matrix<float, channel_taps, channel_taps + 4 * shift_count>;
 
 //! A Barker symbol's first chip is its sign.
 float sign_of(planar chips, int symbol) {
     return chips.re[symbol * barker_chips];
 }
 
-void put_autocorrelation(planar chips, normal_equations& equations) {
+template <typename Equations>
+void put_autocorrelation(planar chips, Equations& equations) {
     constexpr int reach = (training_margin_symbols + 1) * barker_chips;
     std::array<float, 2 * reach> by_lag{};
     for (int lag = -training_margin_symbols; lag <= training_margin_symbols; ++lag) {
@@ -37,17 +42,49 @@ void put_autocorrelation(planar chips, normal_equations& equations) {
             equations[row][tap] = by_lag[reach + row - tap];
 }
 
-void put_correlation(const float* received, planar chips, int column, normal_equations& equations) {
-    std::array<float, channel_taps + barker_chips + 1> folded{};
+using symbol_sum = planar_array<channel_taps + barker_chips + 1>;
+
+//! The training symbols on top of each other, without their signs.
+symbol_sum fold_symbols(planar received, planar chips) {
+    symbol_sum sum;
     for (int symbol = 0; symbol < training_symbols; ++symbol)
-        for (size_t n = 0; n < folded.size(); ++n)
-            folded[n] += sign_of(chips, symbol) * received[symbol * barker_chips + n];
+        for (size_t n = 0; n < std::size(sum.re); ++n) {
+            sum.re[n] += sign_of(chips, symbol) * received.re[symbol * barker_chips + n];
+            sum.im[n] += sign_of(chips, symbol) * received.im[symbol * barker_chips + n];
+        }
+    return sum;
+}
+
+template <typename Equations>
+void put_correlation(const float* folded, int column, Equations& equations) {
     std::array<float, channel_taps> sums{};
     for (int n = 0; n < barker_chips; ++n)
         for (int row = 0; row < channel_taps; ++row)
             sums[row] += barker[n] * folded[row + n];
     for (int row = 0; row < channel_taps; ++row)
         equations[row][column] = sums[row];
+}
+
+template <size_t shift_count>
+normal_equations<shift_count> make_equations(half_chips& received, planar chips) {
+    static const auto one_mhz_down = [] {
+        symbol_sum turns;
+        for (size_t n = 0; n < std::size(turns.re); ++n)
+            turns.set(n, std::polar(1.0f, float(-two_pi * n / barker_chips)));
+        return turns;
+    }();
+    normal_equations<shift_count> equations;
+    put_autocorrelation(chips, equations);
+    for (int half = 0; half < 2; ++half) {
+        symbol_sum folded = fold_symbols(received[half].at(0), chips);
+        for (size_t shift = 0; shift < shift_count; ++shift) {
+            for (size_t n = 0; shift > 0 && n < std::size(folded.re); ++n)
+                folded.set(n, folded[n] * one_mhz_down[n]);
+            put_correlation(folded.re, channel_taps + 4 * shift + 2 * half, equations);
+            put_correlation(folded.im, channel_taps + 4 * shift + 2 * half + 1, equations);
+        }
+    }
+    return equations;
 }
 
 float unexplained_power(half_chips& received, planar chips, const chip_response& response) {
@@ -130,12 +167,7 @@ void chip_response::carry(planar chips, int first_chip, int count, half_chips& o
 }
 
 channel estimate_channel(half_chips& received, planar chips) {
-    normal_equations equations;
-    put_autocorrelation(chips, equations);
-    for (int half = 0; half < 2; ++half) {
-        put_correlation(received[half].re, chips, channel_taps + 2 * half, equations);
-        put_correlation(received[half].im, chips, channel_taps + 2 * half + 1, equations);
-    }
+    auto equations = make_equations<1>(received, chips);
     solve(equations);
 
     chip_response response = {{}, 0, channel_taps};
@@ -147,6 +179,22 @@ channel estimate_channel(half_chips& received, planar chips) {
     drop_outer_taps(response, std::max(min_tap_significance * 2 * noise / training_chips,
                                        min_tap_share * response.energy()));
     return {response, noise};
+}
+
+bool is_off_channel(half_chips& received, planar chips, const channel& estimate) {
+    // Echoes mimic such a shift to no better than 15 dB. Chance gains a few times the noise.
+    constexpr float most_snr = 60, least_gain = 16;
+    if (estimate.snr() > most_snr)
+        return false;
+    const auto equations = make_equations<barker_chips>(received, chips);
+    auto taps = equations;
+    solve(taps);
+    std::array<float, barker_chips> explained{};
+    for (int row = 0; row < channel_taps; ++row)
+        for (size_t column = channel_taps; column < taps[row].size(); ++column)
+            explained[(column - channel_taps) / 4] += taps[row][column] * equations[row][column];
+    return *std::max_element(explained.begin(), explained.end()) >
+           explained[0] + least_gain * estimate.noise;
 }
 
 } // namespace gr::rffi::phy::dsss

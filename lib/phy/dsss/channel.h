@@ -52,4 +52,10 @@ struct channel {
  */
 channel estimate_channel(half_chips& received, planar chips);
 
+/*!
+ * Whether the carrier is off by whole megahertz, as from a neighbouring Wi-Fi channel. Barker
+ * symbols still decode then, but every measurement of them would be wrong.
+ */
+bool is_off_channel(half_chips& received, planar chips, const channel& estimate);
+
 } // namespace gr::rffi::phy::dsss

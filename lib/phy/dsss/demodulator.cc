@@ -53,6 +53,9 @@ void dsss_demodulator::reserve_chips(int count) {
 
 int64_t dsss_demodulator::begin(const sample_view& samples, const detection&) {
     train(samples);
+    d_psdu.reset();
+    if (d_is_off_channel)
+        return claimed_end();
     uint8_t header[header_bytes];
     read_field(samples, header_field(d_arrival.sent), header);
     d_psdu = parse_header(header);
@@ -78,6 +81,7 @@ void dsss_demodulator::train(const sample_view& samples) {
     d_sampler.sample(samples, clock(), training_chip() - early_taps, training_chips + channel_taps,
                      d_received);
     d_channel = estimate_channel(d_received, chips() + training_chip());
+    d_is_off_channel = is_off_channel(d_received, chips() + training_chip(), d_channel);
     d_slope = d_channel.response.slope();
     d_equalizer.design(d_channel);
     d_decider.start();
@@ -130,7 +134,9 @@ void dsss_demodulator::finish(const sample_view& samples, const cut& limit, rece
     const chip_response& response = d_channel.response;
 
     frame_facts& facts = out.facts;
-    facts.outcome = d_psdu ? frame_outcome::bad_fcs : frame_outcome::bad_signal;
+    facts.outcome = d_psdu             ? frame_outcome::bad_fcs
+                    : d_is_off_channel ? frame_outcome::other_channel
+                                       : frame_outcome::bad_signal;
     if (limit.damaged_from + slack_samples < end)
         facts.outcome = limit.reason;
     facts.sample_index = d_arrival.sample_index +

@@ -40,6 +40,7 @@ private:
     dsss::arrival d_arrival{};
     dsss::channel d_channel{};
     dsss::chip_response d_slope;
+    bool d_is_off_channel = false;
     std::optional<dsss::field> d_psdu;
 
     // How far the burst has been read.

@@ -13,6 +13,8 @@ constexpr int glance_symbols = 12;
 constexpr int glance_samples = (glance_symbols + 1) * barker_samples;
 // Over the profile's mean. Noise gets there once in 200 glances; a frame at -4 dB reaches 3.5.
 constexpr float min_peak = 2.2f;
+// The share of the profile in the rake's reach, for echoes that leave no such peak.
+constexpr float min_raked_share = 0.54f;
 constexpr int peak_finger = 3;
 
 // The SFD and this much of SYNC must match. One wrong bit descrambles to three.
@@ -172,8 +174,15 @@ bool preamble_search::shows_barker_symbols(const sample_view& samples) {
     if (!samples.holds(d_position - glance_samples, glance_samples))
         return false;
     d_profile = despread_power(samples.at(d_position - glance_samples), glance_symbols);
-    return *std::max_element(d_profile.begin(), d_profile.end()) >
-           min_peak / barker_samples * std::reduce(d_profile.begin(), d_profile.end());
+    float raked = std::reduce(d_profile.end() - rake_fingers, d_profile.end());
+    float most_raked = 0, peak = 0, total = 0;
+    for (int n = 0; n < barker_samples; ++n) {
+        raked += d_profile[n] - d_profile[(n + barker_samples - rake_fingers) % barker_samples];
+        most_raked = std::max(most_raked, raked);
+        peak = std::max(peak, d_profile[n]);
+        total += d_profile[n];
+    }
+    return peak > min_peak / barker_samples * total || most_raked > min_raked_share * total;
 }
 
 std::optional<arrival> preamble_search::find_preamble(const sample_view& samples) {

@@ -26,6 +26,7 @@ _MEANINGS = {
     "interrupted": "another burst began inside it",
     "truncated": "the input ends inside it",
     "overflow": "the radio dropped samples inside it",
+    "other_channel": "802.11b from a neighbouring channel",
     "ht_multi_stream": "802.11n with several streams, not decoded",
     "ht_40_mhz": "802.11n at 40 MHz, not decoded",
     "ht_stbc": "802.11n with STBC, not decoded",
@@ -47,6 +48,7 @@ _ADVICE = {
     "interrupted": "Transmitters are colliding: try a quieter channel.",
     "truncated": "The recording is too short, or was cut.",
     "overflow": "The computer did not keep up with the radio.",
+    "other_channel": "Check the channel.",
 }
 _CHANGE_FORMAT = "Set the transmitter to 20 MHz, one stream and BCC, and turn 802.11ax off."
 _FLAW_ADVICE = {
