@@ -12,6 +12,7 @@ import pytest
 
 import air
 import bursts
+from rffi.simulate.dsss import dsss_chips, header_bits, shape_chips
 from rffi.simulate.mac import delimiter
 from rffi.simulate.transmitter import ht_frame
 from rffi.simulate.vht import vht_frame
@@ -25,7 +26,8 @@ def any_length(rng, limit):
 
 
 def honest_traffic(rng):
-    mode = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short", "vht0", "vht8-short"][rng.integers(8)]
+    modes = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short", "vht0", "vht8-short", 11, "5.5-short"]
+    mode = modes[rng.integers(len(modes))]
     (psdu,), (burst,) = air.traffic(rng, mode, int(rng.integers(14, 400)), 1)
     return psdu, burst
 
@@ -69,6 +71,20 @@ def random_vht_signal(rng):
     return burst
 
 
+def random_dsss(rng):
+    """A frame that names its transmitter, under a header that is true half of the time."""
+    rate_mbps, claimed_mbps = rng.choice([1, 2, 5.5, 11], 2)
+    chips = dsss_chips(
+        air.mpdu(rng, int(rng.integers(28, 40))),
+        rate_mbps,
+        short_preamble=bool(rate_mbps > 1 and rng.random() < 0.7),
+        header=header_bits(claimed_mbps, any_length(rng, 4098)) if rng.random() < 0.5 else None,
+        scrambler_seed=int(rng.integers(128)),
+    )
+    burst = shape_chips(chips)
+    return np.interp(np.arange(0, len(burst), 1 + rng.normal(0, 2e-4)), range(len(burst)), burst)
+
+
 def random_delimiters(rng):
     parts = [
         delimiter(any_length(rng, rng.choice([100, 4096, 16_384])))
@@ -108,7 +124,7 @@ def mistreated(rng, burst):
 def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
     rng = np.random.default_rng(seed)
     builders = [honest, random_signal, random_ht_signal, random_vht_signal, random_delimiters] * 3
-    builders += [bursts.dsss, *bursts.UNDECODED.values()]
+    builders += [random_dsss] * 3 + [bursts.dsss, *bursts.UNDECODED.values()]
     hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
     psdus, survivors = zip(*[honest_traffic(rng) for _ in range(3)], strict=True)
     parts = [
