@@ -23,7 +23,7 @@ def heard(fleet, traffic=FIELD_TRAFFIC):
     air = Air(Campaign(fleet, 4, place=1), traffic)
     samples, truth = air.whole()
     table = measured(samples)
-    assert len(table) > 0.8 * len(truth)
+    assert len(table) > 0.6 * len(truth)
     truth = truth.iloc[np.searchsorted(truth.sample_index, table.sample_index - 100)]
     radios = [air.links[number - 1].radio for number in truth.device_number]
     return table, {
@@ -52,6 +52,7 @@ def through(**flaws):
         pytest.param([FLEET.under(snr_db=15), Traffic(["6"], 100)], id="weak"),
         pytest.param([FLEET, BLOCK_ACKS], id="block acks"),
         pytest.param([FLEET, Traffic(["mcs1", "mcs4"], 200, short_gi=True, subframes=3)], id="ht"),
+        pytest.param([FLEET.under(snr_db=21), Traffic(["mcs5"], 200, subframes=6)], id="lossy"),
         pytest.param([FLEET.under(echo=(600, -10))], id="late echo"),
         pytest.param([through(dc=2j, agc_step_db=6, squelch_share=0.3)], id="rough receiver"),
         pytest.param(

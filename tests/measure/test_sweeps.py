@@ -184,6 +184,14 @@ def test_droop_is_the_fall_of_the_gain_over_88_us(traffic):
     check(sagging, true_values(receiver=Receiver()) | {"frame_droop_db": 0.2}, count=1)
 
 
+def test_a_step_of_the_receivers_gain_does_not_pass_for_droop():
+    samples = sent(TRAFFIC["legacy"], receiver=Receiver(), count=1)
+    samples[2000:] /= 2
+    spoilt = {"frame_droop_db": None, "frame_ramp_db": None}
+    table = check(samples, true_values(receiver=Receiver()) | spoilt, count=1)
+    assert table.frame_droop_error_db[0] >= table.frame_droop_db[0] > 5
+
+
 def test_a_frame_under_124_us_has_no_droop():
     table = measured(sent(Traffic(["6"], 70)))
     assert table.frame_droop_db.isna().all() and table.frame_image.notna().all()

@@ -107,6 +107,9 @@ void report_fit(const known_burst& burst, const fit_result& fit, const symbol_ed
 void allow_for_flaws(frame_facts& values) {
     if (values.flaws)
         values.frame_ramp_db = values.frame_ramp_error_db = NAN;
+    if (values.flaws & (gain_step | clipped))
+        values.frame_droop_error_db =
+            std::hypot(values.frame_droop_error_db, values.frame_droop_db);
     // Clipping passes for compression, which the images were corrected by.
     const float compression = std::hypot(values.frame_compression_re, values.frame_compression_im);
     if (!(values.flaws & clipped) || std::isnan(compression))

@@ -28,25 +28,30 @@ void report_ramp(const sample_view& samples, int64_t start, bool has_transient, 
         return;
     const complex dc(out.receiver_dc_re, out.receiver_dc_im);
     const complex image(out.receiver_image_re, out.receiver_image_im);
+    const auto short_symbol = [&](int index) {
+        return samples.at(start + index * short_symbol_samples);
+    };
     // Once the echoes have arrived, every short symbol has the same power in any channel.
-    const auto power = [&](int short_symbol) {
-        const complex* first = samples.at(start + short_symbol * short_symbol_samples);
+    const auto power = [&](int index) {
         float sum = 0;
-        for (int n = 0; n < short_symbol_samples; ++n)
-            sum += std::norm(first[n] - dc - image * std::conj(first[n] - dc));
+        for (const complex* z = short_symbol(index); z != short_symbol(index + 1); ++z)
+            sum += std::norm(*z - dc - image * std::conj(*z - dc));
         return sum;
     };
-    const float noise = std::exp(2 * out.frame_misfit_db / db_per_neper);
+    // The share of their power that does not repeat in the next symbols.
+    const auto change = [&](int index, int symbol_count) {
+        const complex *own = short_symbol(index), *next = short_symbol(index + 1);
+        const int count = symbol_count * short_symbol_samples;
+        return 1 - std::sqrt(std::norm(dot(own, next, count, dc)) /
+                             (energy(own, count, dc) * energy(next, count, dc)));
+    };
+    // The misfit knows nothing of a neighbouring channel.
+    const float noise = std::max(std::exp(2 * out.frame_misfit_db / db_per_neper), change(5, 3));
     const float ratio = 3 * power(1) / (power(6) + power(7) + power(8));
     const float ramp_db = db_per_neper / 2 * std::log(ratio + (ratio - 1) * noise);
     // A squelch or an AGC that acts before the stored preamble is no flaw, but is no ramp either.
-    const auto repeats = [&](int short_symbol) {
-        constexpr int count = short_symbol_samples;
-        const complex *own = samples.at(start + short_symbol * count), *next = own + count;
-        return std::norm(dot(own, next, count, dc)) >
-               (0.96f - 4 * noise) * energy(own, count, dc) * energy(next, count, dc);
-    };
-    if (!(std::abs(ramp_db) < 3 && (repeats(1) || repeats(0))))
+    const float change_limit = 0.02f + 2 * noise;
+    if (!(std::abs(ramp_db) < 3 && (change(1, 1) < change_limit || change(0, 1) < change_limit)))
         return;
     // A transient slides the field's few tones across the channel's ripples.
     const float unsteadiness_db = has_transient ? 0.08f : 0.03f;
