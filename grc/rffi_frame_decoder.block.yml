@@ -4,7 +4,7 @@ category: '[RFFI]'
 flags: [python]
 
 inputs:
-- label: soft_bursts
+- label: bursts
   domain: stream
   dtype: byte
 
@@ -19,10 +19,10 @@ templates:
   make: rffi.frame_decoder()
 
 documentation: |-
-  Viterbi decoding, descrambling, A-MPDU splitting, FCS and transmitter address.
+  Splits A-MPDUs, checks each FCS, and reads the frame type and the transmitter address.
 
   Input
-  soft_bursts: from Frame Equalizer, directly.
+  bursts: from Frame Equalizer, directly.
 
   Output
   frames: one item for each MPDU, or for each burst that yields none; for Preamble Tap.

@@ -9,6 +9,11 @@ parameters:
   dtype: real
   default: '0'
   hide: part
+- id: bandwidth_hz
+  label: Bandwidth (Hz)
+  dtype: real
+  default: 20e6
+  hide: part
 
 inputs:
 - label: samples
@@ -20,25 +25,26 @@ inputs:
   vlen: 16
 
 outputs:
-- label: soft_bursts
+- label: bursts
   domain: stream
   dtype: byte
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.frame_equalizer(${start_time_s})
+  make: rffi.frame_equalizer(${start_time_s}, ${bandwidth_hz})
 
 documentation: |-
-  Estimates the channel, reads SIGNAL and HT-SIG, tracks phase and sampling clock by the pilots, and makes soft bits.
+  Finds 802.11b, takes each burst from its samples to its bytes, measures its fingerprint and names its flaws.
 
   Inputs
-  samples: the same output that feeds Sync Short. Its rx_time tags date the frames; a frame across a jump in them is dropped.
+  samples: the same output that feeds Sync Short. Its rx_time tags date the frames; a frame across a jump in them is dropped. rx_freq tags give their frequency.
   preambles: from Sync Long.
 
   Output
-  soft_bursts: for Frame Decoder, directly.
+  bursts: for Frame Decoder, directly.
 
-  Parameter
+  Parameters
   Start Time: the time of the first sample, unless an rx_time tag gives it.
+  Bandwidth: 20e6, or 10e6 or 5e6 for a narrow channel. It is also the sample rate.
 
 file_format: 1

@@ -51,6 +51,6 @@ documentation: |-
 
   Parameters
   Addresses: the transmitters to let through, such as ['24:d7:eb:38:c7:e8']; empty for all.
-  Center Frequency: written into the RFtap records; 0 if unknown.
+  Center Frequency: the channel's centre, unless an rx_freq tag gives it; 0 if unknown.
 
 file_format: 1

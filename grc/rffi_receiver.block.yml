@@ -17,6 +17,11 @@ parameters:
   dtype: real
   default: '0'
   hide: part
+- id: bandwidth_hz
+  label: Bandwidth (Hz)
+  dtype: real
+  default: 20e6
+  hide: part
 
 inputs:
 - label: samples
@@ -40,13 +45,13 @@ outputs:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.receiver(${addresses}, ${center_frequency_hz}, ${start_time_s})
+  make: rffi.receiver(${addresses}, ${center_frequency_hz}, ${start_time_s}, ${bandwidth_hz})
 
 documentation: |-
-  The whole 802.11a/g/n receiver: Sync Short, Sync Long, Frame Equalizer, Frame Decoder and Preamble Tap. It decodes 6 to 54 Mb/s and one-stream HT-mixed MCS 0 to 7, and has nothing to tune.
+  The whole 802.11a/b/g/n/ac receiver: Sync Short, Sync Long, Frame Equalizer, Frame Decoder and Preamble Tap. It decodes frames of one stream in 20 MHz, measures their fingerprints, and has nothing to tune.
 
   Input
-  samples: complex samples at 20 MS/s, at any scale. rx_time tags date the frames; a frame across a jump in them is dropped.
+  samples: complex samples at 20 MS/s, at any scale; Tuner makes them from other rates. rx_time tags date the frames; a frame across a jump in them is dropped. rx_freq tags give their frequency.
 
   Outputs
   frames: one item for each MPDU, or for each burst that yields none, whatever its address. The item that stands for a burst in a dataset is marked as selected.
@@ -55,7 +60,8 @@ documentation: |-
 
   Parameters
   Addresses: the transmitters to let through, such as ['24:d7:eb:38:c7:e8']; empty for all.
-  Center Frequency: written into the RFtap records; 0 if unknown.
+  Center Frequency: the channel's centre, unless an rx_freq tag gives it; 0 if unknown.
   Start Time: the time of the first sample, unless an rx_time tag gives it.
+  Bandwidth: 20e6, or 10e6 or 5e6 for a narrow channel. It is also the sample rate.
 
 file_format: 1

@@ -23,7 +23,7 @@ templates:
   make: rffi.sync_long()
 
 documentation: |-
-  Confirms the long training field, times the burst to the sample, refines its CFO and lifts out its 288 untouched preamble samples.
+  Confirms the long training field, times the burst to the sample and refines its CFO.
 
   Inputs
   samples: the same output that feeds Sync Short.

@@ -22,7 +22,7 @@ documentation: |-
   Finds short training fields and their coarse CFO, blind to DC and tones.
 
   Input
-  samples: complex samples at 20 MS/s, at any scale. Connect the same output to Sync Long and Frame Equalizer: this block makes its buffer large enough for all three.
+  samples: complex samples at 20 MS/s, at any scale. Connect the same output to Sync Long and Frame Equalizer.
 
   Output
   detections: for Sync Long.
