@@ -35,6 +35,9 @@ def write_wide(name: str, path: Path) -> None:
     with path.open("wb") as file:
         for _ in range(round(DURATION_S * RATE_HZ / len(wide))):
             words.tofile(file)
+    with path.open("rb") as file:  # The disk is not what is timed.
+        while file.read(1 << 24):
+            pass
 
 
 def count_rows(folder: Path) -> int:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from gnuradio.rffi.cli.streams import forgiving_streams
+
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
-from gnuradio.rffi.cli.streams import forgiving_streams
 from gnuradio.rffi.monitor.options import MonitorOptions
 from rffi.cli import plain_errors
 from rffi.cli.options import command_parser
