@@ -16,7 +16,8 @@ from rffi.dataset.header import checked_names, claimed_label, header_keys, is_da
 from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
 
-Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+Opener = Callable[[str], AbstractContextManager[IO[bytes]]]
+"""Takes the file's name."""
 
 _SAMPLES = re.compile(r"\d\.?[ij][\s,]+[-+(\d]")
 _SMALL_FILE_BYTES = 1 << 20
@@ -30,13 +31,13 @@ class _CsvBatches:
     layout: Layout
 
     def __call__(self) -> Iterator[RawRows]:
-        with self.opener() as stream:
+        with self.opener(self.file) as stream:
             yield from read_stream(stream, self.layout, self.file)
 
 
 def csv_source(file: str, path: str, size_bytes: int, opener: Opener, named: bool) -> Source | None:
     """None for a file that holds no dataset, unless the user `named` it."""
-    with opener() as stream:
+    with opener(file) as stream:
         text = decode(stream.read(OPENING_BYTES), file)
     separator = find_separator(text)
     rows = split_rows(text, separator, file)
@@ -120,7 +121,7 @@ def read_bundle(bundle: Sequence[Source]) -> Iterator[RawRows]:
 def _whole_body(source: Source) -> bytes:
     """With an empty line for its header. Nothing if its last row could run into the next file."""
     assert isinstance(source.batches, _CsvBatches)
-    with source.batches.opener() as stream:
+    with source.batches.opener(source.file) as stream:
         text = stream.read(_SMALL_FILE_BYTES)
     is_whole = len(text) == source.size_bytes and text.endswith(b"\n") and text.count(b'"') % 2 == 0
     return text[text.index(b"\n") :] if is_whole else b""

@@ -28,17 +28,17 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
     """Every dataset file in `paths`, once, in the order given and by name within a folder."""
     roots = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     sources: list[Source] = []
-    found: dict[tuple[int, int], list[Source]] = {}
+    has_data: dict[int, bool] = {}
     for root in (Path(root).expanduser() for root in roots):
         if not root.exists():
             raise RffiError(f"{root}: no such file or folder")
         holds_data = False
         for path in _walk(root, set()) if root.is_dir() else [root]:
-            if (real := _identity(path)) not in found:
-                found[real] = _sources_in(path, named=path == root)
-                sources += found[real]
-            holds_data |= bool(found[real])
-            if len(found) > limits.MAX_FILES:
+            if (real := _identity(path)) not in has_data:
+                sources += (found := _sources_in(path, named=path is root))
+                has_data[real] = bool(found)
+            holds_data |= has_data[real]
+            if len(has_data) > limits.MAX_FILES:
                 raise RffiError(f"{root}: more than the limit of {limits.MAX_FILES:,} files")
         if not holds_data:
             raise RffiError(f"{root}: holds no file with preambles or features")
@@ -54,21 +54,22 @@ def refuse_to_replace(outputs: Iterable[Path], sources: Iterable[Source]) -> Non
             raise RffiError(f"{output}: is one of the input files; write somewhere else")
 
 
-def _identity(path: StrPath) -> tuple[int, int]:
+def _identity(path: StrPath) -> int:
     """Links and other spellings of a path count as the file itself."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except FileNotFoundError:
         raise RffiError(f"{path}: not a regular file") from None
-    return status.st_dev, status.st_ino
+    return status.st_dev << 64 | status.st_ino
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """Follows links to folders, each once."""
     visited.add(folder.resolve())
-    for path in sorted(folder.iterdir(), key=str):
-        if _is_hidden(path.name):
+    for name in sorted(path.name for path in folder.iterdir()):
+        if _is_hidden(name):
             continue
+        path = folder / name
         if path.is_dir():
             if path.resolve() not in visited:
                 yield from _walk(path, visited)
@@ -90,12 +91,12 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
     if path.suffix.lower() == ".zip":
         return _zip_sources(path)
     file = str(path)  # a Path weighs several times as much
-    source = csv_source(file, file, path.stat().st_size, partial(_open, file), named)
+    source = csv_source(file, file, path.stat().st_size, _open, named)
     return [source] if source else []
 
 
 def _open(file: str) -> IO[bytes]:
-    return Path(file).open("rb")
+    return open(file, "rb")  # noqa: PTH123
 
 
 def _zip_sources(path: Path) -> list[Source]:
@@ -114,15 +115,15 @@ def _zip_sources(path: Path) -> list[Source]:
     limits.check_unpacked(path, sum(member.file_size for member in members))
 
     @contextmanager
-    def open_member(member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    def open_member(member: zipfile.ZipInfo, file: str) -> Iterator[IO[bytes]]:
         # Python unpacks the other methods without a bound on one read's output.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise RffiError(f"{path}/{member.filename}: not packed with deflate; unpack the zip")
+            raise RffiError(f"{file}: not packed with deflate; unpack the zip")
         try:
             with archive.open(member) as stream:
                 yield stream
         except (*_ZIP_ERRORS, OSError) as error:
-            raise RffiError(f"{path}/{member.filename}: cannot be unpacked: {error}") from None
+            raise RffiError(f"{file}: cannot be unpacked: {error}") from None
 
     sources = (
         csv_source(f"{path}/{m.filename}", str(path), m.file_size, partial(open_member, m), False)
