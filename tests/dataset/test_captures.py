@@ -100,7 +100,7 @@ def test_80211b_rows_stand_beside_the_others():
 
 
 def test_a_converted_recording_is_the_same_capture():
-    samples, _ = record_scene("air.cf32", [A, B] * 10)
+    samples, _ = record_scene("air.cf32", [A, B] * 10, level=0.02)
     (samples * 0.37).tofile("quiet.cf32")
     integers(samples, np.int8).tofile("coarse.cs8")
     capture("--input air.cf32 --output data")
@@ -113,11 +113,13 @@ def test_a_converted_recording_is_the_same_capture():
     capture("--input coarse.cs8 quiet.cf32 --output both")
     for path in Path("other").glob("*.csv"):  # The last release gave each its own id.
         pd.read_csv(path).assign(capture_id="c0").to_csv(path, index=False)
+    capture("--input air.cf32 --output other")
+    assert row_count("other") == 20
     for paths in (["data", "other"], ["both"]):
         table = load_quietly(paths).table
         assert (len(table), table["capture_id"].nunique()) == (20, 1)
 
-    record_scene("air.cf32", [A, B] * 10, seed=1)
+    record_scene("air.cf32", [A, B] * 10, level=0.02, seed=1)
     capture("--input air.cf32 --output data")
     assert row_count("data") == len(rffi.load_dataset("data")) == 40
 

@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 
 from rffi.dataset.columns import CAPTURE_ID_LENGTH, NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
-from rffi.dataset.likeness import MOST_COPY_DISTANCE, copy_distance, unit_power
+from rffi.dataset.likeness import copy_distance, unit_power
 
 LANDMARK_COUNT = 16
 _LANDMARK_SAMPLES = slice(21, None, 37)
 _SAMPLE_TOLERANCE = 3e-4  # of all landmarks' magnitude: 66 dB down, far below any radio's noise
 _FEATURE_TOLERANCE = 1e-5  # of a column's typical size
-_SURE_COPY_DISTANCE = 0.8
 _SORTS = 6
 
 
@@ -138,18 +137,19 @@ def _converted_pairs(
     """Frames at the same sample of two captures, if those frames as a whole share their noise."""
     table = dataset.table
     index = table["sample_index"].to_numpy(float, na_value=np.nan)
-    order = np.lexsort((index, device))
+    capture = pd.factorize(table["capture_id"])[0]
+    order = np.lexsort((capture, index, device))
     meets = (np.diff(index[order]) == 0) & (np.diff(device[order]) == 0)
     earlier, later = order[:-1][meets], order[1:][meets]
-    capture = pd.factorize(table["capture_id"])[0]
     same_id = capture[earlier] == capture[later]
     snr_db = table["snr_db"].to_numpy()
     distance = copy_distance(
         dataset.landmarks[earlier],
         dataset.landmarks[later],
         np.minimum(snr_db[earlier], snr_db[later]),
+        same_id,
     )
     usual = pd.Series(distance).groupby([capture[earlier], capture[later]]).transform("median")
-    copies = usual.to_numpy() < np.where(same_id, MOST_COPY_DISTANCE, _SURE_COPY_DISTANCE)
+    copies = usual.to_numpy() < 1
     copies |= same_id & is_dsss[earlier] & is_dsss[later]
     return earlier[copies], later[copies]

@@ -1,36 +1,48 @@
 """The rows that a file held when the run began, so that a replay adds none of them again."""
 
 import csv
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rffi.dataset.likeness import MOST_COPY_DISTANCE, copy_distance
+from rffi.dataset.columns import CAPTURE_ID_LENGTH
+from rffi.dataset.likeness import copy_distance
 
 _READ_BUFFER_BYTES = 1 << 20
+_CAPTURE_ID = re.compile(rb"c[0-9a-f]{%d}" % (CAPTURE_ID_LENGTH - 1))
+_OTHER_CAPTURES_TRIED = 4  # Triggered recordings all have a frame at the same sample.
+
+
+class _Keys(NamedTuple):
+    samples: int
+    place_in_capture: int
+    sample_index: int
 
 
 class StoredRows:
-    """Keeps 41 bytes of each row, and reads a row again only if a new one may be its copy."""
+    """Keeps 57 bytes of each row, and reads a row again only if a new one may be its copy."""
 
-    __slots__ = ("_by_index", "_by_samples", "_cancelled", "_headings", "_offsets", "_path")
+    __slots__ = ("_cancelled", "_headings", "_lookups", "_offsets", "_path")
 
     def __init__(self, path: Path, headings: Sequence[str]) -> None:
         self._path, self._headings = path, headings
-        self._offsets, sample_keys, indices = array("q"), array("q"), array("q")
+        self._offsets, all_keys = array("q"), array("q")
         offset = 0
         with path.open("rb", _READ_BUFFER_BYTES) as file:
             for line in file:
                 if keys := self._keys(line):
                     self._offsets.append(offset)
-                    sample_keys.append(keys[0])
-                    indices.append(keys[1])
+                    all_keys.extend(keys)
                 offset += len(line)
-        self._by_samples, self._by_index = _Lookup(sample_keys), _Lookup(indices)
-        self._cancelled = bytearray(len(indices))
+        self._lookups = tuple(map(_Lookup, np.reshape(all_keys, (-1, len(_Keys._fields))).T))
+        self._cancelled = bytearray(len(self._offsets))
 
     def __len__(self) -> int:
         return len(self._offsets)
@@ -43,24 +55,22 @@ class StoredRows:
     def cancel(self, line: bytes) -> bool:
         """Whether this row is stored already. Each stored row cancels one: a recording may loop.
 
-        The same samples are a replay, wherever it starts. Other samples at the same place in the
-        same capture are one too, if they were only rescaled or rounded.
+        The same samples are a replay, wherever it starts. Other samples at the same place are one
+        too, if they were only rescaled or rounded.
         """
-        samples_key, index = self._keys(line) or (0, 0)
-        found = self._by_samples.unused(samples_key, self._cancelled)
-        converted = (
-            position
-            for position in self._by_index.unused(index, self._cancelled)
-            if _is_converted(self.row(position), self._cells(line))
+        same, in_capture, in_any = (
+            lookup.unused(key, self._cancelled)
+            for lookup, key in zip(self._lookups, self._keys(line) or (0, 0, 0), strict=True)
         )
-        position = next(found, None) if "preamble" in self._headings else None
-        if position is None and (position := next(converted, None)) is None:
-            return False
-        self._cancelled[position] = 1
-        return True
+        near = chain(in_capture, islice(in_any, _OTHER_CAPTURES_TRIED))
+        converted = (at for at in near if _is_converted(self.row(at), self._cells(line)))
+        position = next(chain(same, converted) if "preamble" in self._headings else converted, None)
+        if position is not None:
+            self._cancelled[position] = 1
+        return position is not None
 
-    def _keys(self, line: bytes) -> tuple[int, int] | None:
-        """A hash of the samples, and `sample_index`. None for a line that is no row."""
+    def _keys(self, line: bytes) -> _Keys | None:
+        """None for a line that is no row."""
         place, samples_key = self._headings.index("sample_index"), 0
         if "preamble" in self._headings:
             end = line.find(b"]")
@@ -69,7 +79,8 @@ class StoredRows:
         with suppress(IndexError):
             cell = line.split(b",", place + 1)[place].removesuffix(b".0")
             if cell.isdigit() or line.startswith(b"]"):
-                return samples_key, int(cell) if cell.isdigit() and len(cell) < 19 else -1
+                index = int(cell) if cell.isdigit() and len(cell) < 19 else -1
+                return _Keys(samples_key, hash((index, *_CAPTURE_ID.findall(line)[-1:])), index)
         return None
 
     def _cells(self, line: bytes) -> dict[str, str]:
@@ -80,7 +91,7 @@ class StoredRows:
 class _Lookup:
     __slots__ = ("_keys", "_positions")
 
-    def __init__(self, keys: "array[int]") -> None:
+    def __init__(self, keys: NDArray[np.int64]) -> None:
         self._positions = np.argsort(keys, kind="stable")
         self._keys = np.take(keys, self._positions)
 
@@ -93,13 +104,14 @@ class _Lookup:
 
 
 def _is_converted(*rows: dict[str, str]) -> bool:
-    if rows[0].get("capture_id") != rows[1]["capture_id"]:
-        return False
+    same_capture = rows[0].get("capture_id") == rows[1]["capture_id"]
     if "preamble" not in rows[0]:
-        return True
+        return same_capture
     try:
-        first, second = (np.array([row["preamble"][1:-1].split()], complex) for row in rows)
+        first, second = (
+            np.array([row["preamble"][1:-1].split()], complex).view(float) for row in rows
+        )
         snr_db = min(float(row["snr_db"]) for row in rows)
-        return bool(copy_distance(first, second, snr_db)[0] < MOST_COPY_DISTANCE)
-    except ValueError:
+        return bool(copy_distance(first, second, snr_db, same_capture)[0] < 1)
+    except (ValueError, KeyError):
         return False
