@@ -94,9 +94,8 @@ def without_copies(dataset: Dataset) -> Dataset:
     if has_one_origin and not places.dropna().duplicated().any():
         return dataset
     first = first_occurrences(dataset)
-    is_copy = (origin != origin[first]) | (
-        (index == index[first]) & (first != np.arange(len(first)))
-    )
+    is_copy = origin != origin[first]
+    is_copy |= places.assign(first=first).duplicated().to_numpy() & ~np.isnan(index)
     shared = pd.DataFrame({"copy": capture, "of": capture[first]})[capture != capture[first]]
     merged, sizes = np.arange(len(names)), np.bincount(capture)
     for (copy, original), rows in shared.value_counts().sort_index().items():

@@ -16,7 +16,7 @@ from rffi.dataset.dataset import Dataset, concatenate
 from rffi.dataset.header import header_keys
 from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
 from rffi.dataset.raw_rows import Source
-from rffi.dataset.row_facts import settle_types
+from rffi.dataset.row_facts import with_settled_types
 from rffi.dataset.rows import Request, read_batch
 from rffi.dataset.sources import StrPath, find_sources
 from rffi.dataset.stored_features import FeaturesUnavailable
@@ -65,8 +65,8 @@ class Reading:
         if dataset is None:
             return None, omissions
 
-        settle_types(dataset.table)
-        dataset = without_copies(with_capture_ids(replace(dataset, omissions=omissions)))
+        dataset = replace(dataset, table=with_settled_types(dataset.table), omissions=omissions)
+        dataset = without_copies(with_capture_ids(dataset))
         return replace(dataset, preambles=_gather(preambles, dataset.preambles)), dataset.omissions
 
 

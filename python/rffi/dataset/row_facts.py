@@ -94,13 +94,13 @@ def feature_keys() -> set[str]:
     return {column_key(c) for name in FEATURE_SETS for c in feature_set(name).columns}
 
 
-def settle_types(table: pd.DataFrame) -> None:
+def with_settled_types(table: pd.DataFrame) -> pd.DataFrame:
     """Once all rows are known: drop measurements that none has, and find the users' numbers."""
-    for name in list(table):
-        if name in _MEASUREMENT_NAMES and table[name].isna().all():
-            del table[name]
-        elif name not in TABLE_COLUMNS and not pd.api.types.is_numeric_dtype(table[name]):
+    table = table.drop(columns=[n for n in _MEASUREMENT_NAMES & {*table} if table[n].isna().all()])
+    for name in table.columns.difference(TABLE_COLUMNS):
+        if not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = _as_numbers_if_all_are(table[name])
+    return table
 
 
 def _as_numbers_if_all_are(column: pd.Series) -> pd.Series:
