@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from gnuradio.rffi.cli.streams import forgiving_streams
-
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
 from gnuradio.rffi.monitor.options import MonitorOptions
 from rffi.cli import plain_errors
 from rffi.cli.options import command_parser
+from rffi.cli.streams import forgiving_streams
 
 _DESCRIPTION = """Show who is on the air or, with a model, alert on spoofed addresses and
 evil twins. It only listens, and writes no file. Standard output holds only JSON lines."""
