@@ -102,7 +102,7 @@ void put_radiotap(writer& out, const frame& f) {
     } else if (speed == vht) {
         out.put(vht_stbc_guard_and_width_known);
         out.put<uint16_t>(f.short_gi ? mcs_short_gi : 0); // Flags, and a width of 20 MHz.
-        out.put<uint64_t>(f.mcs << 4 | 1);                // One stream for one user, with BCC.
+        out.put<uint64_t>(16 * f.mcs + 1);                // One stream for one user, with BCC.
     }
     length_field.put<uint16_t>(out.next - start);
 }
