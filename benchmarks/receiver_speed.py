@@ -19,10 +19,11 @@ from gnuradio import blocks, gr, rffi
 from gnuradio.rffi.cli.capture import main as capture_main
 
 FILE_SAMPLES = 60_000_000
+UNTUNED_FILE_SAMPLES = 30_000_000
 STOCK_SAMPLES = 20_000_000
 """From the file's start. The stock detector is slow, and does the same work on every sample."""
 RUNS = 3
-ENOUGH_S = 1.5
+ENOUGH_S = 1.0
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -73,9 +74,9 @@ def capture(recording: Path) -> float:
         return cpu_seconds(lambda: capture_main(["--input", str(recording), "--output", folder]))
 
 
-def write_recording(scene: Scene, recording: Path) -> int:
+def write_recording(scene: Scene, recording: Path, sample_count: int = FILE_SAMPLES) -> int:
     samples = scene(np.random.default_rng(0)).astype(np.complex64)
-    repeats = FILE_SAMPLES // len(samples)
+    repeats = sample_count // len(samples)
     with recording.open("wb") as file:
         for _ in range(repeats):
             samples.tofile(file)
@@ -83,7 +84,8 @@ def write_recording(scene: Scene, recording: Path) -> int:
 
 
 def row(name: str, scene: Scene, recording: Path) -> str:
-    megasamples = write_recording(scene, recording) / 1e6
+    sample_count = FILE_SAMPLES if name in TUNED else UNTUNED_FILE_SAMPLES
+    megasamples = write_recording(scene, recording, sample_count) / 1e6
     counters: dict[str, int] = {}
 
     def speed(timed: Callable[[], float]) -> float:
@@ -92,7 +94,7 @@ def row(name: str, scene: Scene, recording: Path) -> str:
     stock = STOCK_SAMPLES / 1e6 / best_seconds(lambda: stock_detector(recording))
     speeds = [speed(lambda: receiver_alone(recording, counters)), speed(lambda: capture(recording))]
     cells = [f"{value / stock:.1f}x ({value:.0f})" for value in speeds]
-    if "AVX3" in rffi.limit_simd():
+    if name in TUNED and "AVX3" in rffi.limit_simd():
         rffi.limit_simd("AVX2")
         cells.append(f"{speed(lambda: receiver_alone(recording, counters)) / stock:.1f}x")
         rffi.limit_simd()
@@ -114,6 +116,7 @@ def main() -> None:
         recording = Path(folder) / "air.cf32"
         # First, because a child's peak memory starts from its parent's.
         memory_mb = peak_memory_mb(recording)
+        capture(recording)  # for its imports
         print(f"Instruction set: {rffi.limit_simd()}. In brackets: MS per CPU-second.\n")
         print("| Scene | Stock | `receiver` | `rffi_capture` | `receiver`, AVX2 only | Decoded |")
         print("|---|--:|--:|--:|--:|--:|")

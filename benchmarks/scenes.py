@@ -50,7 +50,7 @@ def frames(rate: str, length_bytes: int, addresses: int = 20, short_gi: bool = F
 
 
 def mixed(rng: np.random.Generator) -> np.ndarray:
-    rate = rng.choice(["6", "11", "12", "24", "54", "mcs3", "mcs7"])
+    rate = rng.choice(["6", "11", "12", "24", "54", "mcs3", "mcs7", "vht5"])
     return frames(rate, int(np.exp(rng.uniform(np.log(14), np.log(1500)))))(rng)
 
 

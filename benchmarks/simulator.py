@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from rffi.preamble import WINDOW_SAMPLES
-from rffi.simulate import Campaign, Fleet, Traffic, write_dataset, write_recording
+from rffi.simulate import FIELD_TRAFFIC, Campaign, Fleet, Traffic, write_dataset, write_recording
 
 FLEET = Fleet(123)
 NOISE_SAMPLES = 1 << 22
@@ -47,6 +47,7 @@ def main() -> None:
         "123 x 1000 preambles in memory": preambles,
         "the same as a CSV dataset, with features": dataset,
         "recording, 128 B at 6 Mb/s": recording(Traffic()),
+        "recording, 100 to 500 B at 6 to 24 Mb/s": recording(FIELD_TRAFFIC),
         "recording, 1500 B at 54 Mb/s and MCS 7": recording(Traffic(["54", "mcs7"], 1500)),
     }
     _, noise_rate = measure(bare_noise)
