@@ -54,7 +54,7 @@ def test_every_simulated_burst_is_received_where_and_as_the_truth_says(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("name", "rate"), [("a.cf32", "6"), ("a.cs16", "mcs2"), ("a.cs8", "24"), ("a.cu8", "12")]
+    ("name", "rate"), [("a.cf32", "6"), ("a.cs16", "mcs2"), ("a.cs8", "vht2"), ("a.cu8", "12")]
 )
 def test_a_capture_of_a_simulated_recording_is_reported_as_simulated(name, rate, tmp_path):
     write_recording(tmp_path / name, Campaign(Fleet(2), 30), Traffic([rate]))
