@@ -1,187 +1,199 @@
-"""Identification accuracy on simulated fleets. Nothing was tuned on the seeds used here."""
+"""The accuracy of verdicts, with default settings. Nothing was tuned on the seeds used here.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+Arguments name the tables wanted: real, fleet, situations, impostors, day, dsss, simple.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-import rffi
-from rffi.identification import (
-    CLASSIFIER_NAMES,
-    Model,
-    fit_classifier,
-    group_frames,
-    make_classifier,
-    score_groups,
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "tests"))
+
+import rffi  # noqa: E402
+from fleets import accuracy, capture_of, heard, share  # noqa: E402
+from rffi.dataset.dataset import Dataset  # noqa: E402
+from rffi.identification.offline import Judgement  # noqa: E402
+from rffi.simulate import N210, NO_TRANSIENT, Campaign, Fleet, Receiver, Traffic  # noqa: E402
+from situations import (  # noqa: E402
+    ENROLMENT_FRAMES,
+    ROLES,
+    SITUATIONS,
+    Situation,
+    real_recordings,
+    real_verdicts,
 )
-from rffi.identification.alerts import SpoofMonitor
-from rffi.identification.enrolment import enrol
-from rffi.model_settings import Settings
-from rffi.simulate import Fleet
 
 SEEDS = range(3001, 3006)
 DEVICES, STRANGERS = 123, 30
-ENROLMENT_FRAMES, TEST_FRAMES = 300, 96
-REAL_PHASE_NOISE_RAD = 0.0035
-"""A random walk with this step makes the frequency features vary as in the real SMoRFFI rows."""
+SETS = ("whole-frame", "hardware")
+DAY_S, DAY_FRAMES = 86_400, 1_000_000
+
+Rows = Iterator[tuple[str, Sequence[float]]]
+"""A label and its figures. Shares that bear one label are averaged, and counts added."""
 
 
-@dataclass
-class Frames:
-    table: pd.DataFrame
-    features: pd.DataFrame
-
-    def where(self, wanted: pd.Series) -> "Frames":
-        return Frames(self.table[wanted], self.features[wanted])
-
-    def of(self, addresses: Iterable[str]) -> "Frames":
-        return self.where(self.table["mac_address"].isin(addresses))
+def accused(judgement: Judgement) -> set[str]:
+    return {alert.mac_address for alert in judgement.alerts}
 
 
-def record(
-    fleet: Fleet, count: int, place: int, features: str = "hardware", phase_noise_rad: float = 0
-) -> Frames:
-    rng, transformer = np.random.default_rng([fleet.seed, place]), rffi.feature_set(features)
-    parts = []
-    for device in range(fleet.device_count):
-        preambles = fleet.preambles(device, count, place=place, late_window=True)
-        if phase_noise_rad:
-            preambles *= np.exp(1j * rng.normal(0, phase_noise_rad, preambles.shape).cumsum(axis=1))
-        parts.append(transformer.transform(preambles))
-    table = pd.DataFrame({"mac_address": np.repeat(fleet.addresses, count)}).assign(
-        capture_id=place, time_s=0.0, sample_index=lambda table: table.index % count
-    )
-    return Frames(table, pd.concat(parts, ignore_index=True))
+def real() -> Rows:
+    """Own frames `match` | In its worst trial | Right best match | Left out: `unknown` | Under
+    another's address: `match` | Alerts"""
+    recordings = real_recordings(ROOT.parent / "shared" / "data")
+    for features in SETS:
+        verdicts, alerts = real_verdicts(recordings, features)
+        for label, of_radio in verdicts.groupby("label"):
+            own, left_out, swapped = (of_radio[of_radio["role"] == role] for role in ROLES)
+            matched = (own["verdict"] == "match").groupby(own["trial"]).mean()
+            yield (
+                f"`{features}`, {label}, {len(own) // 2} frames",
+                [
+                    matched.mean(),
+                    matched.min(),
+                    accuracy(own),
+                    share(left_out, "unknown"),
+                    share(swapped, "match"),
+                    sum(alert.mac_address == label for alert in alerts),
+                ],
+            )
 
 
-def campaign(fleet: Fleet, **options: object) -> tuple[Frames, Frames, Frames]:
-    """The enrolment frames, the later frames of the same capture, and those after a move."""
-    first = record(fleet, ENROLMENT_FRAMES + TEST_FRAMES, 0, **options)
-    early = first.table["sample_index"] < ENROLMENT_FRAMES
-    return first.where(early), first.where(~early), record(fleet, TEST_FRAMES, 1, **options)
+def fleet() -> Rows:
+    """Best match, 1 frame | Best match, 4 frames | `match`, 4 frames | Accused"""
+    cases = {
+        "27 dB": Situation(),
+        "17 dB": Situation({"snr_db": 17}),
+        "another receiver and channel": Situation(
+            {"channel": 11, "receiver": Receiver.numbered(1)}
+        ),
+        "no transient": Situation(fleet={"makes": [NO_TRANSIENT]}),
+    }
+    for seed in SEEDS:
+        plain = Situation().enrolment(DEVICES, seed)
+        for name, case in cases.items():
+            enrolled = case.enrolment(DEVICES, seed) if case.fleet else plain
+            later = case.later(DEVICES, seed, 24)
+            for features in SETS:
+                model = rffi.train(enrolled, features)
+                one, four = model.judge(later), model.predict(later, 4)
+                figures = accuracy(one.predictions), accuracy(four), share(four, "match")
+                yield f"`{features}`, {name}", [*figures, len(accused(one))]
 
 
-def accuracies(
-    enrolled: Frames, tests: Sequence[tuple[Frames, int]], classifier_name: str = "gaussian"
-) -> list[float]:
-    """For each pair of test frames and frames per decision."""
-    classifier = make_classifier(classifier_name, jobs=-1)
-    fit_classifier(classifier, enrolled.features, enrolled.table)
-    results = []
-    for test, frames in tests:
-        groups = group_frames(test.table, frames)
-        best = classifier.classes_[score_groups(classifier, test.features, groups).argmax(axis=1)]
-        results.append(np.mean(best == test.table["mac_address"].to_numpy(str)[groups[:, 0]]))
-    return results
+def situations() -> Rows:
+    """`whole-frame`: `match` | `undecided` | Accused | `hardware`: `match` | `undecided` |
+    Accused"""
+    for seed in SEEDS:
+        for name, situation in SITUATIONS.items():
+            enrolled, later = situation.enrolment(24, seed), situation.later(24, seed, 48)
+            figures: list[float] = []
+            for features in SETS:
+                judgement = rffi.train(enrolled, features).judge(later, 4)
+                figures += [share(judgement.predictions, name) for name in ("match", "undecided")]
+                figures.append(len(accused(judgement)))
+            yield name, figures
 
 
-def model_of(enrolled: Frames, settings: Settings | None = None) -> Model:
-    table = enrolled.table
-    enrolment = enrol(enrolled.features, table["mac_address"].to_numpy(str), table["capture_id"])
-    return Model("hardware", enrolment, settings or Settings())
+def impostors() -> Rows:
+    """Caught within 24 frames | Others accused | Taken for an enrolled radio in an alert | Their
+    single frames `unknown` | `match`"""
+    enrolled_count = DEVICES - STRANGERS
+    victims = {enrolled_count + number: 3 * number for number in range(STRANGERS)}
+    for seed in SEEDS:
+        enrolled = Situation().enrolment(enrolled_count, seed)
+        radios = Fleet(DEVICES, seed).under(receiver=replace(N210, crystal_ppm=2))
+        later = heard(Campaign(radios, 12, place=1, impostors=victims))
+        spoofed = set(map(radios.address, victims.values()))
+        for features in SETS:
+            judgement = rffi.train(enrolled, features).judge(later)
+            senders = later.table["sender"].to_numpy()[judgement.rows[:, 0]]
+            theirs = judgement.predictions[senders >= enrolled_count]
+            yield (
+                f"`{features}`",
+                [
+                    len(accused(judgement) & spoofed) / STRANGERS,
+                    len(accused(judgement) - spoofed),
+                    sum(bool(alert.best_match) for alert in judgement.alerts),
+                    share(theirs, "unknown"),
+                    share(theirs, "match"),
+                ],
+            )
 
 
-def open_set(
-    enrolled: Frames, test: Frames, frames: int = 4, settings: Settings | None = None
-) -> list[float]:
-    """The shares recognised and refused, when the fleet's last devices are strangers."""
-    model = model_of(enrolled.of(enrolled.table["mac_address"].unique()[:-STRANGERS]), settings)
-    predictions = model.predict_groups(test.table, test.features, group_frames(test.table, frames))
-    verdicts, known = predictions["verdict"], predictions["mac_address"].isin(model.addresses)
-    return [np.mean(verdicts[known] == "match"), np.mean(verdicts[~known] == "unknown")]
+def day() -> Rows:
+    """Frames | `match`, 1 frame | Alerts"""
+    enrolled = Situation().enrolment(DEVICES, SEEDS[0])
+    radios = Fleet(DEVICES, SEEDS[0]).under(duration_s=DAY_S, receiver=replace(N210, warming_ppm=3))
+    later = heard(Campaign(radios, -(-DAY_FRAMES // DEVICES), place=1))
+    for features in SETS:
+        judgement = rffi.train(enrolled, features).judge(later)
+        figures = len(later), share(judgement.predictions, "match"), len(judgement.alerts)
+        yield f"`{features}`", figures
 
 
-def moved_figures(enrolled: Frames, moved: Frames) -> list[float]:
-    return accuracies(enrolled, [(moved, 1), (moved, 4)]) + open_set(enrolled, moved)
+def dsss() -> Rows:
+    """Best match, 4 frames | `match` | Accused"""
+    traffics = {"OFDM": (), "802.11b": (Traffic(["1", "2", "5.5", "11"], (60, 200)),)}
+    for seed in SEEDS[:3]:
+        for make, options in (("ESP32s", {}), ("No transient", {"makes": [NO_TRANSIENT]})):
+            radios = Fleet(30, seed, **options)
+            later = {k: heard(Campaign(radios, 16, place=1), *v) for k, v in traffics.items()}
+            for first, traffic in traffics.items():
+                model = rffi.train(heard(Campaign(radios, ENROLMENT_FRAMES), *traffic))
+                for second in sorted({"802.11b", *traffics.keys() - {first}}):
+                    judgement = model.judge(later[second], 4)
+                    found = judgement.predictions
+                    figures = accuracy(found), share(found, "match"), len(accused(judgement))
+                    yield f"{make}, enrolled on {first}, heard on {second}", figures
 
 
-def alert_figures(enrolled: Frames, moved: Frames, foreign_share: float) -> list[float]:
-    """The share of addresses with an alert, when the next device sends some of their frames."""
-    rows = np.arange(len(moved.table))
-    foreign = np.random.default_rng(0).random(len(rows)) < foreign_share
-    features = moved.features.iloc[(rows + foreign * TEST_FRAMES) % len(rows)]
-    return [len(SpoofMonitor(model_of(enrolled)).watch(moved.table, features)) / DEVICES]
+def simple() -> Rows:
+    """Best match, 1 frame | Best match, 4 frames | Enrolled: `match` | Strangers: `unknown`"""
+    for seed in SEEDS:
+        radios = Fleet.simple(DEVICES, seed)
+        first = _measured(capture_of(radios, 396), "placement")
+        is_early = first.table.index % 396 < 300
+        enrolled, unmoved = first.select(is_early), first.select(~is_early)
+        some = enrolled.select(enrolled.table["label"].isin(radios.addresses[:-STRANGERS]))
+        cases = [("placement", "nothing moved", unmoved)]
+        for snr_db in (35, 27, 20, 15, 10):
+            moved = _measured(capture_of(radios.under(snr_db=snr_db), 96, 1), "hardware")
+            cases.append(("hardware", f"moved, {snr_db} dB", moved))
+        models = {
+            name: [rffi.train(rows, name) for rows in (enrolled, some)]
+            for name in ("placement", "hardware")
+        }
+        for features, name, later in cases:
+            everyone, fewer = models[features]
+            found = fewer.predict(later, 4)
+            is_known = found["label"].isin(fewer.labels)
+            figures = [accuracy(everyone.predict(later, frames)) for frames in (1, 4)]
+            figures += [share(found[is_known], "match"), share(found[~is_known], "unknown")]
+            yield f"`{features}`, {name}", figures
 
 
-def print_table(header: Sequence[str], rows: dict[object, Sequence[Sequence[float]]]) -> None:
-    """Each row has a list of figures for each seed, of which the mean is printed."""
-    print("\n| " + " | ".join(header) + " |\n|---|" + "--:|" * (len(header) - 1))
-    for label, by_seed in rows.items():
-        print(f"| {label} | " + " | ".join(f"{x:.2%}" for x in np.mean(by_seed, axis=0)) + " |")
+def _measured(dataset: Dataset, name: str) -> Dataset:
+    return replace(dataset, features={name: rffi.feature_set(name).measure(dataset.preambles)})
 
 
-def main() -> None:
-    fleets = [Fleet.simple(DEVICES, seed) for seed in SEEDS]
-    runs = [campaign(fleet) for fleet in fleets]
-    moved_header = ["Moved, 1 frame", "Moved, 4 frames", "Recognised", "Strangers `unknown`"]
-
-    by_seed = []
-    for fleet, (enrolled, _, moved) in zip(fleets, runs, strict=True):
-        placed, later, _ = campaign(fleet, features="placement")
-        by_seed.append(accuracies(placed, [(later, 1)]) + moved_figures(enrolled, moved))
-    print_table(
-        ["Five fleets", "Nothing moved, `placement`, 1 frame", *moved_header],
-        {"Mean": by_seed, "Lowest": [np.min(by_seed, axis=0)]},
-    )
-
-    compared = [("hardware", name) for name in CLASSIFIER_NAMES]
-    rows: dict[object, Sequence[Sequence[float]]] = {}
-    for features, name in [*compared, ("placement", "gaussian"), ("smorffi-v2", "forest")]:
-        enrolled, later, moved = campaign(fleets[0], features=features)
-        tests = [(later, 1), (moved, 1), (moved, 4)]
-        rows[f"`{features}`, `{name}`"] = [accuracies(enrolled, tests, name)]
-    print_table(["First fleet", "Nothing moved, 1 frame", *moved_header[:2]], rows)
-
-    rows = {}
-    for snr_db in (10, 15, 20, 27, 35):
-        noisy = [Fleet.simple(DEVICES, seed).under(snr_db=snr_db) for seed in SEEDS]
-        tests = [record(fleet, TEST_FRAMES, 1) for fleet in noisy]
-        rows[f"{snr_db} dB"] = [
-            moved_figures(run[0], test) for run, test in zip(runs, tests, strict=True)
+def print_table(name: str, header: str, rows: Rows) -> None:
+    labels, figures = zip(*rows, strict=True)
+    table = pd.DataFrame(figures, labels).groupby(level=0, sort=False)
+    print(f"\n| {name} | {' '.join(header.split())} |\n|---|" + "--:|" * len(figures[0]))
+    for label, own in table:
+        cells = [
+            f"{column.sum():,}" if column.dtype == np.int64 else f"{column.mean():.2%}"
+            for _, column in own.items()
         ]
-    shaky = [campaign(fleet, phase_noise_rad=REAL_PHASE_NOISE_RAD) for fleet in fleets]
-    rows["27 dB, with phase noise"] = [moved_figures(first, moved) for first, _, moved in shaky]
-    print_table(["SNR after the move", *moved_header], rows)
-
-    print_table(
-        ["Frames per decision", "Moved", *moved_header[2:]],
-        {
-            frames: [
-                accuracies(enrolled, [(moved, frames)]) + open_set(enrolled, moved, frames)
-                for enrolled, _, moved in runs
-            ]
-            for frames in (1, 2, 4, 8, 16, 32)
-        },
-    )
-    print_table(
-        ["`--false-rejection`", *moved_header[2:]],
-        {
-            rate: [open_set(first, moved, 4, Settings(rate)) for first, _, moved in runs]
-            for rate in (0.001, 0.01, 0.05, 0.1, 0.2)
-        },
-    )
-
-    large = Fleet.simple(1000 + STRANGERS, SEEDS[0])
-    enrolled, _, moved = campaign(large)
-    rows = {}
-    for size in (10, 30, 100, 300, 1000):
-        rows[size] = []
-        for start in range(0, min(1001 - size, 10 * size), size):
-            own = large.addresses[start : start + size]
-            heard = own + large.addresses[-STRANGERS:]
-            closed = accuracies(enrolled.of(own), [(moved.of(own), 1), (moved.of(own), 4)])
-            rows[size].append(closed + open_set(enrolled.of(heard), moved.of(heard)))
-    print_table(["Devices enrolled", *moved_header], rows)
-
-    print_table(
-        ["Impostor's share of the frames", f"Addresses with an alert within {TEST_FRAMES} frames"],
-        {
-            f"{share:.0%}": [alert_figures(first, moved, share) for first, _, moved in runs]
-            for share in (0, 0.1, 0.25, 0.5, 1)
-        },
-    )
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    tables = {f.__name__: f for f in (real, fleet, situations, impostors, day, dsss, simple)}
+    for wanted in sys.argv[1:] or tables:
+        print_table(wanted, tables[wanted].__doc__ or "", tables[wanted]())

@@ -71,7 +71,7 @@ def test_stored_features_of_another_version_are_refused():
         ("predict model moved --output model", "model: exists and is not a file of predictions"),
         ("train first --output moved", "moved: cannot be written"),
         ("train first --output new --false-rejection 5", "such as 0.05 for 5%"),
-        ("train first --output new --cfo-drift nan", "CFO drift"),
+        ("train moved --output new --add-to model", "other hardware.*model MODEL --remove"),
         (
             "train first --output new --add-to model --features paper",
             "hardware features, not paper",

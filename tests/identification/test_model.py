@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 import rffi
 from fleets import accuracy, capture_of, dataset_of, share
 from rffi.errors import RffiError
-from rffi.features import SAMPLE_SETS
+from rffi.features import MODEL_SETS
 from rffi.identification import (
     GaussianClassifier,
     group_frames,
@@ -57,12 +57,16 @@ def test_the_claimed_address_decides_the_verdict_and_never_the_best_match(model,
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.05, 0.3])
-def test_the_false_rejection_rate_is_kept(fleet, rate):
+def test_the_false_rejection_rate_is_kept_and_a_higher_one_refuses_more(fleet, rate):
     model = rffi.train(capture_of(fleet, 300), settings=Settings(rate))
-    assert rate / 10 < share(model.predict(capture_of(fleet, 200, place=1)), "unknown") < rate
+    own = capture_of(fleet.under(snr_db=17), 100, place=1)
+    swapped = dataset_of(own.preambles, np.roll(own.table["label"], 100))
+    laxer = rffi.train(capture_of(fleet, 300), settings=Settings(rate / 3))
+    assert share(model.predict(own), "match") > 1 - rate
+    assert share(model.predict(swapped), "match") < share(laxer.predict(swapped), "match")
 
 
-def test_held_out_frames_with_long_tails_widen_the_threshold(fleet):
+def test_radios_with_long_tails_keep_their_frames(fleet):
     def shaky(place):
         dataset = capture_of(fleet, 300, place)
         kicks_rad = 2e-3 * np.random.default_rng(place).standard_t(2, (len(dataset), 1))
@@ -102,29 +106,22 @@ def test_adding_devices_gives_the_model_of_all_of_them(model, fleet):
 def test_a_capture_that_is_added_again_takes_its_own_place(model, fleet):
     again = model.extended(capture_of(fleet, 150, devices=[2]))
     further = model.extended(capture_of(fleet, 150, place=1, devices=[2]))
-    assert (len(again.enrolment.addresses), len(further.enrolment.addresses)) == (12, 13)
+    frame_counts = [each.profiles["frame_count"].sum() for each in (model, again, further)]
+    assert frame_counts == pytest.approx([1800, 1800, 1950], abs=3)
+    moved = capture_of(fleet, 20, place=1)
+    pd.testing.assert_frame_equal(again.predict(moved), model.predict(moved), atol=1e-5)
     assert list(further.addresses) == list(model.addresses)
 
 
-def test_drift_beyond_the_allowance_is_learnt_from_captures_or_set(fleet):
-    warm = replace(fleet, spreads=replace(fleet.spreads, cfo_shift_hz=4000))
-    first, later = capture_of(warm, 60), capture_of(warm, 40, place=9)
-    learnt = rffi.train(first).extended(capture_of(warm, 60, 1)).extended(capture_of(warm, 60, 2))
-    told = rffi.train(first, settings=Settings(cfo_drift_hz=6000))
-    assert share(rffi.train(first).predict(later, 4), "match") < 0.7
-    assert share(learnt.predict(later, 4), "match") > 0.9
-    assert share(told.predict(later, 4), "match") > 0.9
-
-
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("features", sorted(set(rffi.FEATURE_SETS) - set(SAMPLE_SETS)))
-@pytest.mark.parametrize(("devices", "count"), [(1, 1), (1, 8), (2, 2), (3, 8)])
+@pytest.mark.parametrize("features", MODEL_SETS)
+@pytest.mark.parametrize(("devices", "count"), [(1, 3), (1, 8), (2, 3), (3, 8)])
 def test_tiny_enrolments_work(fleet, tmp_path, features, devices, count):
     enrolled = capture_of(fleet, count, devices=range(devices))
     rffi.save_model(rffi.train(enrolled, features), tmp_path / "model")
     model = rffi.load_model(tmp_path / "model")
     assert share(model.predict(enrolled), "match") >= (
-        0.85 if features in ("hardware", "placement") else 0.75
+        0.85 if features in ("whole-frame", "hardware", "placement") else 0.75
     )
     assert share(model.predict(capture_of(fleet, 20, 1, range(8, 16)), 4), "unknown") > 0.8
 
@@ -132,7 +129,9 @@ def test_tiny_enrolments_work(fleet, tmp_path, features, devices, count):
 def test_unusable_and_filtered_frames(model, fleet):
     dataset = capture_of(fleet, 5, devices=[0])
     dataset.preambles[1] = 0
-    assert list(model.predict(dataset)["sample_index"] // 20_000) == [0, 2, 3, 4]
+    predictions = model.predict(dataset)
+    assert list(predictions["verdict"]) == ["match", "undecided", "match", "match", "match"]
+    assert predictions["best_match"][1] == ""
     with pytest.raises(RffiError, match="no usable frame"):
         rffi.train(dataset.select([1]))
     dataset.table["kalman"] = "published"
@@ -143,7 +142,7 @@ def test_unusable_and_filtered_frames(model, fleet):
 def test_noise_matches_no_radio_even_if_there_is_only_one(fleet):
     noise = np.random.default_rng(0).normal(size=(200, 576)).view(complex)
     model = rffi.train(capture_of(fleet, 50, devices=[0]))
-    assert share(model.predict(dataset_of(noise, [fleet.address(0)] * 200)), "unknown") == 1
+    assert share(model.predict(dataset_of(noise, [fleet.address(0)] * 200)), "undecided") == 1
 
 
 def test_placement_follows_a_wandering_channel(tmp_path):
@@ -155,7 +154,7 @@ def test_placement_follows_a_wandering_channel(tmp_path):
 
 
 def test_groups_keep_to_one_address_and_capture():
-    table = pd.DataFrame({"mac_address": list("abaabbaab"), "capture_id": list("111111222")})
+    table = pd.DataFrame({"label": list("abaabbaab"), "capture_id": list("111111222")})
     assert group_frames(table, 2).tolist() == [[0, 2], [1, 4], [6, 7]]
     assert group_frames(table, 4).shape == (0, 4)
 

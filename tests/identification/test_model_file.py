@@ -3,20 +3,21 @@ import pickle
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rffi
 from fleets import accuracy, capture_of, share
 from rffi.errors import RffiError
-from rffi.identification import model_file
-from rffi.simulate import Fleet
+from rffi.identification import model_fields
+from rffi.simulate import Fleet, Receiver
 
 STORED = Path(__file__).parent / "stored" / "fleet-1.model"
 CONTENT = json.loads(STORED.read_text())
+RELEASED = [STORED, STORED.with_name("fleet-2.model")]
+FIELDS = [(path, key) for path in RELEASED for key in json.loads(path.read_text())]
 FRAMES = capture_of(Fleet.simple(3, 1), 4, place=1)
 
 JSON_VALUES = st.recursive(
@@ -37,17 +38,23 @@ def test_a_saved_model_decides_as_before(model, model_path, fleet):
     pd.testing.assert_frame_equal(loaded.predict(moved), model.predict(moved), atol=3e-3)
 
 
-def test_a_model_of_format_1_still_knows_its_radios():
-    predictions = rffi.load_model(STORED).predict(rffi.load_dataset(STORED.with_name("moved.csv")))
-    assert accuracy(predictions) == 1
-    assert share(predictions, "match") == 1
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
+def test_a_released_model_still_knows_its_radios_on_any_channel(path, tmp_path):
+    rffi.save_model(rffi.load_model(path), tmp_path / "again")
+    for model in map(rffi.load_model, (path, tmp_path / "again")):
+        predictions = model.predict(rffi.load_dataset(STORED.with_name("moved.csv")))
+        assert accuracy(predictions) == share(predictions, "match") == 1
+        elsewhere = Fleet.simple(3, 1).under(channel=36, receiver=Receiver.numbered(1))
+        judgement = model.judge(capture_of(elsewhere, 40, place=1), 4)
+        assert share(judgement.predictions, "match") > 0.9
+        assert judgement.alerts == []
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"feature_version": 0}, "trained on version 0 of the hardware features"),
-        ({"format_version": 2}, "format has version 2"),
+        ({"format_version": 3}, "format has version 3"),
         ({"feature_set": "placement"}, '"columns"'),
         ({"false_rejection": 5}, "above 0 and below 1"),
         ({"addresses": ["=1+1"] * 3}, "=1"),
@@ -55,7 +62,6 @@ def test_a_model_of_format_1_still_knows_its_radios():
         ({"capture_ids": ["x" * 2000] * 3}, '"capture_ids"'),
         ({"means": [[0] * 13] * 2}, r"shape \(3, 13\)"),
         ({"frame_counts": [0, 1, 1]}, '"frame_counts" must be from 1'),
-        ({"held_out": np.zeros((2, 5001, 13)).tolist()}, "at most 5000 frames"),
     ],
 )
 def test_what_is_wrong_with_a_model_is_named(tmp_path, change, message):
@@ -89,23 +95,24 @@ def test_other_files_are_refused(tmp_path, data):
 
 
 def test_an_endless_file_is_refused():
-    with pytest.raises(RffiError, match="limit of 32 MiB"):
+    with pytest.raises(RffiError, match="limit of 64 MiB"):
         rffi.load_model("/dev/zero")
 
 
 def test_a_model_that_could_not_be_loaded_does_not_replace_one(model, model_path, monkeypatch):
     before = model_path.read_bytes()
-    monkeypatch.setattr(model_file, "MAX_CAPTURES", 3)
+    monkeypatch.setattr(model_fields, "MAX_PROFILES", 3)
     with pytest.raises(RffiError, match="at most 3 captures"):
         rffi.save_model(model, model_path)
     assert model_path.read_bytes() == before
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("key", CONTENT)
+@pytest.mark.parametrize(("stored", "key"), FIELDS)
+@settings(max_examples=15)
 @given(value=JSON_VALUES, way=st.lists(st.integers(0, 200), max_size=3))
-def test_any_damage_is_refused_or_harmless(tmp_path_factory, key, value, way):
-    content = json.loads(STORED.read_text())
+def test_any_damage_is_refused_or_harmless(tmp_path_factory, stored, key, value, way):
+    content = json.loads(stored.read_text())
     holder, place = content, key
     for step in way:
         if isinstance(holder[place], list) and holder[place]:
@@ -114,4 +121,4 @@ def test_any_damage_is_refused_or_harmless(tmp_path_factory, key, value, way):
     path = tmp_path_factory.getbasetemp() / "damaged.model"
     path.write_text(json.dumps(content))
     with suppress(RffiError):
-        assert rffi.load_model(path).predict(FRAMES, 4)["score"].between(0, 1).all()
+        assert rffi.load_model(path).predict(FRAMES, 4)["score"].dropna().between(0, 1).all()

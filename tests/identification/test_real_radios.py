@@ -3,11 +3,9 @@ import pandas as pd
 import pytest
 
 import rffi
-from air import read_cs16, receive
-from fleets import accuracy, dataset_of, share
+from fleets import accuracy, share
 from rffi.features.hardware import RADIO_COLUMNS, TRANSIENT_COLUMNS
-
-ACCESS_POINT = "e8:de:27:90:6e:42"
+from situations import ACCESS_POINT, ROLES, real_recordings, real_verdicts
 
 
 @pytest.fixture(scope="module")
@@ -16,24 +14,18 @@ def esp32s(outside_data):
 
 
 @pytest.fixture(scope="module")
-def access_point(outside_data):
-    """Its preambles in each recording."""
-    preambles = {}
-    for path in sorted((outside_data / "openofdm").glob("*.cs16")):
-        frames = receive(read_cs16(path)).frames
-        own = frames["transmitter_address"] == int(ACCESS_POINT.replace(":", ""), 16)
-        preambles[path.stem] = frames["preamble"][own & frames["selected"]]
-    return preambles
+def recordings(outside_data):
+    return real_recordings(outside_data)
 
 
-def test_leave_one_out_names_every_frame(esp32s):
+def test_leave_one_out_matches_every_frame(esp32s):
     rows = np.arange(len(esp32s))
     predictions = pd.concat(
         rffi.train(esp32s.select(rows != row)).predict(esp32s.select([row])) for row in rows
     )
     assert len(predictions) == 27
-    assert accuracy(predictions) == 1
-    assert share(predictions, "match") >= 25 / 27
+    assert share(predictions, "match") == 1
+    assert accuracy(predictions) >= 26 / 27
 
 
 def test_the_device_at_a_deep_notch_is_as_steady_as_the_others(esp32s):
@@ -50,15 +42,11 @@ def test_the_settled_offset_and_the_transient_are_as_measured_by_other_means(esp
     assert means["transient_16_hz"].between(104e3, 124e3).all()
 
 
-def test_the_access_point_agrees_between_recordings(access_point):
-    transform = rffi.feature_set("hardware").transform
-    means = pd.DataFrame({name: transform(rows).median() for name, rows in access_point.items()}).T
+def test_the_access_point_agrees_between_recordings(recordings):
+    own = recordings.select(recordings.table["label"] == ACCESS_POINT)
+    features = rffi.feature_set("hardware").transform(own.preambles)
+    means = features.groupby(own.table["capture_id"]).median()
     spread = means.std()
-    print(
-        pd.DataFrame(
-            {"mean": means.mean(), "sd": spread, "least": means.min(), "most": means.max()}
-        )
-    )
     assert len(means) == 11
     assert spread["cfo_hz"] < 1000
     assert (spread[list(TRANSIENT_COLUMNS)] < 1200).all()
@@ -67,17 +55,26 @@ def test_the_access_point_agrees_between_recordings(access_point):
     assert (spread[["compression_re", "compression_im"]] < 0.007).all()
 
 
-def test_the_access_point_is_known_again_and_no_esp32_passes_for_it(access_point, esp32s):
-    cabled = {
-        name: dataset_of(rows, [ACCESS_POINT] * len(rows), name)
-        for name, rows in access_point.items()
-        if name.startswith("conducted")
-    }
-    first, *others = cabled.values()
-    assert share(rffi.train(first).predict(esp32s), "unknown") == 1
+@pytest.mark.parametrize("features", ["whole-frame", "hardware"])
+def test_real_radios_keep_their_frames_and_pass_for_no_other(recordings, features):
+    verdicts, alerts = real_verdicts(recordings, features)
+    own, left_out, swapped = (verdicts[verdicts["role"] == role] for role in ROLES)
+    matched = (own["verdict"] == "match").groupby([own["label"], own["trial"]]).mean()
+    assert len(matched) == 5 * 4
+    assert matched.mean() > 0.95
+    assert matched.min() >= 0.75
+    assert (left_out["verdict"] == "unknown").groupby(left_out["label"]).mean().min() >= 0.9
+    assert share(swapped, "match") < 0.05
+    assert alerts == []
 
-    model = rffi.train(esp32s).extended(first)
-    predictions = pd.concat(model.predict(other) for other in others)
-    print(len(predictions), share(predictions, "match"))
-    assert accuracy(predictions) == 1
-    assert share(predictions, "match") > 0.7
+
+@pytest.mark.parametrize("features", ["whole-frame", "hardware"])
+def test_any_one_recording_knows_the_access_point_in_all_others(recordings, esp32s, features):
+    own = recordings.select(recordings.table["label"] == ACCESS_POINT)
+    for capture_id in own.table["capture_id"].unique():
+        is_enrolled = own.table["capture_id"] == capture_id
+        model = rffi.train(own.select(is_enrolled), features)
+        judgement = model.judge(own.select(~is_enrolled))
+        assert share(judgement.predictions, "match") > 0.9
+        assert judgement.alerts == []
+        assert share(model.predict(esp32s), "unknown") == 1

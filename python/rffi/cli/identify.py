@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from rffi.cli.options import add_command, add_datasets, add_frames
-from rffi.features import FEATURE_SETS
+from rffi.features import MODEL_SETS
 from rffi.model_settings import Settings
 
 _MODULE = "rffi.cli.identify_commands"
@@ -19,7 +19,7 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     train.add_argument(
         "--features",
         metavar="SET",
-        choices=FEATURE_SETS,
+        choices=MODEL_SETS,
         help="%(choices)s (default: whole-frame where the rows have it, else hardware)",
     )
     train.add_argument(

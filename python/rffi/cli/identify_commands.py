@@ -25,7 +25,9 @@ def train(options: Namespace) -> None:
     settings = settings_of(options)
     check_output(options.output, MODEL_FILE)
 
-    dataset = read(options.paths, [name or "hardware"], options.jobs)
+    dataset = read(
+        options.paths, [name or "hardware"], options.jobs, keep_dsss=name in (None, "whole-frame")
+    )
     warn_of(dataset.without_flaws().omissions[len(dataset.omissions) :])
     model = (
         base.extended(dataset, settings) if base else identification.train(dataset, name, settings)
@@ -43,8 +45,9 @@ def train(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     model = identification.load_model(options.model)
+    name = model.feature_set.name
     check_output(options.output, _PREDICTIONS)
-    dataset = read(options.paths, [model.feature_set.name], options.jobs)
+    dataset = read(options.paths, [name], options.jobs, keep_dsss=name == "whole-frame")
     judgement = model.judge(dataset, options.frames)
     predictions = judgement.predictions
     if predictions.empty:

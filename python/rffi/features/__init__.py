@@ -24,6 +24,7 @@ _CLASSES = {
 FEATURE_SETS = tuple(_CLASSES)
 PUBLISHED_SETS = ("paper", "smorffi-v1", "smorffi-v2")
 SAMPLE_SETS = ("raw", "equalised", "csi")
+MODEL_SETS = tuple(name for name in FEATURE_SETS if name not in SAMPLE_SETS)
 DEFAULT_FEATURE_SET = "hardware"
 
 

@@ -1,5 +1,6 @@
 """The `hardware` and `placement` feature sets: a model fit's results, named and in units."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import ClassVar
@@ -92,20 +93,27 @@ class PlacementFeatures(HardwareFeatures):
 
 @cache
 def transient_trait() -> Trait:
-    bound = noise_covariance().loc[list(TRANSIENT_COLUMNS), list(TRANSIENT_COLUMNS)].to_numpy()
-    shape = bound / np.diag(bound).mean()
-    return replace(priors.TRANSIENT, columns=TRANSIENT_COLUMNS, noise_shape=shape)
+    bound = noise_covariance().to_numpy()[model.FREQUENCIES, model.FREQUENCIES]
+    errors_hz = np.sqrt(np.diag(bound))
+    return replace(
+        priors.TRANSIENT,
+        columns=TRANSIENT_COLUMNS,
+        noise_shape=bound[1:, 1:] / np.mean(errors_hz[1:] ** 2),
+        crystal_correlation=bound[0, 1:] / (errors_hz[0] * errors_hz[1:]),
+    )
+
+
+def numbers_of(features: pd.DataFrame) -> Callable[..., NDArray]:
+    """Gives (frames, columns) for some columns' names, far faster than pandas does."""
+    table, position = features.to_numpy(), features.columns.get_loc
+    return lambda *names: table[:, list(map(position, names))].astype(float)
 
 
 def preamble_readings(
     features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
 ) -> dict[str, tuple[NDArray, NDArray]]:
     """Values and noise variances by the trait's name. Any flaw spoils all of a preamble."""
-    table, bound = features.to_numpy(float), np.diag(noise_covariance())
-
-    def values(*names: str) -> NDArray:
-        return table[:, [features.columns.get_loc(name) for name in names]]
-
+    values, bound = numbers_of(features), np.diag(noise_covariance())
     power, leak_variance = (10 ** (values("noise_db", "leak_noise_db") / 10)).T
     # Towards 0 dB the fit falls short of its bound.
     shortfall = np.where(spoilt(flaws), np.inf, (1 + power) ** 2)

@@ -24,7 +24,7 @@ CRYSTAL_OFFSET = Trait(
     "ppm",
     CRYSTAL,
     jitter=0.3,
-    drift=Size(0.22),
+    drift=Size(0.26),
     spread=Size(3.7),
     jump=Size(0.8),
     jump_chance=0.04,
@@ -58,10 +58,10 @@ IMAGE = Trait(
     "",
     TRANSMIT_CHAIN,
     jitter=0.002,
-    drift=Size(0.0007),
+    drift=Size(0.0009),
     spread=Size(0.004),
     jump=Size(0.004),
-    jump_chance=0.12,
+    jump_chance=0.2,
 )
 COMPRESSION = Trait(
     "compression",
@@ -81,10 +81,10 @@ LEAK = Trait(
     "",
     TRANSMIT_CHAIN,
     jitter=0.001,
-    drift=Size(0.001),
+    drift=Size(0.0013),
     spread=Size(0.008, (0.1,)),
     jump=Size(0.008),
-    jump_chance=0.3,
+    jump_chance=0.45,
     directions=_growing,
 )
 PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
@@ -92,15 +92,19 @@ PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
 # The whole frame shows the same traits without the preamble's own errors, which are these.
 PREAMBLE_ERRORS = {"crystal": 0.25, "image": 0.003, "compression": 0.007, "leak": 0.001}
 FRAME_CRYSTAL = replace(CRYSTAL_OFFSET, jitter=0.04)
+FRAME_IMAGE = replace(IMAGE, columns=("frame_image_re", "frame_image_im"), jitter=0.0005)
+FRAME_LEAK = replace(LEAK, columns=("frame_leak_re", "frame_leak_im"))
+# 802.11b leaves the phase of its first chip free, so these two may be OFDM's, turned.
+DSSS_CHAIN = (replace(FRAME_IMAGE, name="dsss_image"), replace(FRAME_LEAK, name="dsss_leak"))
 FRAME_CHAIN = (
     DROOP,
-    replace(IMAGE, columns=("frame_image_re", "frame_image_im"), jitter=0.0005),
+    FRAME_IMAGE,
     replace(
         IMAGE,
         name="image_slope",
         columns=("frame_image_slope_re", "frame_image_slope_im"),
         jitter=0.0005,
-        drift=Size(0.0004),
+        drift=Size(0.0003),
         spread=Size(0.0025),
         jump=Size(0.002),
         jump_chance=0.04,
@@ -112,8 +116,22 @@ FRAME_CHAIN = (
         drift=Size(0.0006),
         spread=Size(0.002, (0.1,)),
     ),
-    replace(LEAK, columns=("frame_leak_re", "frame_leak_im")),
+    FRAME_LEAK,
+)
+PHASE_NOISE = Trait(
+    "phase_noise",
+    ("phase_noise_deg",),
+    "degrees",
+    SYNTHESISER,
+    jitter=0.12,
+    drift=Size(0.03, (0.07,)),
+    spread=Size(0.1, (0.35,)),
+    jump=Size(0.2, (0.5,)),
+    jump_chance=0.1,
+    directions=_growing,
 )
 
 LEVEL = Trait("level", ("level_db",), "dB", PLACE, jitter=3.0, drift=Size(2.0), spread=Size(4.0))
-CHANNEL = Trait("channel", (), "", PLACE, jitter=0.1, drift=Size(0.04), spread=Size(0.3))
+CHANNEL = Trait(
+    "channel", (), "", PLACE, jitter=0.1, drift=Size(0.015), spread=Size(0.3), credit=0.3
+)

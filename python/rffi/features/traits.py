@@ -21,13 +21,15 @@ class Part:
     name: str
     lapse_chance: float
     """That in some capture the part behaves like another radio's."""
+    has_makes: bool = True
+    """Whether to take that other radio for one of the same make, or for any of the fleet."""
 
 
-CRYSTAL = Part("crystal", 0.01)
+CRYSTAL = Part("crystal", 0.02)
 """Its one trait is in ppm. The receiver's own crystal shifts it alike for all radios."""
-SYNTHESISER = Part("synthesiser", 0.01)
-TRANSMIT_CHAIN = Part("transmit chain", 0.01)
-PLACE = Part("place", 0.002)
+SYNTHESISER = Part("synthesiser", 0.02)
+TRANSMIT_CHAIN = Part("transmit chain", 0.02)
+PLACE = Part("place", 0.0002, has_makes=False)
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,12 @@ class Trait:
     jump: Size = Size(0.0)
     jump_chance: float = 0.0
     """That a capture finds the trait moved by `jump`, as when a radio trims itself anew."""
+    credit: float = 1.0
+    """The share of its evidence that counts. Less than 1 where it is far from Gaussian."""
     noise_shape: Floats | None = None
     """The covariance of a reading whose noise is 1, if that is not the identity."""
+    crystal_correlation: Floats | None = None
+    """Of each column's noise with the crystal's, where one fit gives both."""
     directions: Callable[[Floats], Floats] | None = None
     """From values (radios, columns), the ways (radios, ways, columns) in which they change."""
 
@@ -74,7 +80,15 @@ class Trait:
 
 def unknown_trait(columns: Sequence[str]) -> Trait:
     """All of a fingerprint about which everything is still to be learnt."""
-    return Trait("features", tuple(columns), "", Part("radio", 0.0), 0.0, Size(0.0), Size(0.0))
+    return Trait(
+        "features",
+        tuple(columns),
+        "",
+        Part("radio", 0.0, has_makes=False),
+        0.0,
+        Size(0.0),
+        Size(0.0),
+    )
 
 
 def readings_of(values: Sequence[ArrayLike], noise: Sequence[ArrayLike]) -> NDArray:

@@ -1,6 +1,8 @@
 """The `whole-frame` feature set: `hardware`, and the measurements of the decoded frame."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,18 +14,46 @@ from rffi.features import priors
 from rffi.features.hardware import (
     NOISE_COLUMNS,
     RADIO_COLUMNS,
+    TRANSIENT_COLUMNS,
     HardwareFeatures,
+    noise_covariance,
+    numbers_of,
     preamble_readings,
     transient_trait,
 )
+from rffi.features.hardware_model import FREQUENCIES
 from rffi.features.traits import Trait, readings_of, spoilt
 
 _MEASURED = tuple(column.name for column in MEASUREMENTS)
-_OF_THE_FRAME = ("error", "receiver_", "coupling", "misfit")
-_MEASURED_NOISE = tuple(name for name in _MEASURED if any(word in name for word in _OF_THE_FRAME))
+_TURN_ON = tuple(f"frame_{name}" for name in TRANSIENT_COLUMNS)
+_PAIRS = {
+    name: (f"frame_{name}_re", f"frame_{name}_im")
+    for name in ("image", "image_slope", "compression", "leak")
+}
+_OF_THE_SENDER = (
+    "frame_cfo_hz",
+    "clock_ppm",
+    *(column for pair in _PAIRS.values() for column in pair),
+    "frame_droop_db",
+    "phase_noise_deg",
+    *_TURN_ON,
+    "frame_early_droop_db",
+)
 
-_PREAMBLE_FLAWS = ("cut_start", "gain_step")
-"""These leave the data symbols sound. Clipping leaves only the crystal."""
+# Each trait's columns, those of their standard errors, and the flaws that leave them sound.
+_IN_THE_PREAMBLE = ("cut_start", "gain_step")
+_AND_CLIPPING = (*_IN_THE_PREAMBLE, "clipped")
+_FROM_THE_FRAME = {
+    "crystal": (("frame_cfo_hz",), ("frame_cfo_error_hz",), _AND_CLIPPING),
+    "transient": (_TURN_ON, tuple(name.replace("_hz", "_error_hz") for name in _TURN_ON), ()),
+    "droop": (("frame_early_droop_db",), ("frame_early_droop_error_db",), ()),
+    "image": (_PAIRS["image"], ("frame_image_error",), _AND_CLIPPING),
+    "image_slope": (_PAIRS["image_slope"], ("frame_image_slope_error",), _IN_THE_PREAMBLE),
+    "compression": (_PAIRS["compression"], ("frame_compression_error",), _IN_THE_PREAMBLE),
+    "leak": (_PAIRS["leak"], ("frame_leak_error",), _AND_CLIPPING),
+    "phase_noise": (("phase_noise_deg",), ("phase_noise_error_deg",), _IN_THE_PREAMBLE),
+}
+
 _RECEIVER_IMAGE_FRAMES = 200
 _RECEIVER_IMAGE_VARIANCE = 0.0005**2  # between recordings of one USRP N210
 
@@ -34,7 +64,7 @@ class WholeFrameFeatures(HardwareFeatures):
     name = "whole-frame"
     version = 1
     columns = (*RADIO_COLUMNS, *_MEASURED, *NOISE_COLUMNS)
-    noise_columns = (*_MEASURED_NOISE, *NOISE_COLUMNS)
+    noise_columns = (*(name for name in _MEASURED if name not in _OF_THE_SENDER), *NOISE_COLUMNS)
     row_columns = _MEASURED
 
     def served_by(self) -> set[str]:
@@ -44,42 +74,52 @@ class WholeFrameFeatures(HardwareFeatures):
         return np.isfinite(features[["cfo_hz", "frame_cfo_hz"]].to_numpy()).any(axis=1)
 
     def traits(self) -> tuple[Trait, ...]:
-        return priors.FRAME_CRYSTAL, transient_trait(), *priors.FRAME_CHAIN
+        synthesiser = _settled_transient(), priors.PHASE_NOISE
+        return priors.FRAME_CRYSTAL, *synthesiser, *priors.FRAME_CHAIN, *priors.DSSS_CHAIN
 
     def readings(
         self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
     ) -> NDArray:
         """Where the whole frame does not show a trait, the preamble stands in."""
+        column = numbers_of(features)
         found = preamble_readings(features, frequency_hz, flaws)
-        table, is_spoilt = features.to_numpy(float), spoilt(flaws, _PREAMBLE_FLAWS)
-        ppm_per_hz = 1e6 / np.asarray(frequency_hz)[..., None]
-        blocks = []
-        for trait in self.traits():
-            values, noise = found.get(trait.name, (np.nan, np.inf))
-            if trait.name in _FROM_THE_FRAME:
-                own = table[:, list(map(features.columns.get_loc, _FROM_THE_FRAME[trait.name]))]
-                is_sound = ~is_spoilt
-                if trait is priors.FRAME_CRYSTAL:
-                    own, is_sound = own * ppm_per_hz, ~spoilt(flaws, (*_PREAMBLE_FLAWS, "clipped"))
-                is_sound &= np.isfinite(own).all(axis=1)
-                noise = noise + priors.PREAMBLE_ERRORS.get(trait.name, 0) ** 2
-                noise = np.where(is_sound, own[:, -1] ** 2, noise)
-                values = np.where(is_sound[:, None], own[:, :-1], values)
-            blocks.append((values, noise))
-        return readings_of(*zip(*blocks, strict=True))
+        transient_hz, noise = found["transient"]
+        cfo_error_hz = np.nan_to_num(column("cfo_hz") - column("frame_cfo_hz"))
+        found["transient"] = transient_hz + cfo_error_hz, noise
+
+        spoilt_but_for = cache(partial(spoilt, flaws))
+        for name, (names, error_names, harmless) in _FROM_THE_FRAME.items():
+            values, noise = column(*names), np.mean(column(*error_names) ** 2, axis=1)
+            if name == "crystal":
+                ppm_per_hz = 1e6 / np.asarray(frequency_hz)
+                values, noise = values * ppm_per_hz[..., None], noise * ppm_per_hz**2
+            is_sound = np.isfinite(values.sum(axis=1) + noise) & ~spoilt_but_for(harmless)
+            stand_in, its_noise = found.get(name, (np.nan, np.inf))
+            its_noise = its_noise + priors.PREAMBLE_ERRORS.get(name, 0) ** 2
+            found[name] = (
+                np.where(is_sound[:, None], values, stand_in),
+                np.where(is_sound, noise, its_noise),
+            )
+
+        is_dsss = np.isnan(column("cfo_hz", "frame_compression_re")).all(axis=1)
+        for trait in priors.DSSS_CHAIN:
+            name = trait.name.removeprefix("dsss_")
+            values, noise = found[name]
+            found[trait.name] = values, np.where(is_dsss, noise, np.inf)
+            found[name] = values, np.where(is_dsss, np.inf, noise)
+        return readings_of(*zip(*(found[trait.name] for trait in self.traits()), strict=True))
 
     def receiver_remover(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
         return _ReceiverImageRemover()
 
 
-_FROM_THE_FRAME = {
-    "crystal": ("frame_cfo_hz", "frame_cfo_error_hz"),
-    **{
-        name: tuple(f"frame_{name}_{part}" for part in ("re", "im", "error"))
-        for name in ("image", "image_slope", "compression", "leak")
-    },
-}
-"""Each trait's columns, and last their standard error."""
+@cache
+def _settled_transient() -> Trait:
+    """Counted from the whole frame's CFO, it is free of the error in the preamble's."""
+    sums = np.column_stack([np.ones(len(TRANSIENT_COLUMNS)), np.eye(len(TRANSIENT_COLUMNS))])
+    bound = noise_covariance().to_numpy()[FREQUENCIES, FREQUENCIES]
+    shape = sums @ bound @ sums.T / np.diag(bound)[1:].mean()
+    return replace(transient_trait(), noise_shape=shape, crystal_correlation=None)
 
 
 class _ReceiverImageRemover:

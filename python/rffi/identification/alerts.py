@@ -5,14 +5,13 @@ verdicts would not do: a radio whose trim has jumped repeats that one fact in ev
 """
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from rffi.identification.crystals import are_two_crystals
-from rffi.identification.gallery import Doubt
 from rffi.identification.messages import Alert, Difference, Notice
 from rffi.identification.receiver_crystal import calibrated
 from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED, VERDICTS, Referee
@@ -23,10 +22,11 @@ DISRUPTIVE_FRAME_TYPES = ("deauthentication", "disassociation")
 _SUSPECT_LOG_ODDS = 0.0
 _OWNER_FRAMES_PER_SUSPECT = 24  # a thinner share of suspects is forgotten
 _FRAMES_KEPT = 16
+_NAMING_FRAMES = 8  # an alert names a radio on the evidence that a verdict on so many would take
 _MOST_FRAMES_BETWEEN_TRIALS = 128
 # Suspects and odds that an alert takes: for any frames, and for those that throw a station off.
 _FIRST_TRIAL = (5, 3)
-_ALERT_LOG_ODDS = np.log([2000, 300])
+_ALERT_LOG_ODDS = np.log([300, 150])
 
 # One radio cannot have two crystals at once, so frames among the owner's are held against those.
 _TWO_CRYSTALS_LOG_ODDS = np.log(1000)
@@ -96,8 +96,8 @@ class SpoofMonitor:
             return []
         self._noticed_at_s[key] = time_s
         text = (
-            f"the frames of {address} are too flawed or too weak to check; "
-            "another radio could be sending them"
+            f"the frames of {address} cannot be checked: they are flawed, too weak, or 802.11b for "
+            "a model of preambles; another radio could be sending them"
         )
         return [Notice("undecided_frames", text, address)]
 
@@ -129,18 +129,21 @@ class SpoofMonitor:
 
     def _try(self, suspicion: _Suspicion, needed: float, drift_ppm: NDArray) -> Alert | None:
         gallery, suspects = self._referee.gallery, np.concatenate(suspicion.suspects)
-        pooled, lapse = calibrated(suspects["reading"][None], suspects["receiver"][None], gallery)
+        pooled, doubt = calibrated(suspects["reading"][None], suspects["receiver"][None], gallery)
         # Frames picked for fitting badly share the noise that got them picked.
         picked = suspicion.foreign_frames / (suspicion.foreign_frames + suspicion.owner_frames)
         for name in ("noise", "jitter_share"):
             pooled[name] *= min(1 / picked, len(suspects))
-        (decision,) = self._referee.decide(pooled, suspects["claim"][:1], Doubt(lapse, drift_ppm))
+        (decision,) = self._referee.decide(
+            pooled, suspects["claim"][:1], replace(doubt, own_drift_ppm=drift_ppm)
+        )
         against = decision["against_claim"]
         if self._has_another_crystal(suspects, suspicion.others):
             against += _TWO_CRYSTALS_LOG_ODDS - decision["crystal_against_claim"]
         if decision["verdict"] == UNDECIDED or against < needed:
             return None
-        is_named, last = decision["verdict"] == MISMATCH, suspects[-1]
+        is_named = decision["verdict"] == MISMATCH and self._referee.names(decision, _NAMING_FRAMES)
+        last = suspects[-1]
         return Alert(
             last["mac_address"],
             gallery.profiles["label"][decision["best"]] if is_named else "",
@@ -154,6 +157,7 @@ class SpoofMonitor:
             tuple(sorted(set(suspects["frame_type"]) - {""})),
             round(float(np.median(suspects["snr_db"])), 1),
             tuple(Difference(*found) for found in gallery.differences(pooled, decision["claimed"])),
+            suspects,
         )
 
     def _has_another_crystal(self, suspects: NDArray, others: deque[NDArray]) -> bool:

@@ -10,7 +10,7 @@ from rffi.features.traits import CRYSTAL, Floats, Trait, spans_of
 from rffi.identification.crystals import crystal_of
 from rffi.identification.profiles import matrices, pool
 from rffi.identification.steadiness import Steadiness, estimate_steadiness, with_learnt_sizes
-from rffi.identification.trait_density import Singles, TraitDensity, log_mixture
+from rffi.identification.trait_density import Fit, Singles, TraitDensity, log_mixture
 
 SHORTLIST = 16
 _PAIRS_AT_ONCE = 2**14  # of a decision and a profile; the arrays then stay in the cache
@@ -23,12 +23,16 @@ class Doubt:
 
     lapse_chance: Floats | float = 0.0
     """That it says nothing, since the receiver's own crystal is not known."""
+    variance: Floats | float = 0.0
+    """Of the receiver's crystal where it is known, in ppm squared."""
     own_drift_ppm: Floats | None = None
     """For each radio, how far it is known to have drifted since its enrolment."""
 
     def of(self, rows: slice | NDArray) -> "Doubt":
-        chance = self.lapse_chance
-        return Doubt(chance[rows] if isinstance(chance, np.ndarray) else chance, self.own_drift_ppm)
+        chance, variance = (
+            x[rows] if isinstance(x, np.ndarray) else x for x in (self.lapse_chance, self.variance)
+        )
+        return Doubt(chance, variance, self.own_drift_ppm)
 
 
 @dataclass(frozen=True)
@@ -52,17 +56,22 @@ class Gallery:
         self.labels, self.radio = np.unique(profiles["label"], return_inverse=True)
         self.spans = spans_of(traits)
         self.crystal = crystal_of(traits)
-        self._densities = []
+        self.traits = list(traits)
+        self._densities: dict[int, TraitDensity] = {}
+        """Of the traits that some profile shows, by their position."""
         sums = (matrices(profiles[name], traits) for name in ("products", "lagged_products"))
-        for index, (trait, products, lagged) in enumerate(zip(traits, *sums, strict=True)):
+        for index, (products, lagged) in enumerate(zip(*sums, strict=True)):
             means, weight = profiles["mean"][:, self.spans[index]], profiles["weight"][:, index]
-            trait = with_learnt_sizes(trait, means, products, weight)
-            radios = estimate_steadiness(trait, products, lagged, weight, self.radio)
-            steadiness = Steadiness(*(field[self.radio] for field in vars(radios).values()))
             noise, counts = profiles["mean_noise"][:, index], profiles["frame_count"]
-            self._densities.append(TraitDensity(trait, means, noise, counts, steadiness))
-        self.traits = [density.trait for density in self._densities]
-        means = np.concatenate([density.fleet_means for density in self._densities])
+            if np.isinf(noise).all() and index != self.crystal:
+                continue
+            self.traits[index] = trait = with_learnt_sizes(traits[index], means, products, weight)
+            radios = estimate_steadiness(
+                trait, products, lagged, weight, noise * counts, self.radio
+            )
+            steadiness = Steadiness(*(field[self.radio] for field in vars(radios).values()))
+            self._densities[index] = TraitDensity(trait, means, noise, counts, steadiness)
+        means = np.concatenate([density.fleet_means for density in self._densities.values()])
         self._powers = np.concatenate([means, means**2])
 
     def __len__(self) -> int:
@@ -75,26 +84,23 @@ class Gallery:
     def rough_distances(self, readings: NDArray, doubt: Doubt) -> Singles:
         """(decisions, all profiles), less a constant for each decision: one matrix product."""
         points, weights = [], []
-        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+        for index, density in self._densities.items():
             own, jump, spread = self._typical_variances(readings, index)
-            chance = doubt.lapse_chance if index == self.crystal else 0.0
-            spread = spread * np.float32(chance + density.trait.part.lapse_chance)
+            part = density.trait.part
+            chance = part.lapse_chance + doubt.lapse_chance * (part is CRYSTAL)
+            # A wide trait that has lapsed would drown all the others.
+            spread = spread * np.float32(chance if part.has_makes else 1)
             weights.append(1 / (own + np.float32(2 * density.trait.jump_chance) * jump + spread))
-            points.append(density.on_fleet_axes(readings["values"][:, span]))
+            points.append(self._points(readings, index))
         weight = np.concatenate(weights)
         return np.concatenate([-2 * weight * np.concatenate(points), weight]).T @ self._powers
 
     def compare(self, readings: NDArray, profiles: NDArray[np.intp], doubt: Doubt) -> Comparison:
         """Each reading with its row of `profiles`."""
         parts: dict = {}
-        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
-            points = density.on_fleet_axes(readings["values"][:, span])
-            if index == self.crystal and doubt.own_drift_ppm is not None:
-                points = self._less_own_drift(readings, profiles, doubt.own_drift_ppm)
-            noise, share = readings["noise"][:, index], readings["jitter_share"][:, index]
-            own, stranger = density.log_densities(points, noise, share, profiles)
-            sums = parts.get(density.trait.part, (0, 0))
-            parts[density.trait.part] = sums[0] + own, sums[1] + stranger
+        for trait, fit in self._fits(readings, profiles, doubt):
+            own, stranger = parts.get(trait.part, (0, 0))
+            parts[trait.part] = own + fit.own, stranger + fit.stranger
 
         likelihood, against = np.zeros(profiles.shape, np.float32), {}
         for part, (own, stranger) in parts.items():
@@ -114,7 +120,7 @@ class Gallery:
     def telling_power(self, readings: NDArray) -> Floats:
         """How well each reading, less its crystal, could tell radios of a model apart, in nats."""
         power = np.zeros(len(readings))
-        for index in range(len(self.traits)):
+        for index in self._densities:
             if index != self.crystal:
                 own, _, spread = self._typical_variances(readings, index)
                 power += np.log1p(2 * spread / own).sum(axis=0) / 2
@@ -124,13 +130,12 @@ class Gallery:
         self, reading: NDArray, profile: int
     ) -> Iterator[tuple[str, str, float, float]]:
         """Column, unit, enrolled and heard value, for the traits of one reading that do not fit."""
-        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
-            heard, enrolled = reading["values"][0, span], self.profiles["mean"][profile, span]
-            noise, share = reading["noise"][:, index], reading["jitter_share"][:, index]
-            points = density.on_fleet_axes(heard[None])
-            own, stranger = density.log_densities(points, noise, share, np.array([[profile]]))
-            if stranger > own:
-                worst, trait = abs(heard - enrolled).argmax(), density.trait
+        spans = dict(zip(self.traits, self.spans, strict=True))
+        for trait, fit in self._fits(reading, np.array([[profile]]), Doubt()):
+            if fit.stranger > fit.own:
+                heard = reading["values"][0, spans[trait]]
+                enrolled = self.profiles["mean"][profile, spans[trait]]
+                worst = abs(heard - enrolled).argmax()
                 before, now = (float(f"{values[worst]:.4g}") for values in (enrolled, heard))
                 yield trait.columns[worst], trait.unit, before, now
 
@@ -146,9 +151,9 @@ class Gallery:
         if frames < 3:
             return pool(readings, self.traits)
         flat, squares, widths = readings.ravel(), 0.0, 0
-        for index, (density, span) in enumerate(zip(self._densities, self.spans, strict=True)):
+        for index, density in self._densities.items():
             shape = len(density.fleet_means), count, frames
-            points = density.on_fleet_axes(flat["values"][:, span]).reshape(shape)
+            points = self._points(flat, index).reshape(shape)
             variances = self._typical_variances(flat, index)[0].reshape(shape)
             measured = np.isfinite(readings["noise"][..., index])
             # The median of the measured frames: the others are sorted behind them.
@@ -162,18 +167,39 @@ class Gallery:
         usual = _STRAY_DISTANCE_PER_COLUMN * np.median(squares, axis=1, keepdims=True).clip(widths)
         return pool(readings, self.traits, trust=np.maximum(squares / usual, 1.0) ** -2)
 
+    def _points(self, readings: NDArray, index: int) -> Singles:
+        return self._densities[index].on_fleet_axes(readings["values"][:, self.spans[index]])
+
     def _typical_variances(self, readings: NDArray, index: int) -> tuple[Singles, ...]:
         noise, share = readings["noise"][:, index], readings["jitter_share"][:, index]
         return self._densities[index].typical_variances(noise, share)
 
-    def _less_own_drift(self, readings: NDArray, profiles: NDArray, drift_ppm: Floats) -> Singles:
-        """A radio may be where it has drifted to, or still where it was enrolled."""
-        assert self.crystal is not None
-        span = self.spans[self.crystal]
-        heard_ppm, drift_ppm = readings["values"][:, span], drift_ppm[self.radio[profiles]]
-        offset_ppm = heard_ppm - self.profiles["mean"][profiles, span.start]
-        heard_ppm = heard_ppm - drift_ppm * (abs(offset_ppm - drift_ppm) < abs(offset_ppm))
-        return self._densities[self.crystal].on_fleet_axes(heard_ppm.reshape(-1, 1))
+    def _fits(
+        self, readings: NDArray, profiles: NDArray[np.intp], doubt: Doubt
+    ) -> Iterator[tuple[Trait, Fit]]:
+        """The crystal's comes last, since another trait may have shown part of its noise."""
+        noise, shares = readings["noise"].T, readings["jitter_share"].T
+        error, unexplained = np.zeros(1), np.ones(1)
+        for index, density in self._densities.items():
+            if index != self.crystal:
+                points = self._points(readings, index)
+                fit = density.fit(points, noise[index], shares[index], profiles)
+                if density.trait.crystal_correlation is not None:
+                    error, unexplained = density.crystal_error(fit, noise[index], profiles)
+                yield density.trait, fit
+        if self.crystal is None:
+            return
+        density, span = self._densities[self.crystal], self.spans[self.crystal]
+        own_noise = np.nan_to_num(noise[self.crystal, :, None], posinf=0)
+        heard_ppm = readings["values"][:, span] - error * np.sqrt(own_noise)
+        if doubt.own_drift_ppm is not None:
+            # A radio may be where it has drifted to, or still where it was enrolled.
+            drift_ppm = doubt.own_drift_ppm[self.radio[profiles]]
+            offset_ppm = heard_ppm - self.profiles["mean"][profiles, span.start]
+            heard_ppm = heard_ppm - drift_ppm * (abs(offset_ppm - drift_ppm) < abs(offset_ppm))
+        points = density.on_fleet_axes(heard_ppm.reshape(-1, 1))
+        left = noise[self.crystal, :, None] * unexplained + np.reshape(doubt.variance, (-1, 1))
+        yield density.trait, density.fit(points, left, shares[self.crystal], profiles)
 
 
 def nearest(distances: Singles, count: int) -> NDArray[np.intp]:

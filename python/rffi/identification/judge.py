@@ -1,12 +1,11 @@
 """Verdicts, alerts and notices on one receiver's frames of one channel, as they arrive."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.features.traits import Floats
 from rffi.identification.alerts import SpoofMonitor
 from rffi.identification.gallery import Doubt
 from rffi.identification.groups import group_frames
@@ -34,7 +33,7 @@ class Judged:
     decisions: NDArray
     readings: NDArray
     """Pooled and calibrated."""
-    lapse_chances: Floats
+    doubt: Doubt
     foreign: NDArray[np.int64]
     """The positions of the frames that claim an enrolled address, and are not that radio's."""
     said: list[Alert | Notice] = field(default_factory=list)
@@ -93,10 +92,11 @@ class Judge:
 
     def decide(self, frames: NDArray) -> Judged:
         """Each row of (decisions, frames) on its first frame's `claim`. Nothing is remembered."""
-        readings, lapse = calibrated(frames["reading"], frames["receiver"], self.referee.gallery)
-        doubt = Doubt(lapse, self._drift.ppm if self._drift.ppm.any() else None)
+        readings, doubt = calibrated(frames["reading"], frames["receiver"], self.referee.gallery)
+        if self._drift.ppm.any():
+            doubt = replace(doubt, own_drift_ppm=self._drift.ppm.copy())
         decisions = self.referee.decide(readings, frames["claim"][:, 0], doubt)
-        return Judged(frames, decisions, readings, lapse, np.empty(0, np.int64))
+        return Judged(frames, decisions, readings, doubt, np.empty(0, np.int64))
 
     def _complete_decisions(self, frames: NDArray) -> NDArray:
         frames = np.concatenate([*self._waiting, frames])

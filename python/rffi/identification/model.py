@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rffi.address import is_address, parse_address
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
-from rffi.features import default_feature_set, feature_set
+from rffi.features import MODEL_SETS, default_feature_set, feature_set
 from rffi.features.traits import USUAL_FREQUENCY_HZ
 from rffi.identification import review
 from rffi.identification.crystals import on_one_receiver
@@ -120,6 +120,8 @@ class Model:
 def train(dataset: Dataset, features: str | None = None, settings: Settings | None = None) -> Model:
     """Enrol each label, by default each address, as one radio."""
     features = features or default_feature_set(dataset.table)
+    if features not in MODEL_SETS:
+        raise RffiError(f"a model takes one of {', '.join(MODEL_SETS)}, not {features!r}")
     return Model(features, _enrol(dataset, feature_set(features)), settings or Settings())
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rffi.address import parse_address
 from rffi.errors import RffiError
-from rffi.features import FEATURE_SETS, feature_set
+from rffi.features import MODEL_SETS, feature_set
 from rffi.features.base import FeatureSet
 from rffi.files import FileKind, write_output
 from rffi.identification.enrolment import Enrolment
@@ -114,8 +114,8 @@ def _content(data: bytes) -> dict[str, Any]:
 
 def _feature_set(content: dict[str, Any]) -> FeatureSet:
     name, version = content.get("feature_set"), content.get("feature_version")
-    if name not in FEATURE_SETS:
-        raise damaged("feature_set", f"one of {', '.join(FEATURE_SETS)}")
+    if name not in MODEL_SETS:
+        raise damaged("feature_set", f"one of {', '.join(MODEL_SETS)}")
     current = feature_set(name)
     if version != current.version:
         raise RffiError(

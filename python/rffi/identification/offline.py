@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.identification.frames import features_of
-from rffi.identification.gallery import Doubt, Gallery
+from rffi.identification.gallery import Gallery
 from rffi.identification.groups import order_of_time
 from rffi.identification.judge import NUMBER_FACTS, TEXT_FACTS, Judged
 from rffi.identification.live import LIVE_COLUMNS, Listener, joined
@@ -72,5 +72,5 @@ def judge_dataset(
 
 def _score(gallery: Gallery, judged: Judged, on_scores: Callable[[NDArray, NDArray], None]) -> None:
     for batch in gallery.batches(len(judged.readings), len(gallery)):
-        scores = gallery.log_likelihoods(judged.readings[batch], Doubt(judged.lapse_chances[batch]))
+        scores = gallery.log_likelihoods(judged.readings[batch], judged.doubt.of(batch))
         on_scores(judged.frames["position"][batch], scores)

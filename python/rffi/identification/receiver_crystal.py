@@ -136,17 +136,15 @@ class ReceiverCrystal:
         return estimates[position]
 
 
-def calibrated(readings: NDArray, estimates: NDArray, gallery: Gallery) -> tuple[NDArray, Floats]:
-    """Each row of (decisions, frames) pooled, less the receiver's offset, and its lapse chance."""
+def calibrated(readings: NDArray, estimates: NDArray, gallery: Gallery) -> tuple[NDArray, Doubt]:
+    """Each row of (decisions, frames) pooled, less the receiver's offset, and the doubt of that."""
     if gallery.crystal is None:
-        return gallery.pool(readings), np.zeros(len(readings))
+        return gallery.pool(readings), Doubt()
     latest, readings = estimates[:, -1:], readings.copy()
     was_sure = estimates["lapse_chance"] < SURE_LAPSE_CHANCE
     offsets_ppm = np.where(was_sure, estimates["offset_ppm"], latest["offset_ppm"])
     readings["values"][..., gallery.spans[gallery.crystal].start] -= offsets_ppm
-    pooled = gallery.pool(readings)
-    pooled["noise"][:, gallery.crystal] += latest["variance"][:, 0]
-    return pooled, latest["lapse_chance"][:, 0]
+    return gallery.pool(readings), Doubt(latest["lapse_chance"][:, 0], latest["variance"][:, 0])
 
 
 def _log_prior(last_ppm: float) -> Floats:

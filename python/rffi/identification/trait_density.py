@@ -4,7 +4,7 @@ Each profile has axes of its own, along which both the noise and the radio's own
 uncorrelated. Every decision so has its own covariance at the price of a diagonal one.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,16 @@ _JUMP_FREEDOM = 5.0
 _STRANGER_FREEDOM = 3.0
 _STRANGER_VARIANCE = 1.5  # in spreads squared; two radios differ by 2, which the tails make up
 _FARTHEST = 1e6
+_NEIGHBOUR_CHANCE, _NEIGHBOUR_VARIANCE = 0.01, 4
+_MOST_ERRORS = 4.0
+
+
+class Fit(NamedTuple):
+    own: Singles
+    stranger: Singles
+    """Log densities for each profile's radio and for a stranger of its model; 0 if not measured."""
+    deviations: Singles
+    variances: Singles
 
 
 class TraitDensity:
@@ -49,7 +59,9 @@ class TraitDensity:
             [np.broadcast_to(noise, jitter.shape), jitter, lasting, jump, spread]
         )
         typical = np.median(covariances, axis=1) if len(noise) == 1 else covariances.mean(axis=1)
-        self._fleet_axes = _common_axes(noise, typical[1] + typical[2])
+        own = typical[1] + typical[2]
+        pair = (noise, own) if trait.part.has_makes else (own, typical[4])
+        self._fleet_axes = _common_axes(*pair)
         self._typical = _along(self._fleet_axes, typical).astype(np.float32)
         self.fleet_means = self.on_fleet_axes(means)
 
@@ -58,6 +70,9 @@ class TraitDensity:
         self._turns = np.ascontiguousarray(turns.transpose(1, 2, 0), np.float32)
         self._log_stretch = np.linalg.slogdet(turns)[1].astype(np.float32)
         variances = _along(axes, covariances).swapaxes(1, 2)
+        if trait.crystal_correlation is not None:
+            shared = trait.crystal_correlation * np.sqrt(np.diag(noise))
+            self._shared_noise = np.ascontiguousarray((shared @ axes).T, np.float32)
         self._variances = np.ascontiguousarray(variances, np.float32)
         freedom = np.minimum(_LEAST_FREEDOM + steadiness.freedom, _MOST_FREEDOM)
         self._freedom = np.array([freedom, _log_peak(freedom, len(noise))], np.float32)
@@ -73,33 +88,50 @@ class TraitDensity:
         own = noise_gain * _finite(noise) + jitter * jitter_share.astype(np.float32) + lasting
         return own, jump, spread
 
-    def log_densities(
+    def fit(
         self, points: Singles, noise: Floats, jitter_share: Floats, profiles: NDArray[np.intp]
-    ) -> tuple[Singles, Singles]:
-        """(decisions, profiles) for each profile's radio, and for a stranger of the same model.
-
-        `points` come from `on_fleet_axes`, and may differ by profile. Both are 0 if not measured.
-        """
-        deviations = points.reshape(len(points), len(profiles), -1)
-        deviations = deviations - self.fleet_means.take(profiles, axis=1)
-        squares = sum(
-            turn.take(profiles, axis=1) * deviation
-            for turn, deviation in zip(self._turns, deviations, strict=True)
+    ) -> Fit:
+        """`points` come from `on_fleet_axes`. They and `noise` may differ by profile."""
+        offsets = points.reshape(len(points), len(profiles), -1)
+        offsets = offsets - self.fleet_means.take(profiles, axis=1)
+        deviations = sum(
+            turn.take(profiles, axis=1) * offset
+            for turn, offset in zip(self._turns, offsets, strict=True)
         )
-        squares = np.square(squares)
+        squares, noise = np.square(deviations), noise.reshape(len(profiles), -1)
         noise_gain, jitter, lasting, jump, spread = self._variances.take(profiles, axis=2)
-        variances = noise_gain * _finite(noise)[:, None] + lasting
+        variances = noise_gain * _finite(noise) + lasting
         variances += jitter * jitter_share.astype(np.float32)[:, None]
 
         own = _log_t(squares, variances, *self._freedom.take(profiles, axis=1))
         if chance := self.trait.jump_chance:
             jumped = _log_t(squares, variances + jump, _JUMP_FREEDOM)
             own = log_mixture(own, jumped, chance)
-        stranger = _log_t(squares, variances + _STRANGER_VARIANCE * spread, _STRANGER_FREEDOM)
-        stretch, measured = self._log_stretch[profiles], np.isfinite(noise)[:, None]
+        if self.trait.part.has_makes:
+            stranger = _log_t(squares, variances + _STRANGER_VARIANCE * spread, _STRANGER_FREEDOM)
+        else:
+            stranger = self._log_of_any(points, noise, jitter_share) - self._log_stretch[profiles]
+            neighbour = _log_t(squares, _NEIGHBOUR_VARIANCE * variances, _MOST_FREEDOM)
+            stranger = log_mixture(stranger, neighbour, _NEIGHBOUR_CHANCE)
+        stretch = self._log_stretch[profiles]
+        credit = np.isfinite(noise) * np.float32(self.trait.credit)
         # A profile that does not show the trait cannot tell its radio from a stranger by it.
         stranger = np.where(self.is_shown[profiles], stranger, own)
-        return (own + stretch) * measured, (stranger + stretch) * measured
+        return Fit((own + stretch) * credit, (stranger + stretch) * credit, deviations, variances)
+
+    def _log_of_any(self, points: Singles, noise: Floats, jitter_share: Floats) -> Singles:
+        own, _, spread = self.typical_variances(noise[:, 0], jitter_share)
+        return _log_t(np.square(points), own + spread, _STRANGER_FREEDOM)[:, None]
+
+    def crystal_error(
+        self, fit: Fit, noise: Floats, profiles: NDArray[np.intp]
+    ) -> tuple[Singles, Singles]:
+        """What the fit shows of the crystal's noise, in standard errors, and the variance left."""
+        shown_noise = np.where(np.isfinite(noise), _finite(noise), 0)[:, None]
+        shared = self._shared_noise.take(profiles, axis=1) * np.sqrt(shown_noise)
+        gains = shared / fit.variances
+        error = (gains * fit.deviations).sum(axis=0).clip(-_MOST_ERRORS, _MOST_ERRORS)
+        return error, 1 - (gains * shared).sum(axis=0)
 
 
 def log_mixture(usual: Singles, other: Singles, other_chance: Floats | float) -> Singles:

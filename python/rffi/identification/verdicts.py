@@ -26,8 +26,9 @@ DECISION = np.dtype(
     ]
 )
 
-_NAMING_ODDS = 2.0  # for an enrolled radio against a stranger, the size of the fleet allowed for
-_MOST_RIVAL_ODDS = 30.0
+# To name a radio takes these odds against a stranger, for each enrolled radio and each frame.
+_NAMING_ODDS, _MOST_NAMING_FRAMES = 4.0, 32
+_MOST_RIVAL_ODDS = 100.0
 _TWIN_ODDS = 10.0
 _LEAST_TELLING_POWER = 0.7
 _PROFILES_PER_CLAIM, _PROFILES_COMPARED = 256, 4
@@ -57,7 +58,8 @@ class Referee:
         decisions = np.empty(len(readings), DECISION)
         for rows in self.gallery.batches(len(readings), SHORTLIST + _PROFILES_COMPARED):
             self._weigh(readings[rows], claims[rows], doubt.of(rows), decisions[rows])
-        is_named = decisions["against_best"] < -np.log(_NAMING_ODDS * len(self.gallery.labels))
+        frames = 1 / readings["jitter_share"].max(axis=1).clip(min=1 / _MOST_NAMING_FRAMES)
+        is_named = self.names(decisions, frames)
         is_rival = self._radios(decisions["best"]) != self._radios(decisions["claimed"])
         decisions["verdict"] = np.select(
             [
@@ -69,6 +71,10 @@ class Referee:
             UNKNOWN,
         )
         return decisions
+
+    def names(self, decisions: NDArray, frames: ArrayLike) -> NDArray[np.bool_]:
+        """Whether the evidence of so many frames is good enough to name the best match."""
+        return decisions["against_best"] < -np.log(_NAMING_ODDS * len(self.gallery.labels) * frames)
 
     @cached_property
     def twins(self) -> NDArray[np.intp]:

@@ -1,0 +1,102 @@
+"""What verdicts meet in the field, for the tests and for the accuracy benchmark."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+import rffi
+from air import read_cs16
+from fleets import heard, received, relabelled
+from rffi.dataset.dataset import concatenate
+from rffi.simulate import ESP32, N210, Campaign, Fleet, Receiver
+
+ENROLMENT_FRAMES = 45
+ACCESS_POINT = "e8:de:27:90:6e:42"
+ROLES = ("own", "left out", "swapped")
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Radios are enrolled in plain conditions, then moved and heard in these. Nobody spoofs."""
+
+    conditions: dict = field(default_factory=dict)
+    fleet: dict = field(default_factory=dict)
+    spoils_frames: bool = False
+
+    def enrolment(self, radios, seed):
+        return heard(Campaign(Fleet(radios, seed, **self.fleet), ENROLMENT_FRAMES))
+
+    def later(self, radios, seed, frames):
+        fleet = Fleet(radios, seed, **self.fleet).under(**self.conditions)
+        return heard(Campaign(fleet, frames, place=1))
+
+
+def _spoilt_by(**receiver):
+    return Situation({"receiver": replace(N210, **receiver)}, spoils_frames=True)
+
+
+SITUATIONS = {
+    "Moved, on another day": Situation(),
+    "The receiver warms by 3 ppm": Situation({"receiver": replace(N210, warming_ppm=3)}),
+    "Channel 36 for 6": Situation({"channel": 36}),
+    "Another receiver, channel 11 for 6": Situation(
+        {"channel": 11, "receiver": Receiver.numbered(1)}
+    ),
+    "Two transmit chains": Situation(fleet={"makes": [ESP32.with_chains(2)]}),
+    "Three addresses on each radio": Situation(fleet={"addresses_per_radio": 3}),
+    "A squelch cuts a third of the starts": _spoilt_by(squelch_share=1 / 3),
+    "An AGC steps by 6 dB in the short field": _spoilt_by(agc_step_db=6),
+    "Clipping": _spoilt_by(headroom_db=3),
+    "A new echo, 10 dB down at 600 ns": Situation({"echo": (600, -10)}),
+    "40 MHz duplicate frames": Situation({"duplicate_share": 1}),
+}
+
+
+def real_recordings(folder):
+    paths = [*sorted(folder.glob("openofdm/*.cs16")), *sorted(folder.glob("radios/*.cs16"))]
+    return concatenate([received(read_cs16(path), path.stem) for path in paths])
+
+
+def real_trials(dataset):
+    """Masks of the frames to enrol. Every radio with six frames is in each trial.
+
+    Two take each radio's earlier or later half; two do that too, but part cable from air.
+    """
+    table = dataset.table
+    frames = table.groupby("label")
+    counts = frames["label"].transform("size")
+    is_early, by_cable = frames.cumcount() < counts / 2, table["capture_id"].str.match("conducted")
+    by_medium = np.where(table["label"] == ACCESS_POINT, by_cable, is_early)
+    halves = {
+        "first half": is_early,
+        "second half": ~is_early,
+        "cable": by_medium,
+        "air": ~by_medium,
+    }
+    return dataset.select(counts >= 6), {k: np.asarray(v)[counts >= 6] for k, v in halves.items()}
+
+
+def real_verdicts(dataset, features):
+    """One-frame verdicts by `trial` and `role`, and the alerts raised while nobody spoofed.
+
+    A radio is heard as itself, by a model that lacks it, and under each other radio's address.
+    """
+    dataset, trials = real_trials(dataset)
+    radios, parts, alerts = np.unique(dataset.table["label"]), [], []
+    for trial, is_enrolled in trials.items():
+        enrolled, later = dataset.select(is_enrolled), dataset.select(~is_enrolled)
+        model = rffi.train(enrolled, features)
+        own, *others = [
+            model.judge(relabelled(later, later.table["label"].map(pd.Series(claims, radios))))
+            for claims in (np.roll(radios, shift) for shift in range(len(radios)))
+        ]
+        found = {"own": [own.predictions], "swapped": [other.predictions for other in others]}
+        found["left out"], alerts = [], alerts + own.alerts
+        for radio in radios:
+            without = rffi.train(enrolled.select(enrolled.table["label"] != radio), features)
+            judgement = without.judge(later)
+            found["left out"].append(judgement.predictions.query("label == @radio"))
+            alerts += judgement.alerts
+        parts += [pd.concat(found[role]).assign(trial=trial, role=role) for role in ROLES]
+    return pd.concat(parts, ignore_index=True), alerts
