@@ -104,8 +104,8 @@ BOOST_AUTO_TEST_CASE(the_nearest_word_is_that_of_a_full_search) {
     on_every_target([] {
         for (int trial = 0; trial < 90; ++trial) {
             word_table table{};
-            table.word_count = std::array{1, 4, 64}[trial % 3];
-            table.chip_count = table.word_count == 1 ? barker_chips : cck_chips;
+            table.word_count = trial % 3 ? 64 : 4;
+            table.chip_count = cck_chips;
             table.echo_chips = trial % word_table::max_echo_chips;
             for (int lag = 1; lag <= table.echo_chips; ++lag)
                 table.echo.set(lag, complex(gaussian(), gaussian()) / 4.0f);
@@ -147,21 +147,40 @@ BOOST_AUTO_TEST_CASE(the_nearest_word_is_that_of_a_full_search) {
     });
 }
 
-BOOST_AUTO_TEST_CASE(inner_products) {
+BOOST_AUTO_TEST_CASE(products_of_signals_in_two_pieces) {
     on_every_target([] {
-        constexpr int count = 48;
-        auto a = planar_noise<count>(), b = planar_noise<count>(), c = planar_noise<count>();
-        const planar signals[] = {a.at(0), b.at(0), c.at(0)};
-        const auto before = noise<std::array<complex, 9>>();
-        auto out = before;
-        add_products(signals, 3, count, out.data());
+        constexpr int count = 32;
+        auto values = planar_noise<6 * count>();
+        planar_pair signals[3];
+        for (int i = 0; i < 3; ++i)
+            signals[i] = {values.at(i * count), values.at((5 - i) * count)};
+        complex out[9];
+        inner_products(signals, 3, count, out);
         for (int i = 0; i < 3; ++i)
             for (int j = 0; j <= i; ++j) {
-                exact sum = before[3 * i + j];
-                for (int n = 0; n < count; ++n)
-                    sum += exact(signals[i][n]) * std::conj(exact(signals[j][n]));
+                exact sum;
+                for (int piece = 0; piece < 2; ++piece)
+                    for (int n = 0; n < count; ++n)
+                        sum += exact(signals[i][piece][n]) * std::conj(exact(signals[j][piece][n]));
                 check_close(out[3 * i + j], sum);
             }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(turns_between_symbols) {
+    on_every_target([] {
+        const auto fingers = noise<std::array<complex, 4 * rake_fingers>>();
+        rake weights;
+        std::generate(weights.begin(), weights.end(), gaussian);
+        complex out[3];
+        rake_turns(fingers.data(), 3, weights, out);
+        for (int symbol = 0; symbol < 3; ++symbol) {
+            exact sum;
+            for (int i = symbol * rake_fingers; i < (symbol + 1) * rake_fingers; ++i)
+                sum +=
+                    exact(weights[i % rake_fingers] * fingers[i + rake_fingers] * conj(fingers[i]));
+            check_close(out[symbol], sum);
+        }
     });
 }
 

@@ -33,26 +33,28 @@ void put_autocorrelation(planar chips, Equations& equations) {
         float sum = 0;
         for (int symbol = 0; symbol < training_symbols; ++symbol)
             sum += sign_of(chips, symbol) * sign_of(chips, symbol + lag);
-        for (int i = 0; i < barker_chips; ++i)
-            for (int j = 0; j < barker_chips; ++j)
-                by_lag[reach + lag * barker_chips - i + j] += sum * barker[i] * barker[j];
+        // A Barker code's own is 11 at 0, -1 at the other even lags, and 0 at the odd ones.
+        for (int i = 1 - barker_chips; i < barker_chips; i += 2)
+            by_lag[reach + lag * barker_chips + i] += i == 0 ? barker_chips * sum : -sum;
     }
     for (int row = 0; row < channel_taps; ++row)
         for (int tap = 0; tap < channel_taps; ++tap)
             equations[row][tap] = by_lag[reach + row - tap];
 }
 
-using symbol_sum = planar_array<channel_taps + barker_chips + 1>;
+constexpr int symbol_reach = channel_taps + barker_chips + 1;
+using symbol_sum = planar_array<symbol_reach>;
 
 //! The training symbols on top of each other, without their signs.
-symbol_sum fold_symbols(planar received, planar chips) {
-    symbol_sum sum;
-    for (int symbol = 0; symbol < training_symbols; ++symbol)
-        for (size_t n = 0; n < std::size(sum.re); ++n) {
-            sum.re[n] += sign_of(chips, symbol) * received.re[symbol * barker_chips + n];
-            sum.im[n] += sign_of(chips, symbol) * received.im[symbol * barker_chips + n];
-        }
-    return sum;
+void fold_symbols(const float* received, planar chips, float* out) {
+    std::array<float, symbol_reach> sum{};
+    for (int symbol = 0; symbol < training_symbols; ++symbol) {
+        const float sign = sign_of(chips, symbol);
+#pragma GCC unroll 36
+        for (int n = 0; n < symbol_reach; ++n)
+            sum[n] += sign * received[symbol * barker_chips + n];
+    }
+    std::copy(sum.begin(), sum.end(), out);
 }
 
 template <typename Equations>
@@ -69,16 +71,18 @@ template <size_t shift_count>
 normal_equations<shift_count> make_equations(half_chips& received, planar chips) {
     static const auto one_mhz_down = [] {
         symbol_sum turns;
-        for (size_t n = 0; n < std::size(turns.re); ++n)
+        for (int n = 0; n < symbol_reach; ++n)
             turns.set(n, std::polar(1.0f, float(-two_pi * n / barker_chips)));
         return turns;
     }();
     normal_equations<shift_count> equations;
     put_autocorrelation(chips, equations);
     for (int half = 0; half < 2; ++half) {
-        symbol_sum folded = fold_symbols(received[half].at(0), chips);
+        symbol_sum folded;
+        fold_symbols(received[half].re, chips, folded.re);
+        fold_symbols(received[half].im, chips, folded.im);
         for (size_t shift = 0; shift < shift_count; ++shift) {
-            for (size_t n = 0; shift > 0 && n < std::size(folded.re); ++n)
+            for (int n = 0; shift > 0 && n < symbol_reach; ++n)
                 folded.set(n, folded[n] * one_mhz_down[n]);
             put_correlation(folded.re, channel_taps + 4 * shift + 2 * half, equations);
             put_correlation(folded.im, channel_taps + 4 * shift + 2 * half + 1, equations);
@@ -100,17 +104,17 @@ float unexplained_power(half_chips& received, planar chips, const chip_response&
            (2 * noise_chips * (1 - float{channel_taps} / training_chips));
 }
 
-void drop_outer_taps(chip_response& r, float min_power) {
-    const auto is_weak = [&](int tap) {
-        return !(std::norm(r.taps[0][tap]) + std::norm(r.taps[1][tap]) > min_power);
-    };
-    for (; r.first < early_taps && is_weak(r.first); ++r.first)
-        r.taps[0][r.first] = r.taps[1][r.first] = 0;
-    for (; r.end > early_taps + 1 && is_weak(r.end - 1); --r.end)
-        r.taps[0][r.end - 1] = r.taps[1][r.end - 1] = 0;
-}
-
 } // namespace
+
+void chip_response::drop_outer_taps(float min_power) {
+    const auto is_weak = [&](int tap) {
+        return !(std::norm(taps[0][tap]) + std::norm(taps[1][tap]) > min_power);
+    };
+    for (; first < early_taps && is_weak(first); ++first)
+        taps[0][first] = taps[1][first] = 0;
+    for (; end > early_taps + 1 && is_weak(end - 1); --end)
+        taps[0][end - 1] = taps[1][end - 1] = 0;
+}
 
 float chip_response::energy() const {
     float sum = 0;
@@ -176,8 +180,8 @@ channel estimate_channel(half_chips& received, planar chips) {
         response.taps[k % 2][k / 2] = {parts[0], parts[1]};
     }
     const float noise = unexplained_power(received, chips, response);
-    drop_outer_taps(response, std::max(min_tap_significance * 2 * noise / training_chips,
-                                       min_tap_share * response.energy()));
+    response.drop_outer_taps(std::max(min_tap_significance * 2 * noise / training_chips,
+                                      min_tap_share * response.energy()));
     return {response, noise};
 }
 

@@ -5,7 +5,7 @@ namespace gr::rffi::phy::dsss {
 namespace {
 
 // Both relative to a chip's energy. Trusting the channel further only lengthens the filters.
-constexpr float min_noise = 0.01f, min_tap_power = 4e-4f;
+constexpr float min_noise = 0.01f, min_tap_power = 1e-3f;
 
 //! How many of the taps are worth their cost.
 template <size_t size>
@@ -19,7 +19,8 @@ int useful_count(const std::array<complex, size>& taps) {
 } // namespace
 
 void equalizer::design(const channel& estimate) {
-    const chip_response& h = estimate.response;
+    chip_response h = estimate.response;
+    h.drop_outer_taps(min_tap_power * h.energy());
     d_matched = h.conjugate();
 
     // The autocorrelation of the matched filter's output, for chips of unit power.

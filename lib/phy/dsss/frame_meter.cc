@@ -39,6 +39,12 @@ stretch_set choose_stretches(const decoded_burst& burst, int count) {
     return chosen;
 }
 
+void copy_conjugate(const half_chips& from, int count, half_chips& to) {
+    for (int half = 0; half < 2; ++half)
+        for (int n = 0; n < count; ++n)
+            to[half].set(n, std::conj(from[half][n]));
+}
+
 //! Between adjacent points, and no less than in the steadiest real radios.
 float phase_noise_variance(const measurements& m) {
     const float rad = std::fmax(m.phase_noise_deg, 0.4f) * float(two_pi / 360);
@@ -51,7 +57,6 @@ measurements frame_meter::measure(const sample_view& samples, chip_sampler& samp
                                   const decoded_burst& burst) {
     start(sampler, burst);
     const chip_response& response = burst.path.response;
-    const chip_response conjugate = response.conjugate();
     const int stretch_count =
         std::min(max_stretches, (burst.chip_count - d_lag - point_chips) / stretch_chips + 1);
     const stretch_set chosen = choose_stretches(burst, stretch_count);
@@ -63,7 +68,10 @@ measurements frame_meter::measure(const sample_view& samples, chip_sampler& samp
         sampler.sample(samples, burst.clock, first - early_taps, count, d_received);
         response.carry(burst.chips + first, 0, count, d_expected);
         burst.slope.carry(burst.chips + first, 0, count, d_slope);
-        conjugate.carry(burst.chips + first, 0, count, d_unmirrored);
+        if (first + count > burst.binary_chips)
+            response.conjugate().carry(burst.chips + first, 0, count, d_unmirrored);
+        else
+            copy_conjugate(d_expected, count, d_unmirrored);
         const complex gain = products<2>({&d_expected, &d_received}, 0, count).share(1, 0);
         shape_terms(count, gain, sampler.rotation_at(burst.clock.sample_index(first - early_taps)));
         trace_gain(stretch, count, gain);

@@ -67,6 +67,23 @@ void despread(const complex* samples, int symbol_count, complex* out) {
                        reinterpret_cast<float*>(out + symbol * rake_fingers) + part);
 }
 
+void rake_turns(const complex* fingers, int symbol_count, const rake& weights, complex* out) {
+    constexpr hn::CappedTag<float, rake_fingers> r;
+    for (int symbol = 0; symbol < symbol_count; ++symbol) {
+        auto re = hn::Zero(r), im = hn::Zero(r);
+        for (size_t i = 0; i < rake_fingers; i += hn::MaxLanes(r)) {
+            const auto* parts = reinterpret_cast<const float*>(fingers + symbol * rake_fingers + i);
+            decltype(re) a_re, a_im, b_re, b_im;
+            hn::LoadInterleaved2(r, parts, a_re, a_im);
+            hn::LoadInterleaved2(r, parts + 2 * rake_fingers, b_re, b_im);
+            const auto weight = hn::LoadU(r, &weights[i]);
+            re = hn::MulAdd(weight, hn::MulAdd(b_re, a_re, b_im * a_im), re);
+            im = hn::MulAdd(weight, hn::NegMulAdd(b_re, a_im, b_im * a_re), im);
+        }
+        out[symbol] = {hn::GetLane(hn::SumOfLanes(r, re)), hn::GetLane(hn::SumOfLanes(r, im))};
+    }
+}
+
 void derotate(const complex* samples, int count, const complex& dc, const complex* rotation,
               const complex& gain, float max_power, planar out) {
     const complexes offset = broadcast(dc), factor = broadcast(gain);
@@ -140,7 +157,7 @@ void filter(planar in, const complex* taps, int tap_count, int count, output mod
 
 word_match nearest_word(planar received, const complex& carrier, planar sent, word_table& table) {
     planar_array<word_table::max_chips> symbol;
-    for (int n = 0; n < table.chip_count; n += lanes) {
+    for (int n = 0; n < cck_chips; n += lanes) {
         complexes echoes = broadcast(0);
         for (int age = table.echo_chips; age > 0; --age)
             echoes = plus(echoes, times(get(table.echo.at(age + n)), broadcast(sent[-age])));
@@ -154,7 +171,7 @@ word_match nearest_word(planar received, const complex& carrier, planar sent, wo
     floats best = hn::Set(d, hwy::LowestValue<float>());
     for (int word = 0; word < table.word_count; word += lanes) {
         complexes sum = broadcast(0);
-        for (int n = 0; n < table.chip_count; ++n)
+        for (int n = 0; n < cck_chips; ++n)
             sum = add_correlation(sum, broadcast(symbol[n]), get(table.chips[n].at(word)));
         put(sum, planar{re, im} + word);
         const floats score =
@@ -167,17 +184,15 @@ word_match nearest_word(planar received, const complex& carrier, planar sent, wo
     return {word, {re[word], im[word]}};
 }
 
-void add_products(const planar* signals, int signal_count, int count, complex* out) {
+void inner_products(const planar_pair* signals, int signal_count, int count, complex* out) {
     for (int i = 0; i < signal_count; ++i)
         for (int j = 0; j <= i; ++j) {
-            // Two sums, so that no multiply-add waits for another of the same step.
-            complexes by_re = broadcast(0), by_im = broadcast(0);
-            for (int n = 0; n < count; n += lanes) {
-                const complexes a = get(signals[i] + n), b = get(signals[j] + n);
-                by_re = {hn::MulAdd(a.re, b.re, by_re.re), hn::MulAdd(a.im, b.re, by_re.im)};
-                by_im = {hn::MulAdd(a.im, b.im, by_im.re), hn::NegMulAdd(a.re, b.im, by_im.im)};
-            }
-            out[i * signal_count + j] += total(plus(by_re, by_im));
+            complexes sums[] = {broadcast(0), broadcast(0)};
+            for (int n = 0; n < count; n += lanes)
+                for (int k = 0; k < 2; ++k)
+                    sums[k] =
+                        add_correlation(sums[k], get(signals[i][k] + n), get(signals[j][k] + n));
+            out[i * signal_count + j] = total(plus(sums[0], sums[1]));
         }
 }
 
@@ -189,11 +204,12 @@ namespace gr::rffi::phy::dsss {
 
 HWY_EXPORT(despread_power);
 HWY_EXPORT(despread);
+HWY_EXPORT(rake_turns);
 HWY_EXPORT(derotate);
 HWY_EXPORT(interpolate);
 HWY_EXPORT(filter);
 HWY_EXPORT(nearest_word);
-HWY_EXPORT(add_products);
+HWY_EXPORT(inner_products);
 
 delay_profile despread_power(const complex* samples, int symbol_count) {
     delay_profile profile;
@@ -203,6 +219,10 @@ delay_profile despread_power(const complex* samples, int symbol_count) {
 
 void despread(const complex* samples, int symbol_count, complex* out) {
     HWY_DYNAMIC_DISPATCH(despread)(samples, symbol_count, out);
+}
+
+void rake_turns(const complex* fingers, int symbol_count, const rake& weights, complex* out) {
+    HWY_DYNAMIC_DISPATCH(rake_turns)(fingers, symbol_count, weights, out);
 }
 
 void derotate(const complex* samples, int count, const complex& dc, const complex* rotation,
@@ -222,8 +242,8 @@ word_match nearest_word(planar received, const complex& carrier, planar sent, wo
     return HWY_DYNAMIC_DISPATCH(nearest_word)(received, carrier, sent, table);
 }
 
-void add_products(const planar* signals, int signal_count, int count, complex* out) {
-    HWY_DYNAMIC_DISPATCH(add_products)(signals, signal_count, count, out);
+void inner_products(const planar_pair* signals, int signal_count, int count, complex* out) {
+    HWY_DYNAMIC_DISPATCH(inner_products)(signals, signal_count, count, out);
 }
 
 } // namespace gr::rffi::phy::dsss

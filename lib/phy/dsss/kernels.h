@@ -23,6 +23,10 @@ delay_profile despread_power(const complex* samples, int symbol_count);
 constexpr int rake_fingers = 8;
 void despread(const complex* samples, int symbol_count, complex* out);
 
+//! out[s] = the weighted sum of symbol s + 1's fingers times the conjugates of symbol s's.
+using rake = std::array<float, rake_fingers>;
+void rake_turns(const complex* fingers, int symbol_count, const rake& weights, complex* out);
+
 /*!
  * out[n] = (samples[n] - dc) rotation[n] gain, or 0 where that is NaN or has more than `max_power`.
  * `count` is a multiple of 16.
@@ -61,13 +65,17 @@ struct word_match {
 };
 
 /*!
- * The word that, turned by a multiple of 90 degrees, is nearest to `received` conj(`carrier`) less
- * the echoes of the chips before `sent`. Reads `max_chips`. NaN gives any word below `max_words`.
+ * The CCK word that, turned by a multiple of 90 degrees, is nearest to `received` conj(`carrier`)
+ * less the echoes of the chips before `sent`. Reads `max_chips`. NaN gives any word below
+ * `max_words`.
  */
 word_match nearest_word(planar received, const complex& carrier, planar sent, word_table& table);
 
-//! Adds the sum over n of signals[i][n] conj(signals[j][n]) to out[i signal_count + j], for j <= i.
-//! `count` is a multiple of 16.
-void add_products(const planar* signals, int signal_count, int count, complex* out);
+/*!
+ * out[i signal_count + j] = the sum of signal i times the conjugate of signal j, for j <= i. A
+ * signal is in two pieces, each of `count` values, a multiple of 16.
+ */
+using planar_pair = std::array<planar, 2>;
+void inner_products(const planar_pair* signals, int signal_count, int count, complex* out);
 
 } // namespace gr::rffi::phy::dsss

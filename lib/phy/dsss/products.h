@@ -11,12 +11,10 @@ class products {
 public:
     //! Over `count` chips, a multiple of 16.
     products(const std::array<half_chips*, size>& signals, int first, int count) {
-        for (int half = 0; half < 2; ++half) {
-            std::array<planar, size> parts;
-            for (size_t i = 0; i < size; ++i)
-                parts[i] = (*signals[i])[half].at(first);
-            add_products(parts.data(), size, count, d_sums.data());
-        }
+        std::array<planar_pair, size> pairs;
+        for (size_t i = 0; i < size; ++i)
+            pairs[i] = {(*signals[i])[0].at(first), (*signals[i])[1].at(first)};
+        inner_products(pairs.data(), size, count, d_sums.data());
     }
 
     //! The sum of signal i times the conjugate of signal j, for j <= i.

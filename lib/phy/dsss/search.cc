@@ -3,7 +3,6 @@
 
 #include <gnuradio/rffi/frame.h>
 
-#include <bitset>
 #include <numeric>
 
 namespace gr::rffi::phy::dsss {
@@ -31,8 +30,6 @@ static_assert((end_symbols - earliest_end_symbols + 2) * barker_samples <=
 static_assert((earliest_end_symbols + long_preamble_symbols + 4) * barker_samples <=
               preamble_search::lookbehind_samples);
 
-using rake = std::array<float, rake_fingers>;
-
 struct window {
     std::array<complex, window_symbols * rake_fingers> fingers{};
     //! From the symbol before to each, of a size about 1.
@@ -41,8 +38,15 @@ struct window {
     complex peak(int symbol) const { return fingers[symbol * rake_fingers + peak_finger]; }
 };
 
+//! Among the lowest `count` bits, or more than `limit` if there are more. Few are wanted, and so
+//! this beats a count without the processor's own instruction.
+template <int limit>
 int count_ones(uint64_t bits, int count) {
-    return std::bitset<64>(bits << (64 - count)).count();
+    int ones = 0;
+    bits <<= 64 - count;
+    for (int i = 0; i <= limit; ++i, bits &= bits - 1)
+        ones += bits != 0;
+    return ones;
 }
 
 rake finger_weights(const delay_profile& profile, int peak) {
@@ -62,17 +66,14 @@ void fill(window& w, const sample_view& samples, int64_t first_finger, const rak
     };
     const int first = symbols_to(samples.begin + barker_samples - 1);
     const int last = symbols_to(samples.end - rake_fingers);
-    if (first < last)
-        despread(samples.at(first_finger + first * barker_samples), last - first,
-                 &w.fingers[first * rake_fingers]);
-    for (int symbol = first + 1; symbol < last; ++symbol) {
-        const complex* now = &w.fingers[symbol * rake_fingers];
-        complex turn = 0;
-        for (int i = 0; i < rake_fingers; ++i)
-            turn += weights[i] * now[i] * std::conj(now[i - rake_fingers]);
+    if (first + 1 >= last)
+        return;
+    complex* const fingers = &w.fingers[first * rake_fingers];
+    despread(samples.at(first_finger + first * barker_samples), last - first, fingers);
+    rake_turns(fingers, last - first - 1, weights, &w.turns[first + 1]);
+    for (complex& turn : w.turns) {
         const float size = std::abs(turn.real()) + std::abs(turn.imag());
-        if (std::isnormal(size))
-            w.turns[symbol] = turn / size;
+        turn = std::isnormal(size) ? turn * (1 / size) : 0;
     }
 }
 
@@ -97,13 +98,14 @@ std::optional<delimiter> find_delimiter(const window& w) {
         if (symbol < lead_symbols)
             continue;
         for (const bool is_short : {false, true}) {
-            const uint64_t plain = bits ^ bits >> 4 ^ bits >> 7;
-            const int unlike =
-                count_ones(plain ^ preamble{is_short, 0}.plain_ending(), matched_bits);
-            if (const int wrong = std::min(unlike, matched_bits - unlike); wrong < fewest_wrong) {
-                fewest_wrong = wrong;
-                best = {symbol, is_short, wrong == unlike ? bits : ~bits};
-            }
+            const uint64_t unlike =
+                bits ^ bits >> 4 ^ bits >> 7 ^ preamble { is_short, 0 }.plain_ending();
+            for (const uint64_t inversion : {uint64_t{0}, ~uint64_t{0}})
+                if (const int wrong = count_ones<max_wrong_bits>(unlike ^ inversion, matched_bits);
+                    wrong < fewest_wrong) {
+                    fewest_wrong = wrong;
+                    best = {symbol, is_short, bits ^ inversion};
+                }
         }
     }
     return best;
@@ -120,11 +122,16 @@ preamble nearest_preamble(delimiter& found) {
         return table;
     }();
     const endings& sent = by_seed[found.is_short];
-    const auto nearest = std::min_element(sent.begin(), sent.end(), [&](uint64_t a, uint64_t b) {
-        return count_ones(a ^ found.sent, known_bits) < count_ones(b ^ found.sent, known_bits);
-    });
+    const uint64_t* nearest = sent.data();
+    int fewest_wrong = known_bits;
+    for (const uint64_t& ending : sent)
+        if (const int wrong = count_ones<7>(ending ^ found.sent, known_bits);
+            wrong < fewest_wrong) {
+            fewest_wrong = wrong;
+            nearest = &ending;
+        }
     found.sent = *nearest;
-    return {found.is_short, uint8_t(nearest - sent.begin())};
+    return {found.is_short, uint8_t(nearest - sent.data())};
 }
 
 //! From one symbol to the next, and then over ever longer lags.

@@ -80,6 +80,25 @@ void symbol_decider::begin_field(modulation sent_as, const equalizer& forward) {
         for (int word = 0; word < book.word_count; ++word)
             d_table.half_energy[word] += std::norm(chips[word]) / 2;
     }
+    if (d_table.chip_count != barker_chips)
+        return;
+    d_barker_echoes = {};
+    for (size_t age = 1; age <= d_barker_echoes.size(); ++age)
+        for (int n = 0; n < barker_chips; ++n)
+            for (int chip = 0; chip < barker_chips; ++chip)
+                if (const int lag = age * barker_chips + n - chip; lag <= d_table.echo_chips)
+                    d_barker_echoes[age - 1] +=
+                        barker[chip] * d_table.echo[lag] * conj(d_table.chips[n][0]);
+}
+
+complex symbol_decider::despread(planar equalized, planar sent) const {
+    complex sum = 0;
+    for (int n = 0; n < barker_chips; ++n)
+        sum += equalized[n] * conj(d_table.chips[n][0]);
+    sum *= conj(d_carrier);
+    for (int age = d_barker_echoes.size(); age > 0; --age)
+        sum -= d_barker_echoes[age - 1] * sent[-age * barker_chips];
+    return sum;
 }
 
 void symbol_decider::decide(planar equalized, int byte_count, planar sent, uint8_t* bytes) {
@@ -91,7 +110,8 @@ void symbol_decider::decide(planar equalized, int byte_count, planar sent, uint8
 
     std::fill_n(bytes, byte_count, 0);
     for (int bit = 0; bit < 8 * byte_count; bit += bit_count) {
-        const auto [word, correlation] = nearest_word(equalized, d_carrier, sent, d_table);
+        const auto [word, correlation] = is_cck ? nearest_word(equalized, d_carrier, sent, d_table)
+                                                : word_match{0, despread(equalized, sent)};
         // After a short preamble's header, the two phases of DBPSK may be imaginary.
         const int new_phase =
             is_binary ? phase + 2 * ((correlation * conj(quarter_turns[phase])).real() < 0)

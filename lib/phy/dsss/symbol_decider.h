@@ -15,15 +15,17 @@ public:
 
     /*!
      * Decides the field's next bytes, which are still scrambled, and writes their chips to `sent`.
-     * The chips before `sent` must be there, up to `channel_taps` of them.
+     * The chips before `sent` must be there, up to three Barker symbols of them.
      */
     void decide(planar equalized, int byte_count, planar sent, uint8_t* bytes);
 
 private:
+    complex despread(planar equalized, planar sent) const;
     void follow_carrier(float error_rad);
 
     modulation d_sent_as{};
     word_table d_table{};
+    std::array<complex, 3> d_barker_echoes; //!< What the last symbols leave in a despread one.
     int d_symbol_count = 0;
     complex d_carrier;
     float d_drift_rad_per_chip = 0;
