@@ -34,7 +34,7 @@ float power_of_air(const sample_view& air) {
     int repeats = 0;
     for (int n = 1; n < count; ++n)
         repeats += (air.data[n].real() == air.data[n - 1].real());
-    // A squelch has shut, or the noise is too weak for the converter's steps.
+    // A squelch has shut.
     if (repeats > count / 4)
         return INFINITY;
     return energy(air.data, count, mean(air.data, count)) / count;
@@ -85,9 +85,13 @@ bool flaw_finder::has_level_step(const sample_view& samples, complex dc, float l
 
 //! Noise is no flaw, since the SNR tells of it. What comes and goes is another signal.
 bool flaw_finder::is_overlapped(const sample_view& samples, const frame_facts& facts,
-                                const preamble_check& preamble) const {
+                                const preamble_check& preamble, float step) const {
     constexpr float least_rise = 5;
-    const auto exceeds = [&](float noise) { return preamble.most_noise > least_rise * noise; };
+    // Idle air is not rounded like a burst, and a preamble's rounding may repeat.
+    const float rounding = step * step / 6;
+    const auto exceeds = [&](float noise) {
+        return preamble.most_noise > least_rise * (noise + rounding);
+    };
     const int64_t start = facts.sample_index, end = start + facts.sample_count;
     // Carriers come up early, and echoes linger.
     return preamble.most_noise > 0 &&
@@ -112,7 +116,8 @@ uint8_t flaw_finder::find(const sample_view& samples, int64_t end, const frame_f
                                                preamble.least_step_db))
         flaws |= gain_step;
     // These look like noise too.
-    if (!(flaws & (cut_start | gain_step | clipped)) && is_overlapped(samples, facts, preamble))
+    if (!(flaws & (cut_start | gain_step | clipped)) &&
+        is_overlapped(samples, facts, preamble, range.least_step))
         flaws |= overlapped;
 
     d_last_end = facts.sample_index + facts.sample_count;

@@ -39,7 +39,7 @@ private:
     bool is_clipped(const sample_view& samples, const extent& range, bool is_circular);
     bool has_level_step(const sample_view& samples, complex dc, float least_step_db);
     bool is_overlapped(const sample_view& samples, const frame_facts& facts,
-                       const preamble_check& preamble) const;
+                       const preamble_check& preamble, float step) const;
 
     float d_high_rail = NAN, d_low_rail = NAN; // The converter's limits, once a burst shows them.
     int64_t d_last_end = 0;

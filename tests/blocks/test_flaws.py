@@ -72,6 +72,11 @@ def test_no_noise_and_few_bits_are_no_flaw(rng, mode):
         assert set(flaws_in(rounded(scene(rng, mode, 28, 40)[0], scale))) == {""}
 
 
+def test_rounding_that_repeats_is_no_flaw(rng):
+    samples = air.line_up(air.traffic(rng, 6, 28, 100)[1], 400)[0]
+    assert flaws_in(rounded(air.noisy(rng, samples, 30), 2.5)) == [""] * 100
+
+
 @pytest.mark.parametrize("traffic", [OFDM, DSSS], ids=["ofdm", "dsss"])
 @pytest.mark.parametrize(
     ("setting", "word"),

@@ -25,10 +25,10 @@ def any_length(rng, limit):
     return int(rng.choice([rng.integers(20), rng.integers(limit), limit - 1 - rng.integers(3)]))
 
 
-def honest_traffic(rng):
+def honest_traffic(rng, fewest_bytes=14):
     modes = [6, 18, 54, "mcs0", "mcs4-short", "mcs7-short", "vht0", "vht8-short", 11, "5.5-short"]
     mode = modes[rng.integers(len(modes))]
-    (psdu,), (burst,) = air.traffic(rng, mode, int(rng.integers(14, 400)), 1)
+    (psdu,), (burst,) = air.traffic(rng, mode, int(rng.integers(fewest_bytes, 400)), 1)
     return psdu, burst
 
 
@@ -126,7 +126,8 @@ def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
     builders = [honest, random_signal, random_ht_signal, random_vht_signal, random_delimiters] * 3
     builders += [random_dsss] * 3 + [bursts.dsss, *bursts.UNDECODED.values()]
     hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
-    psdus, survivors = zip(*[honest_traffic(rng) for _ in range(3)], strict=True)
+    # These are long enough for a random body, which tells them from all the others.
+    psdus, survivors = zip(*[honest_traffic(rng, 44) for _ in range(3)], strict=True)
     parts = [
         air.line_up(hostile[:-1], int(rng.integers(300)))[0],
         air.line_up(survivors, 300)[0],
