@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -111,11 +111,21 @@ def test_the_matrix_trains_on_its_row_and_tests_on_its_column(receivers):
         assert matrix.loc[trained, tested] == pytest.approx(expected)
 
 
+def test_training_on_one_device_gives_no_accuracy(receivers):
+    table = receivers.table
+    sparse = receivers.select((table["day"] > 1) | (table["label"] == "tx0"))
+    matrix = rffi.transfer_matrix(sparse, "day", classifier="lda")
+    assert matrix.isna().all(axis=1).tolist() == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         ({"classifier": SVC}, "is no classifier"),
         ({"classifier": KNeighborsClassifier(1000)}, "KNeighborsClassifier cannot work"),
+        ({"classifier": Ridge()}, "must give the classes"),
+        ({"split": rffi.TimeSplit}, "give an object"),
+        ({"frames": 2.5}, "whole number"),
         ({"features": abs}, "a set's name or a transformer"),
         ({"classifier": "lda", "settings": rffi.Settings(0.1)}, "is for verdicts"),
     ],

@@ -20,7 +20,7 @@ def candidates(dataset: Dataset, keep_flawed: bool = False) -> Dataset:
     if not keep_flawed:
         dataset = dataset.without_flaws()
     if not len(dataset):
-        raise RffiError(f"no frame is left to evaluate: {dataset.omissions[-1].cause}")
+        raise RffiError("every frame has flaws, so none may train or test")
     return (without_repeats(dataset) if dataset.landmarks.size else dataset).in_time_order()
 
 

@@ -78,7 +78,7 @@ class EstimatorDecider:
         with _blaming(self._method.classifier_name):
             if self._method.frames == 1:
                 best = np.concatenate(
-                    [self._estimator.predict(_rows(values, rows)) for rows in self._batches(groups)]
+                    [self._predict(_rows(values, rows)) for rows in self._batches(groups)]
                 )
             else:
                 best = self._best(lambda rows: self._scores(values, rows), groups)
@@ -86,11 +86,17 @@ class EstimatorDecider:
                 hasattr(self._estimator, name) for name in ("predict_proba", "decision_function")
             ):
                 self._sample(lambda rows: self._scores(values, rows), groups, test, sample)
-        return Decisions(groups, pd.Series(self._labels.take(best.ravel())))
+        return Decisions(groups, pd.Series(self._labels.take(best)))
 
     def _fit(self, values: Any, codes: NDArray, capture_ids: pd.Series) -> None:
         captures = [capture_ids] * isinstance(self._estimator, GaussianClassifier)
         self._estimator.fit(values, codes, *captures)
+
+    def _predict(self, values: Any) -> NDArray[np.intp]:
+        codes = np.ravel(self._estimator.predict(values))
+        if not np.isin(codes, np.arange(len(self._labels))).all():
+            raise ValueError("its `predict` must give the classes that it was trained on")
+        return codes.astype(np.intp)
 
     def _scores(self, values: Any, groups: NDArray) -> NDArray:
         """(decisions, devices); higher is likelier."""
@@ -103,7 +109,7 @@ class EstimatorDecider:
             scores = estimator.decision_function(values)
             scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
             return scores.reshape(*groups.shape, -1).mean(axis=1)
-        votes = np.reshape(estimator.predict(values), groups.shape)
+        votes = self._predict(values).reshape(groups.shape)
         return forest.vote_shares(votes, len(self._labels))
 
     def _best(self, scores_of: Callable[[NDArray], NDArray], groups: NDArray) -> NDArray:

@@ -104,6 +104,8 @@ class Experiment:
     ) -> None:
         if split is not None and test is not None:
             raise RffiError("give a split or a test dataset, not both")
+        if not len(dataset) or (test is not None and not len(test)):
+            raise RffiError("a dataset to evaluate has no frames")
         self._sources = [_measured(d, methods) for d in (dataset, test) if d is not None]
         if test is None:
             self.trial = split_trial(self._sources[0], split, seed, keep_flawed)

@@ -1,6 +1,7 @@
 """What is evaluated: features, a classifier, and how its decisions are made."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -30,8 +31,10 @@ class Method:
     settings: Settings | None = None
 
     def __post_init__(self) -> None:
-        if self.kalman not in (None, "causal", "published") or self.frames < 1:
-            raise RffiError("kalman is None, 'causal' or 'published', and frames is at least 1")
+        if self.kalman not in (None, "causal", "published"):
+            raise RffiError(f"kalman is None, 'causal' or 'published', not {self.kalman!r}")
+        if not isinstance(self.frames, Integral) or self.frames < 1:
+            raise RffiError(f"frames is a whole number from 1 up, not {self.frames!r}")
         if isinstance(self.classifier, str):
             make_classifier(self.classifier)
         elif isinstance(self.classifier, type) or not hasattr(self.classifier, "fit"):

@@ -71,7 +71,10 @@ def strangers(labels: Sequence[str]) -> str:
 
 
 def too_few_test_frames(labels: Sequence[str], frames: int) -> str:
-    return f"Not tested, having no {frames} test frames in one capture: {some(labels)}."
+    return (
+        f"Not tested, for want of {counted(frames, 'test frame')} in one capture or of two "
+        f"devices to train on: {some(labels)}."
+    )
 
 
 def unusable(frames: int, features: str) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 _TAIL = np.geomspace(1e-4, 0.1, 31)
 _CURVE_REJECTIONS = np.concatenate([[0], _TAIL, np.linspace(0.12, 1, 45)])
-_MOST_SCORES, _FEWEST_DECISIONS, _MOST_DECISIONS = 2**22, 2_000, 25_000
+_MOST_SCORES, _FEWEST_DECISIONS, _MOST_DECISIONS = 2**21, 2_000, 10_000
 _RIVALS_KEPT, _IMPOSTURES_KEPT = 16, 128  # of each decision
 
 

@@ -62,7 +62,7 @@ class Scorer:
     def run(
         self, folds: Sequence[Fold], title: str, open_set: bool = False, importances: bool = False
     ) -> list[Outcome]:
-        """Folds that have nothing to decide give no outcome. A forest always has importances."""
+        """A fold gives no outcome without two devices to train on and a decision to make."""
         method = self._method
 
         def run_fold(number: int) -> Outcome | None:
@@ -71,7 +71,8 @@ class Scorer:
                 self._side(train, self._sources[0]),
                 self._side(rows, self._sources[-1]),
             )
-            if not len(train) or not len(rows) or not len(group_frames(test.table, method.frames)):
+            has_choice = len(train) and np.ptp(self._device[train])
+            if not has_choice or not len(rows) or not len(group_frames(test.table, method.frames)):
                 return None
             if method.kalman == "causal":
                 training, test = self._filtered_causally(training, test)

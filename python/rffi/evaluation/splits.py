@@ -1,6 +1,7 @@
 """Dividing frames into training and test sets, as scikit-learn splitters."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -178,6 +179,11 @@ class _UsersSplit(Split):
 
 def splitter_of(split: Any, whole: pd.DataFrame, seed: int) -> Split:
     """From a name, a column, a splitter or pairs of positions in the table `whole`."""
+    if isinstance(split, type):
+        raise RffiError(f"the split is a class; give an object, such as {split.__name__}(...)")
+    if getattr(split, "random_state", seed) is None:
+        split = copy(split)
+        split.random_state = seed
     if isinstance(split, str):
         named = {"capture": CaptureSplit(), "time": TimeSplit(), "random": RandomSplit(seed)}
         return named.get(split.lower()) or ColumnSplit(split)
