@@ -192,11 +192,7 @@ void frame_meter::settle_points(const decoded_burst& burst, const fit& found) {
         complex gain = point.gain - found[receiver_image] * point.gain_of_image;
         if (burst.shows_image() && point.offset < burst.binary_chips * samples_per_chip)
             gain *= 1.0f - found[image];
-        const float last_rad = d_points.empty() ? 0 : d_points.back().phase_rad;
-        const float phase_rad = std::arg(gain);
-        d_points.push_back({point.offset,
-                            float(phase_rad - two_pi * std::rint((phase_rad - last_rad) / two_pi)),
-                            std::log(std::norm(gain)) / 2, found.noise / (2 * point.energy)});
+        add_gain_point(d_points, point.offset, gain, 0, found.noise / (2 * point.energy));
     }
 }
 

@@ -91,15 +91,10 @@ void frame_meter::choose_symbols(const decoded_burst& burst, bool has_transient)
 
 void frame_meter::trace_gain(int settled_offset) {
     d_points.clear();
-    for (const known_symbol& symbol : d_known.symbols) {
-        if (symbol.offset < settled_offset)
-            continue;
-        const double phase_rad = std::arg(symbol.gain) - d_known.cfo_rad_per_sample * symbol.offset;
-        const double last_rad = d_points.empty() ? 0 : d_points.back().phase_rad;
-        const double turns = std::rint((phase_rad - last_rad) / two_pi);
-        d_points.push_back({symbol.offset, float(phase_rad - two_pi * turns),
-                            std::log(std::norm(symbol.gain)) / 2, symbol.gain_variance});
-    }
+    for (const known_symbol& symbol : d_known.symbols)
+        if (symbol.offset >= settled_offset)
+            add_gain_point(d_points, symbol.offset, symbol.gain, d_known.cfo_rad_per_sample,
+                           symbol.gain_variance);
 }
 
 measurements frame_meter::measure(const sample_view& samples, const decoded_burst& burst) {

@@ -112,6 +112,15 @@ estimate droop_db(const std::vector<gain_point>& points) {
 
 } // namespace
 
+void add_gain_point(std::vector<gain_point>& points, int offset, complex gain,
+                    double cfo_rad_per_sample, float variance) {
+    const double phase_rad = std::arg(gain) - cfo_rad_per_sample * offset;
+    const double turns =
+        std::rint((phase_rad - (points.empty() ? 0 : points.back().phase_rad)) / two_pi);
+    points.push_back(
+        {offset, float(phase_rad - two_pi * turns), std::log(std::norm(gain)) / 2, variance});
+}
+
 void report_trends(const std::vector<gain_point>& points, double cfo_rad_per_sample,
                    measurements& out) {
     if (points.size() < 2)

@@ -26,6 +26,10 @@ struct gain_point {
     float variance;  //!< Of each of the two, from noise.
 };
 
+//! Takes this CFO out of the gain's phase, and unwraps what is left against the last point.
+void add_gain_point(std::vector<gain_point>& points, int offset, complex gain,
+                    double cfo_rad_per_sample, float variance);
+
 //! The droop compares these two stretches, so that it means the same in a burst of any length.
 constexpr int early_droop_offset = 640, late_droop_offset = 2400, droop_samples = 320;
 

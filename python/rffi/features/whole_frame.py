@@ -35,6 +35,7 @@ _OF_THE_SENDER = (
     "clock_ppm",
     *(column for pair in _PAIRS.values() for column in pair),
     "frame_droop_db",
+    "frame_ramp_db",
     "phase_noise_deg",
     *_TURN_ON,
     "frame_early_droop_db",
