@@ -24,10 +24,10 @@ class CaptureIds:
 
     def notice(self, frames: NDArray) -> None:
         decoded = np.flatnonzero(frames["outcome"] == DECODED)
-        frequencies, firsts = np.unique(frames["frequency_hz"][decoded], return_index=True)
-        for frequency_hz, first in zip(frequencies.tolist(), decoded[firsts], strict=True):
-            if frequency_hz not in self.by_frequency:
-                self.by_frequency[frequency_hz] = self._new_id(frames[first])
+        frequencies = frames["frequency_hz"][decoded].tolist()
+        for frequency_hz in sorted(set(frequencies) - self.by_frequency.keys()):
+            first = decoded[frequencies.index(frequency_hz)]
+            self.by_frequency[frequency_hz] = self._new_id(frames[first])
 
     def of(self, frames: NDArray) -> NDArray[np.object_]:
         frequencies, codes = np.unique(frames["frequency_hz"], return_inverse=True)
