@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from gnuradio.rffi.cli.streams import forgiving_streams
-
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
 from gnuradio.rffi.monitor.options import MonitorOptions
