@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import rffi
+from rffi.evaluation import classifiers
 from rffi.simulate import Campaign, Fleet, Receiver, write_dataset
 
 
@@ -36,3 +38,8 @@ def arrays():
 @pytest.fixture(scope="session")
 def receivers(arrays):
     return rffi.Dataset.from_arrays(**arrays)
+
+
+@pytest.fixture
+def small_forest(monkeypatch):
+    monkeypatch.setitem(classifiers._MAKERS, "forest", lambda: RandomForestClassifier(16))

@@ -33,7 +33,7 @@ SECTIONS = [
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
+def run(capsys, monkeypatch, small_forest):
     monkeypatch.setattr(embedding, "FRAMES_PER_DEVICE", 8)
 
     def run(*arguments):

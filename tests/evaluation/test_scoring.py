@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 import rffi
 from dataset_files import A, B, C, noise, write_capture
 from rffi.evaluation import forest, notes, open_set
+from rffi.evaluation.classifiers import make_classifier
 from rffi.evaluation.open_set import ScoreSample, open_set_figures
 from rffi.evaluation.result import Result
 
@@ -45,6 +46,13 @@ def test_wrong_labels_show_as_verdicts_and_alerts(before_and_after):
     assert {alert.label for alert in result.alerts} == {first, second}
 
 
+def test_labels_that_are_no_addresses_calibrate_the_receiver_as_well(arrays, receivers):
+    addresses = np.char.replace(arrays["labels"], "tx", "02:00:00:00:00:0")
+    addressed = rffi.Dataset.from_arrays(**arrays | {"labels": addresses})
+    named, by_address = (rffi.evaluate(frames, split="day") for frames in (receivers, addressed))
+    assert named.fold_accuracies == by_address.fold_accuracies
+
+
 def test_flawed_rows_neither_train_nor_test_unless_asked(before_and_after):
     before, after = before_and_after
     after = replace(after, table=after.table.assign(flaws=np.resize(["", "", "", "clipped"], 240)))
@@ -66,7 +74,7 @@ def test_a_forest_grown_in_pieces_votes_like_a_whole_one():
     np.testing.assert_allclose(weights, whole.feature_importances_, atol=0.025)
 
 
-def test_only_the_published_filter_beats_chance_on_pure_noise(tmp_path):
+def test_only_the_published_filter_beats_chance_on_pure_noise(tmp_path, small_forest):
     for device in range(10):
         write_capture(tmp_path, f"02:00:00:00:00:{device:02}", noise(100, device))
     dataset = rffi.load_dataset(tmp_path, "paper")
@@ -83,6 +91,7 @@ def test_hardware_survives_a_move_and_the_published_features_do_not(before_and_a
     hardware, published = (rffi.evaluate(before, name, test=after) for name in sets)
     assert hardware.accuracy > 0.95
     assert published.accuracy < 0.9
+    assert make_classifier(published.method.classifier).n_estimators == 128
 
 
 def test_frames_are_pooled_into_decisions(places):

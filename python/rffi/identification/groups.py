@@ -42,5 +42,6 @@ def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.int
     by_time = np.lexsort((np.where(is_timed, time_s, 0), device))
     turn = np.empty(len(table))
     turn[by_time] = np.arange(len(table)) - np.searchsorted(device[by_time], device[by_time])
-    order = np.lexsort((np.where(is_timed & ~is_alone, time_s, turn), stream))
+    label = pd.factorize(table["label"], sort=True)[0]  # so that the files' order settles no tie
+    order = np.lexsort((label, np.where(is_timed & ~is_alone, time_s, turn), stream))
     return order, stream[order]

@@ -77,7 +77,7 @@ class Judge:
             if self._period not in (None, period):
                 self._receiver.let_pass(int(abs(period - self._period)))
                 self._drift.end_period()
-            frames["receiver"] = self._receiver.follow(frames["reading"], frames["mac_address"])
+            frames["receiver"] = self._receiver.follow(frames["reading"], frames["label"])
         self._period = period
 
         judged = self.decide(frames[:, None])

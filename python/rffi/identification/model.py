@@ -65,8 +65,8 @@ class Model:
     ) -> Judgement:
         """`predict`, with the alerts and notices that the frames would have raised live.
 
-        `on_scores` gets a few decisions at a time: the rows of their frames, and their
-        log-likelihood for each of `labels`.
+        `on_scores` gets a few decisions at a time: the rows of their frames, and for each of
+        `labels` the log-odds against a stranger, on which verdicts rest.
         """
         return judge_dataset(self, dataset, frames, on_scores)
 

@@ -1,6 +1,7 @@
 """How much each radio's frames vary: by its own showing, or where that is thin by the fleet's."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,8 +87,12 @@ def with_learnt_sizes(trait: Trait, means: Floats, products: Floats, weight: Flo
     return replace(
         trait,
         spread=Size(np.divide(trait.spread.each, len(means)), (1.0,) * len(ways)),
-        directions=lambda values: np.broadcast_to(ways, (len(values), *ways.shape)),
+        directions=partial(_same_for_each, ways),
     )
+
+
+def _same_for_each(ways: Floats, values: Floats) -> Floats:
+    return np.broadcast_to(ways, (len(values), *ways.shape))
 
 
 def _positive_part(matrices: Floats) -> Floats:
