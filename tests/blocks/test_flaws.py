@@ -107,6 +107,14 @@ def test_a_gain_step_anywhere(rng, place, gain):
     assert flaws_in(samples) == ["gain_step"] * 20
 
 
+@pytest.mark.parametrize("gain", [0.75, 1.3])
+def test_a_small_gain_step_early_in_802_11b(rng, gain):
+    samples, starts = scene(rng, 11, 28)
+    for start in starts:
+        samples[start - 300 : start + 100] *= gain
+    assert flaws_in(samples) == ["gain_step"] * 20
+
+
 @pytest.mark.parametrize(("rail", "unit"), [(128, 1 / 127), (2048, 1), (32768, 1e-9)])
 def test_slight_clipping_at_any_full_scale(rng, rail, unit):
     samples = rounded(scene(rng)[0], rail / 1.8, -rail, rail - 1) * unit

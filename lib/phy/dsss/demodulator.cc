@@ -195,7 +195,8 @@ preamble_check dsss_demodulator::check_preamble(const sample_view& samples,
     const float early = energy(ramp.data, count, mean(ramp.data, count));
     if (early <= 0.05f * power * count)
         check.flaws = cut_start;
-    else if (early > (2.2f * power + 4 * noise) * count)
+    else if (early > (2.2f * power + 4 * noise) * count ||
+             std::abs(facts.frame_early_droop_db) > 1 + 4 * facts.frame_early_droop_error_db)
         check.flaws = gain_step;
     check.most_noise = noise - own_noise_share * power;
     // An echo adds to a symbol or cancels it, as the bits have it.
