@@ -47,7 +47,7 @@ else:
     options |= {"RFFI_GNURADIO": "ON", "RFFI_PINS": " ".join(pins)}
     data_files += [
         ("share/gnuradio/grc/blocks", files("grc/*.yml")),
-        ("share/gnuradio/examples/rffi", files("examples/*.grc")),
+        ("share/gnuradio/examples/rffi", files("examples/*.grc") + files("examples/*.service")),
     ]
 
 setup(

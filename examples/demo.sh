@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole job on simulated radios: capture, classify, enrol, move them all, catch an impostor.
+# The whole job on simulated radios: capture, evaluate, enrol, and catch an evil twin.
 #
 # usage: examples/demo.sh [DIR]    keeps its files in DIR, which must be new; otherwise none are kept
 set -euo pipefail
@@ -13,29 +13,30 @@ else
     cd "$scratch"
 fi
 
-step() { printf '\n== [simulated] %s\n' "$*"; }
+step() { printf '\n== %s\n' "$*"; }
 show() {
-    printf '\n$ %s\n' "$*"
+    printf '$ %s\n' "$*"
     "$@"
+}
+quietly() {
+    printf '$ %s\n' "$*"
+    "$@" >>demo.log 2>&1 || { cat demo.log >&2 && false; }
 }
 
 echo "gr-rffi demo. Every radio and every figure below is SIMULATED."
+fleet=(--devices 6 --frames 60 --rate 6 24 --frame-type data beacon)
 
-step "1. Record ten radios of one model, and capture their preambles"
-show rffi_simulate recording first.cs16 --devices 10 --frames 300 --rate 6 24 mcs2
-show rffi_capture --input first.cs16 --output first
+step "1. Record six access points of one model, then again after moving them all"
+quietly rffi_simulate recording first.cs16 "${fleet[@]}"
+quietly rffi_capture --input first.cs16 --channel 6 --output first
+quietly rffi_simulate recording moved.cs16 "${fleet[@]}" --place 1
+quietly rffi_capture --input moved.cs16 --channel 6 --output moved
 
-step "2. Tell them apart while nothing has moved"
-show rffi_classify first
+step "2. Learn them in the first place, and tell them apart in the second, beside the SMoRFFI paper's way"
+show rffi_classify evaluate first --test moved --features whole-frame --features paper |
+    sed '/^Verdicts/,$d'
 
-step "3. Move every radio, and test there what was learnt in the first place"
-show rffi_simulate recording moved.cs16 --devices 10 --frames 100 --rate 6 24 mcs2 --place 1
-show rffi_capture --input moved.cs16 --output moved
-show rffi_classify evaluate first --test moved --features paper --features hardware
-
-step "4. Enrol them, move them again, and let a stranger use the address of radio 4"
-show rffi_classify train first --output fleet.model
-show rffi_simulate recording watch.cs16 --devices 10 --frames 100 --place 2 --impostor 11:4
-show rffi_capture --input watch.cs16 --output watch --model fleet.model
-
-step "Done. README.md leads on to capturing real radios."
+step "3. Enrol them. On another day, channel and receiver, radio 7 announces radio 4's SSID"
+quietly rffi_classify train first moved --output fleet.model
+quietly rffi_simulate recording air.cs16 "${fleet[@]}" --place 2 --channel 11 --receiver 1 --evil-twin 7:4
+show rffi_monitor --input air.cs16 --channel 11 --model fleet.model

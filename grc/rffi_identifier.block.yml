@@ -49,14 +49,14 @@ templates:
   make: rffi.identifier(${model_path}, ${frames_per_decision}, ${verdicts_path}, ${alerts_path}, input_rate_hz=${input_rate_hz})
 
 documentation: |-
-  Says which enrolled radio sent each frame, and alerts when an enrolled address is used by another radio, also while its owner transmits. An alert prints a sentence on standard error and one line of JSON on standard output.
+  Says which enrolled radio sent each frame, and alerts when another radio uses an enrolled radio's address (spoofed_address) or announces its SSID (evil_twin). An alert prints a sentence on standard error and one line of JSON on standard output.
 
   Input
   frames: the receiver's frames. Those that it selected for a dataset are used.
 
   Outputs
-  verdicts: a dictionary for each decision: mac_address (as claimed), best_match, score, verdict (match, mismatch or unknown), time_s and sample_index.
-  alerts: a dictionary for each alert, with the same keys, foreign_frames and owner_frames.
+  verdicts: a dictionary for each decision: mac_address (as claimed), best_match, score, verdict (match, mismatch, unknown or undecided), time_s, sample_index, label and claim_score.
+  alerts: a dictionary for each alert, with the keys of its JSON line, and its sentence as text. A Verdict Board shows both outputs.
 
   Parameters
   Model: a file from "rffi_classify train".

@@ -27,6 +27,7 @@ _EXPORTS = {
     "sync_long": "rffi_python",
     "sync_short": "rffi_python",
     "tuner": "tuner",
+    "verdict_board": "verdict_board",
 }
 __all__ = list(_EXPORTS)
 

@@ -67,7 +67,7 @@ class identifier(NetworkSink):
     def take_rows(self, rows: dict[str, NDArray]) -> None:
         findings = self._watch.take(rows)
         self._publish("verdicts", _records(findings.verdicts))
-        self._publish("alerts", (alert.as_dict() for alert in findings.alerts))
+        self._publish("alerts", (a.as_dict() | {"text": str(a)} for a in findings.alerts))
 
     def _is_heard(self, port_name: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port_name)))

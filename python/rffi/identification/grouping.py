@@ -161,17 +161,15 @@ def _partners(groups: _Groups, axes: Sequence[_Axes], sizes: NDArray) -> NDArray
     count = len(sizes)
     leading = next((each for each in axes if each.trait.part is CRYSTAL), axes[0])
     order = np.argsort(groups.means[leading.span.start], kind="stable")
-    # A large group, formed by likeness, may be one side of a radio's cloud and not its centre.
-    variances = 1 / groups.weights + groups.scatters * sizes / (sizes + _CLOUD_ADDRESSES)
-    fields = np.array([groups.means, variances, groups.drifts, groups.spreads])[..., order]
+    fields = np.array([1 / groups.weights, *groups[2:]])[..., order]
     times_s, sizes = groups.times_s[order], sizes[order]
     best, partners = np.full(count, np.log(np.clip(count, *_LIKELY_RADIOS))), np.arange(count)
     for step in range(1, min(_NEIGHBOURS + 1, count)):
         first, second = np.arange(count - step), np.arange(step, count)
         apart_s = abs(times_s[step:] - times_s[:-step])
-        odds = _log_odds(fields[..., :-step], fields[..., step:], apart_s, axes)
-        # One more address of a flood is likely. Joining two large groups wrongly costs most.
         smaller, larger = np.sort([sizes[step:], sizes[:-step]], axis=0)
+        odds = _log_odds(fields[..., :-step], fields[..., step:], apart_s, smaller, axes)
+        # One more address of a flood is likely. Joining two large groups wrongly costs most.
         odds += np.log(larger / np.minimum(smaller, _LARGE_GROUP) ** 2)
         for own, other in ((first, second), (second, first)):
             is_better = odds > best[own]
@@ -179,11 +177,15 @@ def _partners(groups: _Groups, axes: Sequence[_Axes], sizes: NDArray) -> NDArray
     return order[partners][np.argsort(order)]
 
 
-def _log_odds(first: Floats, second: Floats, apart_s: Floats, axes: Sequence[_Axes]) -> Floats:
-    """For one radio against two. Each side is (mean, variance, drift, spread) by (axes, pairs)."""
+def _log_odds(
+    first: Floats, second: Floats, apart_s: Floats, smaller: NDArray, axes: Sequence[_Axes]
+) -> Floats:
+    """For one radio against two. Each side is the variance of its mean, then as in `_Groups`."""
+    variance, _, drift, _, scatter = first + second
     drifted = np.minimum(_DRIFT_AT_ONCE**2 + apart_s / _DRIFT_TIME_S, 2)
-    squares = (first[0] - second[0]) ** 2
-    one = first[1] + second[1] + drifted * (first[2] + second[2]) / 2
+    squares = (first[1] - second[1]) ** 2
+    # Two large groups, formed by likeness, may be two sides of one radio's cloud.
+    one = variance + drifted * drift / 2 + scatter * (smaller - 1) / (smaller + _CLOUD_ADDRESSES)
     two = one + 2 * np.minimum(first[3], second[3])
     log_ratios = np.log(two / one) + (_FREEDOM + 1) * np.log(
         (_FREEDOM + squares / two) / (_FREEDOM + squares / one)
@@ -191,5 +193,7 @@ def _log_odds(first: Floats, second: Floats, apart_s: Floats, axes: Sequence[_Ax
     total = np.zeros(len(apart_s))
     for each in axes:
         chance = _OTHER_CRYSTAL_CHANCE if each.trait.part is CRYSTAL else _OTHER_MODE_CHANCE
-        total += np.logaddexp(log_ratios[each.span].sum(axis=0) / 2, np.log(chance))
+        total += np.logaddexp(
+            each.trait.credit * log_ratios[each.span].sum(axis=0) / 2, np.log(chance)
+        )
     return total

@@ -57,10 +57,9 @@ class Incidents:
 
     def _place(self, alerts: list[Alert]) -> None:
         """Each joins the incident of its kind and radio, or begins one."""
-        self._by_subject |= {_key(a): _Incident(a) for a in alerts if a.frames is None}
-        if not (alerts := [alert for alert in alerts if alert.frames is not None]):
+        if not alerts:
             return
-        known = [i for i in dict.fromkeys(self._by_subject.values()) if i.latest.frames is not None]
+        known = list(dict.fromkeys(self._by_subject.values()))
         each = [alert.frames for alert in (*(incident.latest for incident in known), *alerts)]
         frames, owners = np.concatenate(each), np.repeat(range(len(each)), list(map(np.size, each)))
         radios = radios_of(frames["reading"], owners, frames["time_s"], self._traits).tolist()

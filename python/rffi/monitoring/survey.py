@@ -15,7 +15,7 @@ from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_dtype
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, latest, radios_of
 
 MOST_ADDRESSES = 8192
-"""Twice a batch of frames, at least. Past this, those heard least and longest ago are forgotten."""
+"""Past this, those heard least and longest ago are forgotten."""
 SURVEY_COLUMNS = (
     *("mac_address", "name", "vendor", "role", "ssid", "channel", "frequency_hz"),
     *("level_dbfs", "snr_db", "frames", "radio", "first_time_s", "last_time_s"),
@@ -55,6 +55,10 @@ class Survey:
 
     def take(self, rows: Mapping[str, NDArray]) -> None:
         """`rows` has what a `Watch` takes, and `role`, `network` and `level_dbfs`."""
+        for start in range(0, len(rows["time_s"]), step := MOST_ADDRESSES // 2):
+            self._take({name: values[start : start + step] for name, values in rows.items()})
+
+    def _take(self, rows: Mapping[str, NDArray]) -> None:
         codes, addresses = pd.factorize(rows["mac_address"])
         slots, counts = self._slots_of(addresses.tolist()), np.bincount(codes)
         stations, each = self._stations, slots[codes]

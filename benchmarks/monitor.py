@@ -1,0 +1,125 @@
+"""Speed and memory of `rffi_monitor`, on simulated air. Arguments choose: speed, memory."""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from receiver_speed import STOCK_SAMPLES, best_seconds, cpu_seconds, stock_detector
+
+import rffi
+from gnuradio.rffi.cli.capture import main as capture
+from gnuradio.rffi.cli.monitor import main as monitor
+from rffi.simulate import Air, Campaign, Fleet, Role, Traffic, write_recording
+
+ENROLLED = int(os.environ.get("ENROLLED", 1000))
+FILE_SAMPLES = 60_000_000
+FLOOD = Traffic(["54"], 28, gap_us=16)
+FLEET = Fleet(ENROLLED + 1, seed=11)
+STRANGER = ENROLLED
+ADDRESSES = int(os.environ.get("ADDRESSES", 1_000_000))
+COMMAND = [sys.executable, "-c", "from gnuradio.rffi.cli.monitor import main; main()"]
+
+
+def enrol(folder: Path) -> Path:
+    campaign = Campaign(FLEET, 8, devices=range(ENROLLED))
+    write_recording(folder / "enrol.cs16", campaign, Traffic(["24"], 100, gap_us=16))
+    with contextlib.redirect_stdout(io.StringIO()):
+        capture(["--input", f"{folder}/enrol.cs16", "--channel", "6", "--output", f"{folder}/data"])
+    rffi.save_model(rffi.train(rffi.load_dataset(folder / "data")), folder / "fleet.model")
+    return folder / "fleet.model"
+
+
+def scenes() -> dict[str, Campaign]:
+    def sent(devices: int, role: Role) -> Campaign:
+        return Campaign(
+            FLEET, 5000 // devices, 1, devices=[], roles=dict.fromkeys(range(devices), role)
+        )
+
+    def stranger(role: Role) -> Campaign:
+        return Campaign(FLEET, 0, 1, devices=[], roles={STRANGER: role})
+
+    return {
+        "flood: data from 20 enrolled radios": sent(20, Role()),
+        "data from all enrolled radios": sent(ENROLLED, Role()),
+        "deauthentication from random addresses": stranger(Role.flood(5000)),
+        "beacons from random addresses": stranger(Role.flood(5000, "beacon")),
+        "deauthentication forged for an enrolled address": stranger(Role.deauthenticator(0, 5000)),
+    }
+
+
+def speed(folder: Path, model: Path) -> None:
+    """In this process, so that imports are paid for once. Loading the model is counted."""
+    print(
+        f"| Scene, {ENROLLED:,} radios enrolled | Times the stock detector | MS per CPU-second | |"
+    )
+    print("|---|--:|--:|---|")
+    recording, log = folder / "air.cf32", io.StringIO()
+    arguments = ["--input", str(recording), "--channel", "6", "--model", str(model)]
+    for name, campaign in scenes().items():
+        samples = Air(campaign, FLOOD).whole()[0]
+        repeats = FILE_SAMPLES // len(samples)
+        with recording.open("wb") as file:
+            for _ in range(repeats):
+                samples.tofile(file)
+        stock = STOCK_SAMPLES / best_seconds(lambda: stock_detector(recording))
+        with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
+            ours = (
+                repeats
+                * len(samples)
+                / best_seconds(lambda: cpu_seconds(lambda: monitor(arguments)))
+            )
+        status = log.getvalue().splitlines()[-1]
+        print(f"| {name} | {ours / stock:.2f} | {ours / 1e6:.0f} | {status} |", flush=True)
+
+
+def memory(model: Path) -> None:
+    """Beacons from random addresses go through a pipe, so that no recording is stored."""
+    roles = {STRANGER: Role(ADDRESSES, random_addresses=True, frame_types=["beacon"], ssid_of=0)}
+    campaign = Campaign(FLEET, ADDRESSES // 200, 1, devices=range(4), roles=roles)
+    traffic = Traffic(["36"], gap_us=16, frame_types=["beacon"])
+    command = [*COMMAND, "--input", "-", "--channel", "6", "--model", model, "--survey"]
+    print("\n| Frames | Resident MB |\n|--:|--:|")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        sent, started_s = 0, time.monotonic()
+        for samples, truth in Air(campaign, traffic).blocks():
+            process.stdin.write(np.ascontiguousarray(samples).data)
+            if (sent + len(truth)) * 10 // ADDRESSES > sent * 10 // ADDRESSES:
+                print(
+                    f"| {sent + len(truth):,} | {resident_mb(process.pid, 'VmRSS'):.0f} |",
+                    flush=True,
+                )
+            sent += len(truth)
+        process.stdin.close()
+        peak_mb = 0.0
+        while process.poll() is None:
+            peak_mb = max(peak_mb, resident_mb(process.pid, "VmHWM"))
+            time.sleep(0.05)
+    print(
+        f"Peak, with the closing survey: {peak_mb:.0f} MB, in {time.monotonic() - started_s:.0f} s."
+    )
+
+
+def resident_mb(pid: int, field: str) -> float:
+    """From the kernel's status of the process. `getrusage` would count its parent's memory too."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next((int(line.split()[1]) / 1024 for line in lines if line.startswith(field)), 0.0)
+
+
+def main() -> None:
+    wanted = sys.argv[1:] or ["speed", "memory"]
+    with TemporaryDirectory() as name:
+        model = enrol(Path(name))
+        if "speed" in wanted:
+            speed(Path(name), model)
+        if "memory" in wanted:
+            memory(model)
+
+
+if __name__ == "__main__":
+    main()
