@@ -4,7 +4,7 @@ python benchmarks/datasets.py [--frames N ...] [--files N ...]
 """
 
 import argparse
-import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -23,6 +23,14 @@ from rffi.features import SAMPLE_SETS
 
 DEVICES = 100
 LOAD = "import sys, rffi; rffi.load_dataset(sys.argv[1])"
+RISE = """
+import re, sys
+from rffi import load_dataset
+def peak_kb(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before_kb = peak_kb()
+load_dataset(sys.argv[1])
+print(peak_kb() - before_kb)
+"""
 BARE_READ = "import glob, sys, pandas\nfor f in glob.glob(sys.argv[1] + '/*'): pandas.read_csv(f)"
 
 
@@ -35,9 +43,8 @@ def seconds(work: Callable[[], object]) -> np.ndarray:
 
 def functions(scratch: Path, frames: int) -> None:
     simulate(scratch / "csv", DEVICES, frames // DEVICES)
-    before_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak_mb = int(subprocess.check_output([sys.executable, "-c", RISE, scratch / "csv"])) / 1024
     dataset = rffi.load_dataset(scratch / "csv")
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 - before_mb
     preambles, labels = dataset.preambles, dataset.table["label"].to_numpy(str)
     size_bytes = preambles.nbytes + dataset.landmarks.nbytes
     size_mb = (size_bytes + dataset.table.memory_usage(deep=True).sum()) / 2**20

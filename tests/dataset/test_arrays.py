@@ -145,7 +145,7 @@ def test_a_cell_array_of_labels(tmp_path):
 
 
 def test_without_labels_a_file_is_a_device(path):
-    save(path, iq=X)
+    save(path, iq=X.T)
     save(path.with_stem("recording"), iq=X.ravel())
     assert set(rffi.load_dataset(path.parent).table["label"]) == {"a"}
     with pytest.raises(RffiError, match=r"no array `labels`.*node"):
@@ -191,3 +191,12 @@ def test_every_frame_of_a_fleet_is_found_whatever_its_channel():
     fleet = Fleet(60)
     preambles = np.concatenate([fleet.preambles(device, 20) for device in range(60)])
     assert not Dataset.from_arrays(preambles, "fleet").omissions
+
+
+def test_a_damaged_tag_does_not_crash_the_program(tmp_path):
+    path = save(tmp_path / "a.mat", iq=X, y=Y)
+    data = bytearray(path.read_bytes())
+    data[data.index(X.real.tobytes("F")) - 8] = 19
+    path.write_bytes(data)
+    with pytest.raises(RffiError, match=r"a\.mat: not a readable"):
+        rffi.load_dataset(path)

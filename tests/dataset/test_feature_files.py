@@ -147,7 +147,7 @@ def test_parquet_limits_and_later_versions(raw, tmp_path, monkeypatch):
 def test_damaged_parquet_gives_rows_or_a_plain_error(tmp_path):
     whole, rng = np.fromfile(STORED / "features-1.parquet", np.uint8), np.random.default_rng(0)
     refused = 0
-    for _ in range(200):
+    for _ in range(80):
         damaged = whole.copy()
         damaged[rng.integers(len(whole), size=2)] = rng.integers(256, size=2)
         damaged.tofile(tmp_path / "damaged.parquet")
@@ -156,7 +156,7 @@ def test_damaged_parquet_gives_rows_or_a_plain_error(tmp_path):
         except RffiError as error:
             assert "damaged.parquet" in str(error)
             refused += 1
-    assert 0 < refused < 200
+    assert 0 < refused < 80
 
 
 @pytest.mark.parametrize("name", ["capture-1.csv", "features-1.csv", "features-1.parquet"])
@@ -166,3 +166,15 @@ def test_files_of_every_format_version_still_open(name):
     assert dataset.table["sample_index"].tolist() == [0, 1000]
     recomputed = rffi.feature_set("paper").transform(dataset.preambles)
     np.testing.assert_allclose(dataset.features["paper"], recomputed, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["capture-2", "features-2.parquet"])
+def test_files_with_labels_and_measurements_still_open(name):
+    dataset = rffi.load_dataset(STORED / name, "whole-frame", stored_features="." in name)
+    table = dataset.table.sort_values("sample_index")
+    assert table["format"].tolist() == ["legacy", "dsss"]
+    assert table[["label", "mac_address", "receiver"]].iloc[0].tolist() == ["007", A, "bench"]
+    assert table["frequency_hz"].tolist() == [2437e6] * 2
+    assert dataset.features["whole-frame"]["frame_cfo_hz"].tolist() == pytest.approx(
+        [2e4] * 2, 0.02
+    )

@@ -1,8 +1,11 @@
 """Datasets in NumPy's .npz and MATLAB's .mat files: an array of samples, and columns beside it."""
 
+import faulthandler
 import math
+import os
+import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -30,8 +33,12 @@ Shape = tuple[int, ...]
 
 _SAMPLE_KEYS = ("preambles", "preamble", "iq", "samples", "x", "data")
 _LABEL_KEYS = ("label", "labels", "y", "device", "devices", "tx", "transmitter")
+_UNPACK = "save each array as a variable of its own, as MATLAB's `save -struct` does"
 _BATCH_BYTES = 8 << 20
 _SHORTEST_WINDOW = 128
+_NO_MAT_ARRAYS = ("struct", "function", "sparse")
+_TRIED_MAT_BYTES = 64 << 20
+"""A damaged tag crashes SciPy's reader. A larger file is nearly all samples, and is read once."""
 
 
 class _Npz:
@@ -99,7 +106,9 @@ class _Mat:
             raise RffiError("MATLAB's format 7.3 is not read; save it with -v7")
         listed = matlab.whosmat(str(self.path))
         limits.check_unpacked(self.path, sum(math.prod(shape) for _, shape, _ in listed))
-        return {name: shape for name, shape, kind in listed if kind not in ("struct", "function")}
+        if self.path.stat().st_size < _TRIED_MAT_BYTES and _fails(matlab.loadmat, str(self.path)):
+            raise RffiError("not a readable .mat file: it is damaged or cut short")
+        return {name: shape for name, shape, kind in listed if kind not in _NO_MAT_ARRAYS}
 
     def read(self, name: str) -> NDArray:
         from scipy.io import loadmat
@@ -130,7 +139,8 @@ def array_sources(path: Path, named: bool) -> list[Source]:
             return []
         if samples is None:
             held = ", ".join(f"{name} {shape}" for name, shape in list(shapes.items())[:20])
-            raise RffiError(f"no array `preambles` of (frames, samples); it has {held or 'none'}")
+            advice = f"it has {held}" if held else _UNPACK
+            raise RffiError(f"no array `preambles` of (frames, samples); {advice}")
 
         axis = _frame_axis(shapes[samples], [lengths[label]] if label else list(lengths.values()))
         rows = shapes[samples][axis]
@@ -141,8 +151,8 @@ def array_sources(path: Path, named: bool) -> list[Source]:
         elif ADDRESS_KEY not in header_keys(tuple(columns)) and not address_in_name(path.name):
             if others := [n for n, s in shapes.items() if n != samples and rows in s and rows > 1]:
                 raise RffiError(
-                    "no array `labels` with one value for each frame; "
-                    f"give that name to the one that names the devices: {', '.join(others)}"
+                    "no array `labels` with one name or number for each frame; "
+                    f"make it from the one that names the devices: {', '.join(others)}"
                 )
             columns["label"] = np.array(path.stem)
         cells = as_cells(columns, rows)
@@ -176,6 +186,19 @@ def _pieces(samples: NDArray, axis: int) -> Iterator[NDArray]:
     return (samples[start : start + step] for start in range(0, len(samples), step))
 
 
+def _fails(read: Callable[[str], object], file: str) -> bool:
+    """Tried in a process of its own."""
+    if not (child := os.fork()):
+        try:
+            faulthandler.disable()
+            warnings.simplefilter("ignore")
+            read(file)
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] != 0
+
+
 def _is_vector(shape: Shape) -> bool:
     return sum(size != 1 for size in shape) <= 1 and 0 not in shape
 
@@ -187,7 +210,8 @@ def _may_be_windows(shape: Shape) -> bool:
 def _frame_axis(shape: Shape, column_lengths: list[int]) -> int:
     """The first, unless only the last has a column's length: MATLAB's frames are often columns."""
     lengths = set(column_lengths) - {1}
-    return len(shape) - 1 if shape[0] not in lengths and shape[-1] in lengths else 0
+    is_last = shape[-1] in lengths or (not lengths and max(shape[1:]) < _SHORTEST_WINDOW)
+    return len(shape) - 1 if is_last and shape[0] not in lengths else 0
 
 
 def _first_of(keys: tuple[str, ...], names: list[str]) -> str | None:
