@@ -37,12 +37,12 @@ class Device:
     """Of its latest frame."""
 
     @property
-    def address(self) -> str:
-        return self.label
+    def all_rows(self) -> int:
+        return sum(file.rows for file in self.files.values())
 
     @property
     def rows(self) -> int:
-        """Those with preambles, unless it has sent only 802.11b."""
+        """Towards its count: those with preambles, unless it has sent only 802.11b."""
         file = self.files.get(True) or self.files.get(False)
         return file.rows if file else 0
 

@@ -124,7 +124,7 @@ def _row_lines(outputs: Outputs, targets: Sequence[Device]) -> Iterator[str]:
     grown = sorted((d for d in folder.devices.values() if d.added), key=lambda d: d.number)
     added = folder.row_counts["added"]
     yield f"Rows added: {added:,}, for {counted(len(grown), 'device')}, in {folder.path}"
-    yield from _device_lines(grown, "{0.added:,} added, {0.rows:,} in all")
+    yield from _device_lines(grown, "{0.added:,} added, {0.all_rows:,} in all")
     if folder.flawed_rows:
         yield "Flawed rows among them, which are kept but neither train nor test:"
     for flaw, count in folder.flawed_rows.most_common():
