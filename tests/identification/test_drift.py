@@ -27,7 +27,7 @@ def last_scores(model, dataset):
 
 def test_a_slow_drift_is_followed_and_a_jump_as_far_is_not(model, fleet):
     slow, matched, alerts = last_scores(model, two_hours(fleet, np.linspace(0, 3, ROUNDS)))
-    jumped, _, _ = last_scores(model, two_hours(fleet, np.repeat([0, 3], ROUNDS // 2)))
+    jumped, _, _ = last_scores(model, two_hours(fleet, np.repeat([0, 3], [ROUNDS - 20, 20])))
     still, _, _ = last_scores(model, two_hours(fleet, np.zeros(ROUNDS)))
     assert (matched, alerts) == (1, [])
     assert slow == pytest.approx(still, abs=0.01)

@@ -119,7 +119,7 @@ def test_an_unknown_frequency_is_assumed_and_said():
 
 
 def test_spoilt_frames_are_no_hiding_place():
-    roles = {RADIOS: Role(40, address_of=0)}
+    roles = {RADIOS + 2: Role(40, address_of=0)}
     fleet = FLEET.under(receiver=replace(N210, squelch_share=1))
     frames = heard(Campaign(fleet, 8, place=1, devices=range(1, RADIOS), roles=roles))
     assert [alert.mac_address for alert in model_of().judge(frames).alerts] == [FLEET.address(0)]

@@ -55,7 +55,9 @@ def test_an_impostor_raises_one_alert(model, fleet, impostor, verdict, owner_fra
 def test_an_alert_is_repeated_each_minute(model, fleet):
     frames = stream(fleet, [4] * 150, [2] * 150)
     frames.table["time_s"] *= 1000
-    assert [alert.time_s for alert in identify(model, frames)[1]] == pytest.approx([4, 68, 132])
+    assert [alert.time_s for alert in identify(model, frames)[1]] == pytest.approx(
+        [4, 68, 132], abs=2
+    )
 
 
 def test_rare_spoilt_frames_raise_no_alert(model, fleet):

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.model_selection import cross_val_score
 
 import rffi
@@ -13,6 +15,7 @@ from rffi.identification import (
     GaussianClassifier,
     group_frames,
 )
+from rffi.identification.gallery import nearest
 from rffi.model_settings import Settings
 from rffi.simulate import Fleet
 
@@ -151,6 +154,13 @@ def test_placement_follows_a_wandering_channel(tmp_path):
     rffi.save_model(rffi.train(dataset.select(early), "placement"), tmp_path / "model")
     assert accuracy(rffi.load_model(tmp_path / "model").predict(dataset.select(~early))) > 0.999
     assert (tmp_path / "model").stat().st_size < 5e6
+
+
+@given(st.integers(1, 700), st.integers(1, 16), st.integers(0, 99))
+def test_the_shortlist_holds_the_least_distances(width, count, seed):
+    distances = np.random.default_rng(seed).random((3, width), np.float32)
+    found = np.take_along_axis(distances, nearest(distances, count), axis=1)
+    assert (np.sort(found) == np.sort(distances)[:, :count]).all()
 
 
 def test_groups_keep_to_one_address_and_capture():

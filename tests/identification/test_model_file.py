@@ -70,12 +70,12 @@ def test_what_is_wrong_with_a_model_is_named(tmp_path, change, message):
         rffi.load_model(tmp_path / "bad")
 
 
-def test_a_very_lopsided_model_works_for_any_number_of_frames(tmp_path):
+def test_a_very_lopsided_model_is_refused(tmp_path):
     content = json.loads(STORED.read_text())
     content["moments"][0][8][7] = 1e15
     (tmp_path / "lopsided").write_text(json.dumps(content))
-    model = rffi.load_model(tmp_path / "lopsided")
-    assert [len(model.predict(FRAMES, frames)) for frames in (1, 2, 3, 4)] == [12, 6, 3, 3]
+    with pytest.raises(RffiError, match="its statistics are impossible"):
+        rffi.load_model(tmp_path / "lopsided")
 
 
 class Trap:

@@ -26,8 +26,8 @@ CRYSTAL_OFFSET = Trait(
     jitter=0.3,
     drift=Size(0.26),
     spread=Size(3.7),
-    jump=Size(0.8),
-    jump_chance=0.04,
+    jump=Size(0.9),
+    jump_chance=0.07,
 )
 TRANSIENT = Trait(
     "transient",
@@ -91,7 +91,7 @@ PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
 
 # The whole frame shows the same traits without the preamble's own errors, which are these.
 PREAMBLE_ERRORS = {"crystal": 0.25, "image": 0.003, "compression": 0.007, "leak": 0.001}
-FRAME_CRYSTAL = replace(CRYSTAL_OFFSET, jitter=0.04)
+FRAME_CRYSTAL = replace(CRYSTAL_OFFSET, jitter=0.06)
 FRAME_IMAGE = replace(IMAGE, columns=("frame_image_re", "frame_image_im"), jitter=0.0005)
 FRAME_LEAK = replace(LEAK, columns=("frame_leak_re", "frame_leak_im"))
 # 802.11b leaves the phase of its first chip free, so these two may be OFDM's, turned.

@@ -138,7 +138,7 @@ class SpoofMonitor:
             pooled, suspects["claim"][:1], replace(doubt, own_drift_ppm=drift_ppm)
         )
         against = decision["against_claim"]
-        if self._has_another_crystal(suspects, suspicion.others):
+        if self._has_another_crystal(suspects, suspicion.others, decision["claimed"]):
             against += _TWO_CRYSTALS_LOG_ODDS - decision["crystal_against_claim"]
         if decision["verdict"] == UNDECIDED or against < needed:
             return None
@@ -160,7 +160,7 @@ class SpoofMonitor:
             suspects,
         )
 
-    def _has_another_crystal(self, suspects: NDArray, others: deque[NDArray]) -> bool:
+    def _has_another_crystal(self, suspects: NDArray, others: deque[NDArray], profile: int) -> bool:
         gallery = self._referee.gallery
         if gallery.crystal is None or not others:
             return False
@@ -169,5 +169,7 @@ class SpoofMonitor:
         readings = [frames["reading"] for frames in sides]
         return are_two_crystals(
             *((side["values"][:, column], side["noise"][:, gallery.crystal]) for side in readings),
-            drift_ppm=_FASTEST_DRIFT_PPM_PER_S * apart_s,
+            jitter_ppm=np.hypot(
+                gallery.crystal_jitter_ppm[profile], _FASTEST_DRIFT_PPM_PER_S * apart_s
+            ),
         )

@@ -20,16 +20,20 @@ def crystal_of(traits: Sequence[Trait]) -> int | None:
     return next((index for index, trait in enumerate(traits) if trait.part is CRYSTAL), None)
 
 
-def are_two_crystals(*sides: tuple[Floats, Floats], drift_ppm: float = 0.0) -> bool:
-    """Whether two sets of frames heard at one time, each as ppm and noise, are from two radios."""
-    centres, variance = [], _SAME_CRYSTAL_PPM**2 + drift_ppm**2
+def are_two_crystals(*sides: tuple[Floats, Floats], jitter_ppm: float) -> bool:
+    """Whether two sets of frames heard at one time, each as ppm and noise, are from two radios.
+
+    The sets may have been parted by their crystals, and a few frames can agree by chance. So they
+    must lie far apart by the measure of single frames, and of no less than the known jitter.
+    """
+    centres, variance = [], _SAME_CRYSTAL_PPM**2
     for ppm, noise in sides:
         ppm, noise = ppm[np.isfinite(noise)], noise[np.isfinite(noise)]
         if len(ppm) < 2:
             return False
         centres.append(np.median(ppm))
         scatter = (_MAD_TO_SD * np.median(abs(ppm - centres[-1]))) ** 2
-        variance += (scatter + np.median(noise)) / 2
+        variance += max(scatter, jitter_ppm**2 + np.median(noise)) / 2
     return bool(np.ptp(centres) ** 2 > _TWO_CRYSTALS_DEVIATIONS**2 * variance)
 
 

@@ -66,9 +66,13 @@ def _modes(readings: NDArray, traits: Sequence[Trait]) -> tuple[list[NDArray], b
         readings["noise"][:, crystal],
     )
 
+    jitter_ppm = float(np.max(traits[crystal].jitter))
+
     def is_same_radio(rows: NDArray) -> bool:
         among = main[(main > rows[0]) & (main < rows[-1])]
-        return not are_two_crystals((ppm[rows], noise[rows]), (ppm[among], noise[among]))
+        return not are_two_crystals(
+            (ppm[rows], noise[rows]), (ppm[among], noise[among]), jitter_ppm=jitter_ppm
+        )
 
     modes = [main, *filter(is_same_radio, others)]
     return modes, len(modes) <= len(others)

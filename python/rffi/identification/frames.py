@@ -21,8 +21,9 @@ def features_of(dataset: Dataset, wanted: FeatureSet) -> pd.DataFrame:
         return dataset.features[wanted.name]
     for name, features in dataset.features.items():
         if feature_set(name).label() in wanted.served_by():
-            from_rows = [column for column in wanted.row_columns if column in table]
-            return features.assign(**table[from_rows]).reindex(columns=list(wanted.columns))
+            from_rows = table.reindex(columns=list(wanted.row_columns))
+            own = features.drop(columns=from_rows.columns, errors="ignore")
+            return pd.concat([own, from_rows], axis=1).reindex(columns=list(wanted.columns))
     if not dataset.preambles.size:
         raise RffiError(f"the dataset holds neither preambles nor {wanted.name} features")
     return wanted.measure(dataset.preambles, table)

@@ -71,6 +71,9 @@ class Gallery:
             )
             steadiness = Steadiness(*(field[self.radio] for field in vars(radios).values()))
             self._densities[index] = TraitDensity(trait, means, noise, counts, steadiness)
+            if index == self.crystal:
+                shown_ppm = np.sqrt(steadiness.jitter + steadiness.wander).ravel()
+                self.crystal_jitter_ppm = np.maximum(shown_ppm, trait.jitter)
         means = np.concatenate([density.fleet_means for density in self._densities.values()])
         self._powers = np.concatenate([means, means**2])
 
@@ -204,6 +207,17 @@ class Gallery:
 
 def nearest(distances: Singles, count: int) -> NDArray[np.intp]:
     """The positions of each row's `count` least values, in no order."""
-    if distances.shape[1] <= count:
-        return np.broadcast_to(np.arange(distances.shape[1]), distances.shape)
-    return np.argpartition(distances, count, axis=1)[:, :count]
+    rows, width = distances.shape
+    if width <= count:
+        return np.broadcast_to(np.arange(width), distances.shape)
+    folds = int(np.sqrt(width / count))
+    if folds < 3:
+        return np.argpartition(distances, count, axis=1)[:, :count]
+    # Partitioning is slow. The least values lie in the stacks whose own least values are least.
+    stacks = -(-width // folds)
+    padded = np.full((rows, folds, stacks), np.inf, distances.dtype)
+    padded.reshape(rows, -1)[:, :width] = distances
+    chosen = nearest(padded.min(axis=1), count)
+    positions = (chosen[:, None] + stacks * np.arange(folds)[:, None]).reshape(rows, -1)
+    values = np.take_along_axis(padded.reshape(rows, -1), positions, axis=1)
+    return np.take_along_axis(positions, nearest(values, count), axis=1).clip(max=width - 1)

@@ -15,7 +15,7 @@ from rffi.identification.verdicts import Referee
 from rffi.words import counted, some
 
 _FEW_FRAMES = 8
-_OTHER_HARDWARE_LOG_ODDS = np.log(300)
+_OTHER_HARDWARE_LOG_ODDS = np.log(60)  # a little more than one part can give
 _OTHER_RECEIVER_CHANCE = 0.1
 
 
