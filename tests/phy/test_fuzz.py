@@ -75,7 +75,7 @@ def random_dsss(rng):
     """A frame that names its transmitter, under a header that is true half of the time."""
     rate_mbps, claimed_mbps = rng.choice([1, 2, 5.5, 11], 2)
     chips = dsss_chips(
-        air.mpdu(rng, int(rng.integers(28, 40))),
+        air.mpdu(rng, int(rng.integers(28, 40)), "02:00:00:00:00:0b"),
         rate_mbps,
         short_preamble=bool(rate_mbps > 1 and rng.random() < 0.7),
         header=header_bits(claimed_mbps, any_length(rng, 4098)) if rng.random() < 0.5 else None,
