@@ -53,6 +53,11 @@ def test_labels_that_are_no_addresses_calibrate_the_receiver_as_well(arrays, rec
     assert named.fold_accuracies == by_address.fold_accuracies
 
 
+def test_filtered_features_get_no_verdicts_since_predict_refuses_them(before_and_after):
+    result = rffi.evaluate(before_and_after[0], kalman="causal")
+    assert result.verdicts is None and result.accuracy > 0.9
+
+
 def test_flawed_rows_neither_train_nor_test_unless_asked(before_and_after):
     before, after = before_and_after
     after = replace(after, table=after.table.assign(flaws=np.resize(["", "", "", "clipped"], 240)))

@@ -39,7 +39,8 @@ class Scorer:
     ) -> None:
         self._sources, self._method, self._seed, self._jobs = sources, method, seed, jobs
         self._device, self._labels = pd.factorize(candidates.table["label"], sort=True)
-        # Stored features that were filtered get a note, where a model would refuse them.
+        # `predict` refuses filtered features. Here they get a best match, but no verdict.
+        self._is_filtered = bool(method.kalman) or (candidates.table["kalman"] != "").any()
         self._frames = replace(candidates, table=candidates.table.assign(kalman=""), features={})
         self.is_usable = ~np.isnan(candidates.landmarks).any(axis=1)
         self._blocks: list[list[str]] = []
@@ -79,6 +80,8 @@ class Scorer:
             decider = self._trained(training, f"{title}, fold {number + 1} of {len(folds)}")
             sample = ScoreSample(self._labels, len(folds), self._seed) if open_set else None
             decisions = decider.decide(test, sample)
+            if self._is_filtered:
+                decisions = replace(decisions, verdict=None, alerts=[])
             if importances and number == 0 and decisions.importances is None:
                 decisions = replace(
                     decisions, importances=self._permuted(decider, test, decisions.rows)
