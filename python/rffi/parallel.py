@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from itertools import islice
 from typing import TypeVar
 
@@ -44,10 +45,11 @@ def run_each(
 def progress_bar(hidden: bool = False) -> Progress:
     """On standard error, and only where that is a terminal or a notebook."""
     console = Console(stderr=True)
+    has_widgets = console.is_jupyter and find_spec("ipywidgets")  # without them rich only warns
     return Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
         console=console,
         transient=True,
-        disable=hidden or not (console.is_terminal or console.is_jupyter),
+        disable=hidden or not (console.is_terminal or has_widgets),
     )

@@ -208,6 +208,7 @@ def test_the_example_notebook_runs(tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [output for output in outputs if output.get("name") == "stderr"]
+    assert "Warning" not in str(outputs)
 
 
 def test_the_manuals_examples_run(arrays, tmp_path, monkeypatch, capsys):
