@@ -136,19 +136,23 @@ def test_the_cfo_figure_shows_training_and_test_apart(receivers):
     assert sorted(test_khz) == pytest.approx(sorted(sides[True]))
 
 
-def test_whole_frames_are_the_default_and_802_11b_counts(run, places, tmp_path):
+@pytest.mark.parametrize(
+    ("first_dsss_row", "decisions"),
+    [(39, {"whole-frame": 6 * 8, "placement": 6 * 7}), (0, {"whole-frame": 6 * 8})],
+)
+def test_whole_frames_are_the_default_and_802_11b_counts(
+    run, places, tmp_path, first_dsss_row, decisions
+):
     for path in (places / "0").iterdir():
         rows = pd.read_csv(path, dtype={"preamble": object})
         cfo_hz = rffi.load_dataset(path, "hardware").features["hardware"]["cfo_hz"]
         rows = rows.assign(frame_cfo_hz=cfo_hz, frame_cfo_error_hz=700)
-        rows.loc[39, ["format", "preamble"]] = "dsss", ""
+        rows.loc[first_dsss_row:, ["format", "preamble"]] = "dsss", ""
         rows.to_csv(tmp_path / path.name, index=False)
     run(tmp_path, "--false-rejection", 0.2, "--json", tmp_path / "r.json")
     results = json.loads((tmp_path / "r.json").read_text())["results"]
-    assert [(r["features"], r["decisions"], r["false_rejection"]) for r in results] == [
-        ("whole-frame", 6 * 8, 0.2),
-        ("placement", 6 * 7, 0.2),
-    ]
+    assert {result["features"]: result["decisions"] for result in results} == decisions
+    assert {result["false_rejection"] for result in results} == {0.2}
 
 
 def test_every_command_reads_parquet_and_filtered_columns_are_flagged(run, places, tmp_path):

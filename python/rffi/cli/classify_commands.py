@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rffi.cli.classify_input import read, warn_of
 from rffi.cli.identify import settings_of
+from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import first_frames
 from rffi.dataset.stored_features import FeaturesUnavailable
@@ -27,7 +28,7 @@ def evaluate(options: Namespace) -> None:
     names = list(dataset.features)
     test = _read(options.test, names, options) if options.test else None
     if not options.features and not remarks:
-        names[0] = default_feature_set(dataset.table)
+        names = _default_sets([dataset, test] if test else [dataset])
 
     modes = [options.kalman]
     if options.kalman and outputs.has_figures:
@@ -63,6 +64,12 @@ def benchmark(options: Namespace) -> None:
     _present(replace(done, remarks=remarks), outputs, options)
     if not outputs.has_figures:
         print("\nFigures 6 and 7 are drawn with --report FILE.html.")
+
+
+def _default_sets(datasets: Sequence[Dataset]) -> list[str]:
+    """`placement` needs an OFDM preamble, which 802.11b frames lack."""
+    lack = any((each.table["format"] == NO_PREAMBLE_FORMAT).mean() > 0.5 for each in datasets)
+    return ["whole-frame"] if lack else [default_feature_set(datasets[0].table), "placement"]
 
 
 def _read_sets(
