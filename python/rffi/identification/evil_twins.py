@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.identification.alerts import REPEAT_AFTER_S
+from rffi.identification.gallery import Gallery
 from rffi.identification.judge import Judge
+from rffi.identification.live_crystals import LiveCrystals
 from rffi.identification.messages import Alert, Difference, Notice
 from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED
 from rffi.ssid import ANNOUNCEMENTS
@@ -21,7 +23,7 @@ MOST_TRAILS = 4096
 
 _FIRST_TRIAL, _MOST_FRAMES_BETWEEN_TRIALS, _FRAMES_KEPT = 3, 64, 8
 _MAJORITY = 2 / 3
-_OWNING_LOG_ODDS, _ALERT_LOG_ODDS = np.log(30), np.log(1000)
+_OWNING_LOG_ODDS, _ALERT_LOG_ODDS = np.log(30), np.log(300)
 _NEWCOMERS = ""
 """The trail of every address's first frame: all that a twin with changing addresses sends."""
 
@@ -59,13 +61,14 @@ class _Trails(OrderedDict[tuple[str, str], _Trail]):
 
 
 class TwinMonitor:
-    def __init__(self) -> None:
-        self.owners: dict[str, dict[str, str]] = {}
+    def __init__(self, gallery: Gallery) -> None:
+        self._owners: dict[str, dict[str, str]] = {}
         """For each guarded SSID, the labels of its radios by the address that announces it."""
         self._owner_frames = Counter[str]()
         self._alerted_at_s: dict[str, float] = {}
         self._accused_at_s: dict[str, float] = {}
         self._noticed: set[tuple[str, str]] = set()
+        self._crystals = LiveCrystals(gallery)
         self._candidates, self._strangers = _Trails(), _Trails()
 
     def accuse(self, alert: Alert) -> None:
@@ -75,6 +78,7 @@ class TwinMonitor:
 
     def watch(self, judge: Judge, frames: NDArray, ssids: NDArray) -> Iterator[Alert | Notice]:
         """`frames` are `Judged.singles`, and `ssids` is empty for those that announce none."""
+        self._crystals.hear(frames)
         rows = np.flatnonzero(ssids != "")
         for row, ssid, address, is_enrolled, fits, time_s in zip(
             rows.tolist(),
@@ -89,7 +93,7 @@ class TwinMonitor:
             is_accused = 0 <= time_s - self._accused_at_s.get(address, np.inf) < 2 * REPEAT_AFTER_S
             if not is_enrolled or (is_accused and not fits):
                 yield from self._follow_stranger(judge, frame, ssid, address, time_s)
-            elif address in self.owners.get(ssid, ()):
+            elif address in self._owners.get(ssid, ()):
                 self._owner_frames[ssid] += fits
             elif not is_accused and self._candidates.of(ssid, address).is_due_after(frame):
                 yield from self._try_owner(judge, ssid, address)
@@ -97,15 +101,15 @@ class TwinMonitor:
     def _try_owner(self, judge: Judge, ssid: str, address: str) -> Iterator[Alert | Notice]:
         frames = self._candidates[ssid, address].telling()
         fitting = _majority(frames, frames["decision"]["verdict"] == MATCH)
-        if fitting is None or (len(self.owners) >= MOST_TRAILS and ssid not in self.owners):
+        if fitting is None or (len(self._owners) >= MOST_TRAILS and ssid not in self._owners):
             return
         (decision,) = judge.decide(fitting[None]).decisions
         if decision["against_claim"] > -_OWNING_LOG_ODDS:
             return
         del self._candidates[ssid, address]
-        is_new = ssid not in self.owners
+        is_new = ssid not in self._owners
         label = judge.referee.gallery.profiles["label"][decision["claimed"]]
-        self.owners.setdefault(ssid, {})[address] = label
+        self._owners.setdefault(ssid, {})[address] = label
         self._owner_frames[ssid] += len(fitting)
         if is_new:
             yield Notice(
@@ -121,7 +125,7 @@ class TwinMonitor:
         is_new = (ssid, address) not in self._strangers
         for key in (address, _NEWCOMERS) if is_new else (address,):
             trail = self._strangers.of(ssid, key, self._owner_frames[ssid])
-            is_due = trail.is_due_after(frame) and ssid in self.owners
+            is_due = trail.is_due_after(frame) and ssid in self._owners
             if is_due and not self._is_reported(ssid, time_s):
                 yield from self._try_stranger(judge, ssid, trail)
 
@@ -132,7 +136,7 @@ class TwinMonitor:
         frames, gallery = trail.telling(), judge.referee.gallery
         if len(frames) < _FIRST_TRIAL:
             return
-        claims = judge.referee.claims_of(sorted(set(self.owners[ssid].values())))
+        claims = judge.referee.claims_of(sorted(set(self._owners[ssid].values())))
         claiming = np.tile(frames, (len(claims), 1))
         claiming["claim"] = claims[:, None]
         singly = judge.decide(claiming.reshape(-1, 1)).decisions.reshape(claiming.shape)
@@ -140,9 +144,10 @@ class TwinMonitor:
         if suspects is None:
             return
         judged = judge.decide(suspects)
-        closest = judged.decisions["against_claim"].argmin()
+        against = [self._crystals.against_claim(suspects[0], each) for each in judged.decisions]
+        closest = np.argmin(against)
         decision, suspects = judged.decisions[closest], suspects[closest]
-        if decision["against_claim"] < _ALERT_LOG_ODDS:
+        if against[closest] < _ALERT_LOG_ODDS:
             return
         last, labels = suspects[-1], gallery.profiles["label"]
         if decision["verdict"] == MISMATCH:

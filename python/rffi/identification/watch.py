@@ -50,8 +50,8 @@ class Watch:
         repeat_s: float = REPEAT_AFTER_S,
     ) -> None:
         self._live = LiveIdentifier(model, frames_per_decision)
-        self.twins = TwinMonitor()
-        self._incidents = Incidents(model.referee().gallery.traits, repeat_s)
+        gallery = model.referee().gallery
+        self._twins, self._incidents = TwinMonitor(gallery), Incidents(gallery.traits, repeat_s)
         self._verdicts_path, self._alerts_path = verdicts_path, alerts_path
         self._verdict_file: OutputFile | None = None
         self._alert_file: OutputFile | None = None
@@ -87,9 +87,9 @@ class Watch:
         said: list[Alert | Notice] = [*findings.notices, *findings.alerts]
         if "ssid" in rows:
             for alert in findings.alerts:
-                self.twins.accuse(alert)
+                self._twins.accuse(alert)
             for judge, frames in findings.singles:
-                said += self.twins.watch(judge, frames, rows["ssid"][frames["position"]])
+                said += self._twins.watch(judge, frames, rows["ssid"][frames["position"]])
         alerts, notices = alerts_and_notices(said)
         alerts = [self._described(alert, rows) for alert in self._incidents.fold(alerts)]
         for notice in notices:

@@ -1,0 +1,57 @@
+"""Each enrolled radio's crystal as it was just heard, which needs no enrolment or calibration.
+
+One radio cannot have two crystals at once. That is far better evidence against a claim than a
+crystal that is off its enrolled value, which a receiver or a warm day may explain.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rffi.identification.crystals import are_two_crystals
+from rffi.identification.gallery import Gallery
+
+_FRAMES_KEPT = 6
+_TWO_CRYSTALS_LOG_ODDS = np.log(1000)
+_FASTEST_DRIFT_PPM_PER_S = 0.02
+
+
+class LiveCrystals:
+    """Frames are a `Judge`'s records."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self._heard = np.full((len(gallery.labels), _FRAMES_KEPT, 3), np.inf)
+        self._counts = np.zeros(len(gallery.labels), np.int64)
+
+    def hear(self, frames: NDArray) -> None:
+        """Keeps the latest of those that fit their claim."""
+        rows = np.flatnonzero((frames["claim"] >= 0) & (frames["decision"]["against_claim"] <= 0))
+        if self._gallery.crystal is None or not len(rows):
+            return
+        radios = self._gallery.radio[frames["decision"]["claimed"][rows]]
+        turns = self._counts[radios] + pd.Series(radios).groupby(radios).cumcount().to_numpy()
+        self._heard[radios, turns % _FRAMES_KEPT] = self._crystals(frames)[rows]
+        np.add.at(self._counts, radios, 1)
+
+    def against_claim(self, suspects: NDArray, decision: NDArray) -> float:
+        """The log-odds of the `decision` on these frames, raised if the owner shows them up."""
+        if self._gallery.crystal is not None:
+            radio = self._gallery.radio[decision["claimed"]]
+            sides = self._crystals(suspects), self._heard[radio, : self._counts[radio]]
+            if len(sides[1]):
+                apart_s = np.ptp([np.median(side[:, 2]) for side in sides])
+                drift_ppm = _FASTEST_DRIFT_PPM_PER_S * apart_s
+                if are_two_crystals(*(side.T[:2] for side in sides), drift_ppm=drift_ppm):
+                    others = decision["against_claim"] - decision["crystal_against_claim"]
+                    return float(others + _TWO_CRYSTALS_LOG_ODDS)
+        return float(decision["against_claim"])
+
+    def _crystals(self, frames: NDArray) -> NDArray:
+        """(frames, 3): ppm, its noise, and the time."""
+        crystal, readings = self._gallery.crystal, frames["reading"]
+        assert crystal is not None
+        ppm = readings["values"][:, self._gallery.spans[crystal].start]
+        return np.column_stack(
+            [ppm, readings["noise"][:, crystal], np.nan_to_num(frames["time_s"])]
+        )
