@@ -4,11 +4,13 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.monitor.options import MonitorOptions
 from gnuradio.rffi.network_sink import NetworkSink
 from rffi.dataset.roster import read_roster
@@ -90,9 +92,17 @@ class Monitor:
 
 
 class MonitorSink(NetworkSink):
-    def __init__(self, monitor: Monitor, input_rate_hz: float) -> None:
-        super().__init__("monitor", input_rate_hz)
-        self._monitor = monitor
+    """Behind a radio it works from a backlog, so that a slow moment costs no samples."""
+
+    batch_rows = 4096  # thinning may leave an eighth of them
+
+    def __init__(self, monitor: Monitor, source: Input) -> None:
+        super().__init__("monitor", source.index_rate_hz)
+        self._monitor, self._is_live = monitor, source.is_live
 
     def take_rows(self, rows: dict[str, NDArray]) -> None:
-        self._monitor.take(rows)
+        if self._is_live:
+            size_bytes = len(rows["time_s"]) * self.record_dtype.itemsize
+            self.defer(partial(self._monitor.take, rows), size_bytes)
+        else:
+            self._monitor.take(rows)

@@ -76,7 +76,7 @@ class _Run:
 
     def _receive(self, source: Input) -> tuple[Exception | None, bool]:
         """The error, if any, and whether it is the loss of a radio."""
-        reception, sink = Reception(source), MonitorSink(self._monitor, source.index_rate_hz)
+        reception, sink = Reception(source), MonitorSink(self._monitor, source)
         reception.attach(sink)
         if source.is_live and not self._earlier:
             _log.info("%s", self._opening_line(source))
