@@ -8,6 +8,7 @@ import pytest
 from captures import capture
 from fleets import dataset_of
 from gnuradio import blocks, gr, rffi
+from rffi.dataset.loading import load_dataset
 from rffi.errors import RffiError
 from rffi.identification import judge, live
 from rffi.identification.live import LiveIdentifier
@@ -139,6 +140,9 @@ def test_rffi_capture_alerts_in_words_and_in_json(model_path, recording, fleet, 
     assert json.loads(line)["mac_address"] == fleet.address(2)
     assert f"ALERT: {fleet.address(2)} is being used by the radio enrolled as" in printed.err
     assert len(pd.read_csv(tmp_path / "out" / "verdicts.csv")) == 72
+    rows = load_dataset(tmp_path / "out").table
+    is_foreign = (rows["flaws"] == "foreign").groupby(rows["label"]).sum()
+    assert is_foreign.to_dict() == {fleet.address(0): 0, fleet.address(2): 24}
 
 
 def test_the_block_refuses_bad_arguments_at_once(model_path, recording):

@@ -113,12 +113,13 @@ class Gallery:
             against[part.name] = stranger - either
         return Comparison(likelihood, against)
 
-    def log_likelihoods(self, readings: NDArray, doubt: Doubt) -> Singles:
-        """(decisions, radios), each radio by the profile that fits best."""
+    def compare_all(self, readings: NDArray, doubt: Doubt) -> tuple[Singles, Singles]:
+        """(decisions, radios), each radio by its best profile: `likelihood`, and less `against`."""
         order = np.argsort(self.radio, kind="stable")
         compared = self.compare(readings, np.tile(order, (len(readings), 1)), doubt)
         starts = np.searchsorted(self.radio[order], np.arange(len(self.labels)))
-        return np.maximum.reduceat(compared.likelihood, starts, axis=1)
+        likelihood, odds = np.maximum.reduceat([compared.likelihood, -compared.against], starts, 2)
+        return likelihood, odds
 
     def telling_power(self, readings: NDArray) -> Floats:
         """How well each reading, less its crystal, could tell radios of a model apart, in nats."""

@@ -63,7 +63,7 @@ class GaussianClassifier(ClassifierMixin, BaseEstimator):
         readings, gallery = self._readings(X), self.gallery_
         groups = np.arange(len(X))[:, None] if groups is None else groups
         for batch in gallery.batches(len(groups), len(gallery)):
-            yield gallery.log_likelihoods(gallery.pool(readings[groups[batch]]), Doubt())
+            yield gallery.compare_all(gallery.pool(readings[groups[batch]]), Doubt())[0]
 
     def _readings(self, X: NDArray) -> NDArray:
         if not self.feature_set_:

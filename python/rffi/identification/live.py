@@ -58,7 +58,8 @@ class Listener:
         if unknown and self.referee.gallery.crystal is not None:
             text = (
                 f"the frequency of {' and of '.join(unknown)} is unknown, and is taken to be "
-                f"{self._frequency_hz / 1e6:g} MHz; give rffi_capture --channel to record it"
+                f"{self._frequency_hz / 1e6:g} MHz; rffi_capture --channel, or a column "
+                "frequency_hz, would tell it"
             )
             self.notices.append(Notice("frequency_assumed", text))
 

@@ -71,10 +71,6 @@ def judge_dataset(
 
 
 def _score(gallery: Gallery, judged: Judged, on_scores: Callable[[NDArray, NDArray], None]) -> None:
-    order = np.argsort(gallery.radio, kind="stable")
-    starts = np.flatnonzero(np.diff(gallery.radio[order], prepend=-1))
     for batch in gallery.batches(len(judged.readings), len(gallery)):
-        readings = judged.readings[batch]
-        profiles = np.tile(order, (len(readings), 1))
-        against = gallery.compare(readings, profiles, judged.doubt.of(batch)).against
-        on_scores(judged.frames["position"][batch], -np.minimum.reduceat(against, starts, axis=1))
+        _, odds = gallery.compare_all(judged.readings[batch], judged.doubt.of(batch))
+        on_scores(judged.frames["position"][batch], odds)
