@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rffi.identification.crystals import are_two_crystals
+from rffi.identification.live_crystals import LiveCrystals
 from rffi.identification.messages import Alert, Difference, Notice
 from rffi.identification.receiver_crystal import calibrated
 from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED, VERDICTS, Referee
@@ -28,10 +28,6 @@ _MOST_FRAMES_BETWEEN_TRIALS = 128
 _FIRST_TRIAL = (5, 3)
 _ALERT_LOG_ODDS = np.log([300, 150])
 
-# One radio cannot have two crystals at once, so frames among the owner's are held against those.
-_TWO_CRYSTALS_LOG_ODDS = np.log(1000)
-_FASTEST_DRIFT_PPM_PER_S = 0.02
-
 _UNDECIDED_FRAMES = 32
 _UNDECIDED_REPEAT_S = 3600.0
 
@@ -43,12 +39,12 @@ class _Suspicion:
     foreign_frames: int = 0
     owner_frames: int = 0
     suspects: deque[NDArray] = field(default_factory=lambda: deque(maxlen=_FRAMES_KEPT))
-    others: deque[NDArray] = field(default_factory=lambda: deque(maxlen=_FRAMES_KEPT))
 
 
 class SpoofMonitor:
     def __init__(self, referee: Referee) -> None:
         self._referee = referee
+        self._crystals = LiveCrystals(referee.gallery)
         self._suspicions: dict[tuple, _Suspicion] = {}
         self._alerted_at_s: dict[tuple, float] = {}
         self._undecided: dict[tuple, int] = {}
@@ -62,7 +58,7 @@ class SpoofMonitor:
         decisions = frames["decision"]
         is_enrolled, verdicts = frames["claim"] >= 0, decisions["verdict"]
         foreign = is_enrolled & (verdicts != MATCH) & (verdicts != UNDECIDED)
-        rows = np.flatnonzero(is_enrolled)
+        rows, heard = np.flatnonzero(is_enrolled), 0
         for row, key, time_s, is_undecided, is_suspect, frame_type in zip(
             rows.tolist(),
             zip(frames["claim"][rows].tolist(), frames["capture_id"][rows], strict=True),
@@ -82,11 +78,18 @@ class SpoofMonitor:
                 continue
             for disruptive in (False, True):
                 counts = is_suspect and (not disruptive or frame_type in DISRUPTIVE_FRAME_TYPES)
-                if counts or (key, disruptive) in self._suspicions:
-                    frame = frames[row : row + 1].copy()
-                    if alert := self._consider(key, disruptive, frame, counts, own_drift_ppm):
+                if not (counts or (key, disruptive) in self._suspicions):
+                    continue
+                if self._is_due(key, disruptive, frames[row : row + 1], counts):
+                    self._crystals.hear(frames[heard:row])
+                    heard = row
+                    if alert := self._try(key, disruptive, own_drift_ppm):
+                        self._alerted_at_s[key] = time_s
+                        for kind in (False, True):
+                            self._suspicions.pop((key, kind), None)
                         said.append(alert)
                         break
+        self._crystals.hear(frames[heard:])
         return said, foreign
 
     def _count_undecided(self, key: tuple, time_s: float, address: str) -> list[Notice]:
@@ -101,33 +104,27 @@ class SpoofMonitor:
         )
         return [Notice("undecided_frames", text, address)]
 
-    def _consider(
-        self, key: tuple, disruptive: bool, frame: NDArray, is_suspect: bool, drift_ppm: NDArray
-    ) -> Alert | None:
+    def _is_due(self, key: tuple, disruptive: bool, frame: NDArray, is_suspect: bool) -> bool:
+        """Takes the frame into the suspicion, and says whether that is now to be tried."""
         fresh = _Suspicion(_FIRST_TRIAL[disruptive])
         suspicion = self._suspicions.setdefault((key, disruptive), fresh)
         if not is_suspect:
             suspicion.level -= 1 / _OWNER_FRAMES_PER_SUSPECT
             suspicion.owner_frames += 1
-            suspicion.others.append(frame)
             if suspicion.level <= 0:
                 del self._suspicions[key, disruptive]
-            return None
+            return False
         suspicion.level = min(suspicion.level + 1, _FRAMES_KEPT)
         suspicion.foreign_frames += 1
-        suspicion.suspects.append(frame)
+        suspicion.suspects.append(frame.copy())
         if suspicion.foreign_frames < suspicion.trial_at or suspicion.level <= fresh.trial_at / 2:
-            return None
+            return False
         wait = min(suspicion.foreign_frames // 2, _MOST_FRAMES_BETWEEN_TRIALS)
         suspicion.trial_at = suspicion.foreign_frames + wait
-        alert = self._try(suspicion, _ALERT_LOG_ODDS[int(disruptive)], drift_ppm)
-        if alert:
-            self._alerted_at_s[key] = float(np.nan_to_num(alert.time_s))
-            for kind in (False, True):
-                self._suspicions.pop((key, kind), None)
-        return alert
+        return True
 
-    def _try(self, suspicion: _Suspicion, needed: float, drift_ppm: NDArray) -> Alert | None:
+    def _try(self, key: tuple, disruptive: bool, drift_ppm: NDArray) -> Alert | None:
+        suspicion = self._suspicions[key, disruptive]
         gallery, suspects = self._referee.gallery, np.concatenate(suspicion.suspects)
         pooled, doubt = calibrated(suspects["reading"][None], suspects["receiver"][None], gallery)
         # Frames picked for fitting badly share the noise that got them picked.
@@ -137,10 +134,11 @@ class SpoofMonitor:
         (decision,) = self._referee.decide(
             pooled, suspects["claim"][:1], replace(doubt, own_drift_ppm=drift_ppm)
         )
-        against = decision["against_claim"]
-        if self._has_another_crystal(suspects, suspicion.others, decision["claimed"]):
-            against += _TWO_CRYSTALS_LOG_ODDS - decision["crystal_against_claim"]
-        if decision["verdict"] == UNDECIDED or against < needed:
+        # A receiver that jumps parts all later frames from all earlier ones. So the owner's earlier
+        # ones count only against a burst, which is over before the owner can be heard again.
+        owner_frames = _FRAMES_KEPT if disruptive else suspicion.owner_frames
+        against = self._crystals.against_claim(suspects, decision, owner_frames)
+        if decision["verdict"] == UNDECIDED or against < _ALERT_LOG_ODDS[int(disruptive)]:
             return None
         is_named = decision["verdict"] == MISMATCH and self._referee.names(decision, _NAMING_FRAMES)
         last = suspects[-1]
@@ -158,18 +156,4 @@ class SpoofMonitor:
             round(float(np.median(suspects["snr_db"])), 1),
             tuple(Difference(*found) for found in gallery.differences(pooled, decision["claimed"])),
             suspects,
-        )
-
-    def _has_another_crystal(self, suspects: NDArray, others: deque[NDArray], profile: int) -> bool:
-        gallery = self._referee.gallery
-        if gallery.crystal is None or not others:
-            return False
-        sides, column = (suspects, np.concatenate(others)), gallery.spans[gallery.crystal].start
-        apart_s = np.nan_to_num(np.ptp([np.median(frames["time_s"]) for frames in sides]))
-        readings = [frames["reading"] for frames in sides]
-        return are_two_crystals(
-            *((side["values"][:, column], side["noise"][:, gallery.crystal]) for side in readings),
-            jitter_ppm=np.hypot(
-                gallery.crystal_jitter_ppm[profile], _FASTEST_DRIFT_PPM_PER_S * apart_s
-            ),
         )

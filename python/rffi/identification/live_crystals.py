@@ -34,18 +34,22 @@ class LiveCrystals:
         self._heard[radios, turns % _FRAMES_KEPT] = self._crystals(frames)[rows]
         np.add.at(self._counts, radios, 1)
 
-    def against_claim(self, suspects: NDArray, decision: NDArray) -> float:
-        """The log-odds of the `decision` on these frames, raised if the owner shows them up."""
-        if self._gallery.crystal is not None:
-            radio = self._gallery.radio[decision["claimed"]]
-            sides = self._crystals(suspects), self._heard[radio, : self._counts[radio]]
-            if len(sides[1]):
-                apart_s = np.ptp([np.median(side[:, 2]) for side in sides])
-                drift_ppm = _FASTEST_DRIFT_PPM_PER_S * apart_s
-                if are_two_crystals(*(side.T[:2] for side in sides), drift_ppm=drift_ppm):
-                    others = decision["against_claim"] - decision["crystal_against_claim"]
-                    return float(others + _TWO_CRYSTALS_LOG_ODDS)
-        return float(decision["against_claim"])
+    def against_claim(
+        self, suspects: NDArray, decision: NDArray, owner_frames: int = _FRAMES_KEPT
+    ) -> float:
+        """The log-odds of the `decision` on these frames, raised if its owner's latest differ."""
+        gallery, against = self._gallery, float(decision["against_claim"])
+        radio = gallery.radio[decision["claimed"]]
+        count = min(owner_frames, self._counts[radio], _FRAMES_KEPT)
+        if not count:
+            return against
+        latest = (self._counts[radio] - 1 - np.arange(count)) % _FRAMES_KEPT
+        sides = self._crystals(suspects), self._heard[radio, latest]
+        drift_ppm = _FASTEST_DRIFT_PPM_PER_S * np.ptp([np.median(side[:, 2]) for side in sides])
+        jitter_ppm = np.hypot(gallery.crystal_jitter_ppm[decision["claimed"]], drift_ppm)
+        if are_two_crystals(*(side.T[:2] for side in sides), jitter_ppm=jitter_ppm):
+            return against - decision["crystal_against_claim"] + _TWO_CRYSTALS_LOG_ODDS
+        return against
 
     def _crystals(self, frames: NDArray) -> NDArray:
         """(frames, 3): ppm, its noise, and the time."""
