@@ -104,6 +104,25 @@ float unexplained_power(half_chips& received, planar chips, const chip_response&
            (2 * noise_chips * (1 - float{channel_taps} / training_chips));
 }
 
+//! The energy that the response leaves unexplained although it comes back with every symbol.
+float repeated_misfit(half_chips& received, planar chips, const channel& estimate) {
+    constexpr int lag_count = 3 * barker_chips;
+    half_chips left;
+    estimate.response.carry(chips, 0, training_chips, left);
+    float energy = 0;
+    for (int half = 0; half < 2; ++half) {
+        for (int n = 0; n < training_chips + symbol_reach; ++n)
+            left[half].set(n, n < training_chips ? received[half][n] - left[half][n] : 0);
+        for (const float* part : {left[half].re, left[half].im})
+            for (const int first_chip : {barker_chips, barker_chips - lag_count}) {
+                float sum[symbol_reach];
+                fold_symbols(part, chips + first_chip, sum);
+                energy = std::inner_product(sum, sum + lag_count, sum, energy);
+            }
+    }
+    return energy / training_symbols - 2 * (2 * lag_count - channel_taps) * estimate.noise;
+}
+
 } // namespace
 
 void chip_response::drop_outer_taps(float min_power) {
@@ -188,6 +207,8 @@ channel estimate_channel(half_chips& received, planar chips) {
 bool is_off_channel(half_chips& received, planar chips, const channel& estimate) {
     // Echoes mimic such a shift to no better than 15 dB. Chance gains a few times the noise.
     constexpr float most_snr = 60, least_gain = 16;
+    // A shift mimics an echo beyond the response's taps too, but only in part.
+    constexpr float least_share = 0.7f;
     if (estimate.snr() > most_snr)
         return false;
     const auto equations = make_equations<barker_chips>(received, chips);
@@ -197,8 +218,9 @@ bool is_off_channel(half_chips& received, planar chips, const channel& estimate)
     for (int row = 0; row < channel_taps; ++row)
         for (size_t column = channel_taps; column < taps[row].size(); ++column)
             explained[(column - channel_taps) / 4] += taps[row][column] * equations[row][column];
-    return *std::max_element(explained.begin(), explained.end()) >
-           explained[0] + least_gain * estimate.noise;
+    const float gain = *std::max_element(explained.begin(), explained.end()) - explained[0];
+    return gain > least_gain * estimate.noise &&
+           gain > least_share * repeated_misfit(received, chips, estimate);
 }
 
 } // namespace gr::rffi::phy::dsss
