@@ -100,7 +100,7 @@ def row(name: str, scene: Scene, recording: Path) -> str:
         rffi.limit_simd()
     else:
         cells.append("")
-    decoded = f"{counters['decoded']} of {counters['preambles']}"
+    decoded = f"{counters['decoded']} of {counters['bursts']}"
     return f"| {name} | {stock:.0f} | {' | '.join(cells)} | {decoded} |"
 
 

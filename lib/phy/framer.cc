@@ -26,6 +26,11 @@ bool framer::next(stage_input& input, received_burst& out) {
             return false;
         if (!d_open->claimed_end)
             d_open->claimed_end = family.begin(open_samples(input, header_end), d_open->start);
+        if (const auto& arrival = d_dsss_search.found();
+            arrival && &family == &d_dsss &&
+            d_dsss.carries(open_samples(input, arrival->end() + demodulator::overrun_samples),
+                           *arrival))
+            continue;
 
         const int64_t next_start =
             next.found == detection::end_of_input ? never : next.sample_index;
@@ -47,6 +52,8 @@ bool framer::next(stage_input& input, received_burst& out) {
 void framer::take_next(stage_input& input) {
     if (const auto arrival = d_dsss_search.found()) {
         d_dsss_search.resume();
+        if (d_open)
+            return;
         d_dsss.expect(*arrival);
         d_open = {&d_dsss, {arrival->sample_index, 0, detection::training}, {}};
         while (!d_rises.empty() && d_rises.back() > arrival->sample_index - lookback_samples)

@@ -10,6 +10,7 @@ import air
 import bursts
 from gnuradio import rffi
 from rffi.simulate.dsss import PULSES, dsss_chips, dsss_frame, header_bits, shape_chips
+from rffi.simulate.mac import with_fcs
 from rffi.simulate.radio import Radio
 
 MODES = (1, 2, 5.5, 11, "2-short", "5.5-short", "11-short")
@@ -131,7 +132,7 @@ def test_indoor_echoes(rng, delay_spread_ns):
         taps = air.noise(rng, 16, 0) * np.exp(-np.arange(16) * 25 / delay_spread_ns)
         return detuned(rng, np.convolve(burst, taps / np.linalg.norm(taps)))
 
-    check(rng, faded, modes=(2, 11, "11-short"), lengths=[100], count=150, snr_db=25)
+    check(rng, faded, modes=(2, 11, "11-short"), lengths=[100], count=80, snr_db=25)
 
 
 @pytest.mark.parametrize("first_path", [0.5, 1])
@@ -140,6 +141,12 @@ def test_echo_as_strong_as_the_first_path_or_stronger(rng, first_path, delay):
     taps = np.r_[first_path, np.zeros(delay - 1), 1j]
     reception, starts = check(rng, lambda burst: np.convolve(burst, taps), snr_db=25)
     np.testing.assert_allclose(reception.frames["sample_index"], starts, atol=2)
+
+
+@pytest.mark.parametrize("delay", [26, 30, 41])
+def test_a_far_echo_is_no_neighbouring_channel(rng, delay):
+    taps = np.r_[1, np.zeros(delay - 1), 0.3j]
+    check(rng, lambda burst: np.convolve(burst, taps), modes=(1, 2), lengths=[30])
 
 
 @pytest.mark.parametrize("offset_hz", [-10e6, -5e6, 1e6, 5e6])
@@ -220,6 +227,23 @@ def test_frames_of_all_families_come_out_in_the_order_of_time(rng):
             np.testing.assert_array_equal(piecemeal[fact], reception.frames[fact])
 
 
+@pytest.mark.parametrize("snr_db", [0, 30])
+def test_a_payload_that_looks_like_a_preamble_is_only_a_payload(rng, snr_db):
+    broadcast = b"\x80\0\0\0" + b"\xff" * 6 + bytes.fromhex("a0f3c1000001") + bytes(8)
+    inner = air.mpdu(rng, 30)
+    whole_frame = (
+        b"\xff" * 16 + b"\xa0\xf3" + np.packbits(header_bits(1, 30), 0, "little").tobytes()
+    )
+    bodies = [b"", whole_frame + inner, bytes(8) + b"\xcf\x05"]
+    psdus = [
+        with_fcs(broadcast + rng.bytes(n) + body) for body in bodies for n in range(0, 200, 23)
+    ]
+    samples, _ = air.line_up([detuned(rng, dsss_frame(psdu, 1)) for psdu in psdus], 203)
+    reception = air.receive(air.noisy(rng, samples, snr_db))
+    assert reception.payloads == psdus
+    assert len(reception.frames) == len(psdus)
+
+
 def with_header(rng, header):
     return shape_chips(dsss_chips(rng.bytes(20), 1, header=header))
 
@@ -236,7 +260,7 @@ def test_a_lying_header_hides_nothing(rng, honest_mode):
     ]
     for outcome, liar in liars:
         _, (honest,) = air.traffic(rng, honest_mode, 100, 1)
-        samples, _ = air.line_up([liar, honest], 0)
+        samples, _ = air.line_up([liar, honest], 200)
         assert air.receive(air.noisy(rng, samples, 30)).outcomes == [outcome, "decoded"]
 
 

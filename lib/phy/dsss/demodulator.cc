@@ -57,9 +57,28 @@ int64_t dsss_demodulator::begin(const sample_view& samples, const detection&) {
     if (d_is_off_channel)
         return claimed_end();
     uint8_t header[header_bytes];
-    read_field(samples, header_field(d_arrival.sent), header);
+    begin_field(header_field(d_arrival.sent));
+    end_field(samples, header);
     d_psdu = parse_header(header);
+    if (d_psdu)
+        begin_field(*d_psdu);
     return claimed_end();
+}
+
+bool dsss_demodulator::carries(const sample_view& samples, const arrival& other) {
+    // A frame on top of this one is found only if it is the stronger, and so doubles the power.
+    constexpr float max_power_ratio = 1.5f;
+    if (!d_psdu || symbol_chips(d_psdu->sent_as) != barker_chips || other.end() > claimed_end())
+        return false;
+    while (!d_decider.has_lost_symbols() && d_bytes_read < d_field.byte_count &&
+           clock().sample_index(d_chip_count + block_chips + channel_taps) < other.end())
+        read_block(samples);
+    const sample_view last =
+        samples.slice(other.end() - training_symbols * barker_samples, other.end());
+    const int count = last.end - last.begin;
+    return !d_decider.has_lost_symbols() &&
+           energy(last.data, count, d_sampler.dc()) <
+               max_power_ratio * count * d_sampler.level() * d_sampler.level();
 }
 
 void dsss_demodulator::train(const sample_view& samples) {
@@ -87,23 +106,32 @@ void dsss_demodulator::train(const sample_view& samples) {
     d_decider.start();
 }
 
-void dsss_demodulator::read_field(const sample_view& samples, const field& field, uint8_t* bytes) {
-    reserve_chips(field.chip_count());
-    d_decider.begin_field(field.sent_as, d_equalizer);
-    for (int done = 0; done < field.byte_count;) {
-        const int byte_count = std::min(block_chips / field.byte_chips(), field.byte_count - done);
-        const int count = byte_count * field.byte_chips();
-        d_sampler.sample(samples, clock(), d_chip_count - early_taps,
-                         count + equalizer::overrun_chips, d_received);
-        d_decider.decide(d_equalizer.equalize(d_received, count), byte_count,
-                         chips() + d_chip_count, bytes + done);
-        if (count >= 2 * timing_chips)
-            follow_clock(d_chip_count, count);
-        d_chip_count += count;
-        done += byte_count;
-    }
-    const uint8_t byte_before = std::exchange(d_last_byte, bytes[field.byte_count - 1]);
-    descramble(byte_before, bytes, field.byte_count);
+void dsss_demodulator::begin_field(const field& next) {
+    d_field = next;
+    d_bytes_read = 0;
+    d_decider.begin_field(next.sent_as, d_equalizer);
+}
+
+void dsss_demodulator::read_block(const sample_view& samples) {
+    const int byte_count =
+        std::min(block_chips / d_field.byte_chips(), d_field.byte_count - d_bytes_read);
+    const int count = byte_count * d_field.byte_chips();
+    reserve_chips(count);
+    d_sampler.sample(samples, clock(), d_chip_count - early_taps, count + equalizer::overrun_chips,
+                     d_received);
+    d_decider.decide(d_equalizer.equalize(d_received, count), byte_count, chips() + d_chip_count,
+                     &d_bytes[d_bytes_read]);
+    if (count >= 2 * timing_chips)
+        follow_clock(d_chip_count, count);
+    d_chip_count += count;
+    d_bytes_read += byte_count;
+}
+
+void dsss_demodulator::end_field(const sample_view& samples, uint8_t* bytes) {
+    while (d_bytes_read < d_field.byte_count)
+        read_block(samples);
+    std::copy_n(d_bytes.begin(), d_bytes_read, bytes);
+    descramble(std::exchange(d_last_byte, d_bytes[d_bytes_read - 1]), bytes, d_bytes_read);
 }
 
 chip_clock dsss_demodulator::clock() const {
@@ -156,7 +184,7 @@ void dsss_demodulator::finish(const sample_view& samples, const cut& limit, rece
         return;
 
     const sample_view own = samples.slice(samples.begin, end + slack_samples);
-    read_field(own, *d_psdu, out.psdu);
+    end_field(own, out.psdu);
     out.psdu_bytes = d_psdu->byte_count;
     if (const mpdu_view mpdu = {out.psdu, out.psdu_bytes};
         !mpdu.transmitter_address() || !mpdu.fcs_is_good())

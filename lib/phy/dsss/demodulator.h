@@ -18,6 +18,13 @@ public:
     //! Says what the search knows of the burst that `begin` will be given next.
     void expect(const dsss::arrival& found) { d_arrival = found; }
 
+    /*!
+     * Whether that preamble is only a part of this burst's payload, as in a broadcast from an
+     * address that begins with a0:f3. Comes after `begin`, with the samples up to `overrun_samples`
+     * past it.
+     */
+    bool carries(const sample_view& samples, const dsss::arrival& other);
+
     int header_samples() const override;
     int64_t begin(const sample_view& samples, const detection& start) override;
     bool is_own_training(int64_t) const override { return false; }
@@ -33,7 +40,9 @@ private:
     void reserve_chips(int count);
 
     void train(const sample_view& samples);
-    void read_field(const sample_view& samples, const dsss::field& field, uint8_t* bytes);
+    void begin_field(const dsss::field& next);
+    void read_block(const sample_view& samples);
+    void end_field(const sample_view& samples, uint8_t* bytes);
     dsss::chip_clock clock() const;
     void follow_clock(int first_chip, int count);
 
@@ -46,6 +55,9 @@ private:
     // How far the burst has been read.
     std::vector<float> d_chips_re, d_chips_im;
     int d_chip_count = 0;
+    dsss::field d_field{};
+    std::array<uint8_t, dsss::max_psdu_bytes> d_bytes; //!< Of that field, still scrambled.
+    int d_bytes_read = 0;
     uint8_t d_last_byte = 0;
     trend_filter d_delay; //!< In samples, against the channel estimate,
     int d_delay_chip = 0; //!< at this chip.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "search.h"
 
-#include <gnuradio/rffi/frame.h>
+#include "phy/demodulator.h"
 
 #include <numeric>
 
@@ -25,7 +25,8 @@ constexpr int scrambler_bits = 7, known_bits = matched_bits + scrambler_bits;
 constexpr int earliest_end_symbols = 27;
 constexpr int end_symbols = preamble_search::stride_samples / barker_samples + 4;
 constexpr int lead_symbols = known_bits + 4, window_symbols = lead_symbols + end_symbols;
-static_assert((end_symbols - earliest_end_symbols + 2) * barker_samples <=
+static_assert((end_symbols - earliest_end_symbols + 2) * barker_samples +
+                  demodulator::overrun_samples <=
               preamble_search::lookahead_samples);
 static_assert((earliest_end_symbols + long_preamble_symbols + 4) * barker_samples <=
               preamble_search::lookbehind_samples);

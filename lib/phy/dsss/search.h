@@ -12,6 +12,8 @@ struct arrival {
     int64_t sample_index; //!< Of the first chip by way of the strongest path, to about a sample.
     float cfo_rad_per_sample;
     preamble sent;
+
+    int64_t end() const { return sample_index + sent.symbol_count() * barker_samples; }
 };
 
 /*!
@@ -26,7 +28,7 @@ class preamble_search {
 public:
     static constexpr int stride_samples = 1600;
     //! How far from `position()` an arrival, and the samples that the search reads, can lie.
-    static constexpr int lookbehind_samples = 3600, lookahead_samples = 1200;
+    static constexpr int lookbehind_samples = 3600, lookahead_samples = 1280;
 
     /*!
      * Goes on until it has found a preamble, or has passed the input's next detection. False if it

@@ -54,7 +54,7 @@ int quadrant(complex z) {
 
 void symbol_decider::start() {
     d_carrier = 1;
-    d_drift_rad_per_chip = 0;
+    d_drift_rad_per_chip = d_misfit = d_worst_misfit = 0;
 }
 
 void symbol_decider::begin_field(modulation sent_as, const equalizer& forward) {
@@ -123,8 +123,11 @@ void symbol_decider::decide(planar equalized, int byte_count, planar sent, uint8
         phase = new_phase & 3;
         for (int n = 0; n < chip_count; ++n)
             sent.set(n, book.chips[n][word] * quarter_turns[phase]);
-        follow_carrier((correlation * conj(quarter_turns[phase])).imag() /
-                       (2 * d_table.half_energy[word]));
+        const complex gain =
+            correlation * conj(quarter_turns[phase]) * (0.5f / d_table.half_energy[word]);
+        follow_carrier(gain.imag());
+        d_misfit += (std::min(std::norm(gain - 1.0f), 2.0f) - d_misfit) / 4;
+        d_worst_misfit = std::max(d_worst_misfit, d_misfit);
         sent = sent + chip_count;
         equalized = equalized + chip_count;
     }

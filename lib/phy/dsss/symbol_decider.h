@@ -19,6 +19,9 @@ public:
      */
     void decide(planar equalized, int byte_count, planar sent, uint8_t* bytes);
 
+    //! Whether, since `start`, a run of symbols has been far from any that could have been sent.
+    bool has_lost_symbols() const { return d_worst_misfit > 0.55f; }
+
 private:
     complex despread(planar equalized, planar sent) const;
     void follow_carrier(float error_rad);
@@ -28,6 +31,7 @@ private:
     std::array<complex, 3> d_barker_echoes; //!< What the last symbols leave in a despread one.
     int d_symbol_count = 0;
     complex d_carrier;
+    float d_misfit = 0, d_worst_misfit = 0; //!< Over a few symbols, relative to their energy.
     float d_drift_rad_per_chip = 0;
 };
 
