@@ -9,6 +9,7 @@ import pytest
 
 from rffi.features import feature_set
 from rffi.features.traits import readings_dtype
+from rffi.identification import evil_twins
 from rffi.identification.incidents import Incidents
 from rffi.identification.messages import Alert
 from rffi.simulate import Air, Campaign, Receiver, Role, Traffic
@@ -88,6 +89,12 @@ def test_neighbours_passers_by_and_further_addresses_raise_nothing(watch, networ
     assert f'guarding the SSID "{network.ssid(3)}"' in result.log
 
 
+def test_an_ssid_that_cannot_be_proven_is_said_to_be_unguarded(watch, network, monkeypatch):
+    monkeypatch.setattr(evil_twins, "_OWNING_LOG_ODDS", np.inf)
+    log = watch({3: Role(150, frame_types=["beacon"])}).log
+    assert log.count("is not guarded") == log.count(f'"{network.ssid(3)}" is not guarded') == 1
+
+
 def test_one_stray_beacon_raises_nothing(watch):
     assert watch({STRANGER: Role.evil_twin(3, 1)}).lines == []
 
@@ -112,10 +119,11 @@ def test_forged_deauthentications_do_not_keep_an_ssid_from_being_guarded(watch, 
     assert ("evil_twin", network.ssid(3)) in told(watch(roles))
 
 
-def test_a_flood_over_every_enrolled_address_is_one_alert(watch, network):
+def test_a_flood_over_several_enrolled_addresses_is_one_alert(watch, network):
     result = watch({}, *({STRANGER: Role.deauthenticator(victim, 6)} for victim in range(4)))
     (alert,) = result.lines
     assert alert["mac_address"] in network.addresses[:4]
+    assert set(alert["also"]) < set(network.addresses[:4])
 
 
 def test_two_attackers_are_two_alerts(watch):

@@ -140,20 +140,33 @@ class SpoofMonitor:
         against = self._crystals.against_claim(suspects, decision, owner_frames)
         if decision["verdict"] == UNDECIDED or against < _ALERT_LOG_ODDS[int(disruptive)]:
             return None
-        is_named = decision["verdict"] == MISMATCH and self._referee.names(decision, _NAMING_FRAMES)
-        last = suspects[-1]
-        return Alert(
-            last["mac_address"],
-            gallery.profiles["label"][decision["best"]] if is_named else "",
-            float(expit(-decision["against_best"])) if is_named else 0.0,
-            VERDICTS[MISMATCH] if is_named else "unknown",
-            suspicion.foreign_frames,
-            suspicion.owner_frames,
-            float(last["time_s"]),
-            int(np.nan_to_num(last["sample_index"])),
-            gallery.profiles["label"][decision["claimed"]],
-            tuple(sorted(set(suspects["frame_type"]) - {""})),
-            round(float(np.median(suspects["snr_db"])), 1),
-            tuple(Difference(*found) for found in gallery.differences(pooled, decision["claimed"])),
-            suspects,
-        )
+        counts = suspicion.foreign_frames, suspicion.owner_frames
+        return accusation(self._referee, suspects, pooled, decision, *counts)
+
+
+def accusation(
+    referee: Referee,
+    suspects: NDArray,
+    pooled: NDArray,
+    decision: NDArray,
+    foreign_frames: int,
+    owner_frames: int,
+) -> Alert:
+    """The alert for frames whose `pooled` reading got this decision."""
+    gallery, last = referee.gallery, suspects[-1]
+    is_named = decision["verdict"] == MISMATCH and referee.names(decision, _NAMING_FRAMES)
+    return Alert(
+        last["mac_address"],
+        gallery.profiles["label"][decision["best"]] if is_named else "",
+        float(expit(-decision["against_best"])) if is_named else 0.0,
+        VERDICTS[MISMATCH] if is_named else "unknown",
+        foreign_frames,
+        owner_frames,
+        float(last["time_s"]),
+        int(np.nan_to_num(last["sample_index"])),
+        gallery.profiles["label"][decision["claimed"]],
+        tuple(sorted(set(suspects["frame_type"]) - {""})),
+        round(float(np.median(suspects["snr_db"])), 1),
+        tuple(Difference(*found) for found in gallery.differences(pooled, decision["claimed"])),
+        suspects,
+    )

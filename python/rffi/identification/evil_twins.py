@@ -6,22 +6,23 @@ address. Announcing it is then a claim to be one of its owners, and is judged as
 
 from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.identification.alerts import REPEAT_AFTER_S
+from rffi.identification.alerts import REPEAT_AFTER_S, accusation
 from rffi.identification.gallery import Gallery
 from rffi.identification.judge import Judge
 from rffi.identification.live_crystals import LiveCrystals
-from rffi.identification.messages import Alert, Difference, Notice
+from rffi.identification.messages import Alert, Notice
 from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED
 from rffi.ssid import ANNOUNCEMENTS
 
 MOST_TRAILS = 4096
 
 _FIRST_TRIAL, _MOST_FRAMES_BETWEEN_TRIALS, _FRAMES_KEPT = 3, 64, 8
+_PATIENCE_FRAMES = 50
 _MAJORITY = 2 / 3
 _OWNING_LOG_ODDS, _ALERT_LOG_ODDS = np.log(30), np.log(300)
 _NEWCOMERS = ""
@@ -67,7 +68,7 @@ class TwinMonitor:
         self._owner_frames = Counter[str]()
         self._alerted_at_s: dict[str, float] = {}
         self._accused_at_s: dict[str, float] = {}
-        self._noticed: set[tuple[str, str]] = set()
+        self._noticed: set[Notice] = set()
         self._crystals = LiveCrystals(gallery)
         self._candidates, self._strangers = _Trails(), _Trails()
 
@@ -99,12 +100,16 @@ class TwinMonitor:
                 yield from self._try_owner(judge, ssid, address)
 
     def _try_owner(self, judge: Judge, ssid: str, address: str) -> Iterator[Alert | Notice]:
-        frames = self._candidates[ssid, address].telling()
+        trail = self._candidates[ssid, address]
+        frames = trail.telling()
         fitting = _majority(frames, frames["decision"]["verdict"] == MATCH)
         if fitting is None or (len(self._owners) >= MOST_TRAILS and ssid not in self._owners):
             return
         (decision,) = judge.decide(fitting[None]).decisions
         if decision["against_claim"] > -_OWNING_LOG_ODDS:
+            if trail.count >= _PATIENCE_FRAMES and ssid not in self._owners:
+                text = f'"{ssid}" is not guarded: the model cannot prove the beacons of {address}'
+                yield from self._once(Notice("unguarded", f"{text}; enrol more of them", address))
             return
         del self._candidates[ssid, address]
         is_new = ssid not in self._owners
@@ -151,32 +156,18 @@ class TwinMonitor:
             return
         last, labels = suspects[-1], gallery.profiles["label"]
         if decision["verdict"] == MISMATCH:
-            yield from self._notice_enrolled(ssid, last["mac_address"], labels[decision["best"]])
+            text = f'"{ssid}" is also announced by the radio enrolled as {labels[decision["best"]]}'
+            yield from self._once(Notice("shared_ssid", text))
             return
         self._alerted_at_s[ssid] = float(np.nan_to_num(last["time_s"]))
-        differences = gallery.differences(judged.readings[[closest]], decision["claimed"])
-        yield Alert(
-            last["mac_address"],
-            "",
-            0.0,
-            "unknown",
-            trail.count,
-            self._owner_frames[ssid] - trail.owner_frames_before,
-            float(last["time_s"]),
-            int(np.nan_to_num(last["sample_index"])),
-            labels[decision["claimed"]],
-            tuple(sorted(set(suspects["frame_type"]) - {""})),
-            round(float(np.median(suspects["snr_db"])), 1),
-            tuple(Difference(*found) for found in differences),
-            suspects,
-            ssid,
-        )
+        counts = trail.count, self._owner_frames[ssid] - trail.owner_frames_before
+        alert = accusation(judge.referee, suspects, judged.readings[[closest]], decision, *counts)
+        yield replace(alert, ssid=ssid)
 
-    def _notice_enrolled(self, ssid: str, address: str, label: str) -> Iterator[Notice]:
-        if (ssid, label) not in self._noticed:
-            self._noticed.add((ssid, label))
-            text = f'{address} announces "{ssid}", and seems to be the radio enrolled as {label}'
-            yield Notice("shared_ssid", text, address)
+    def _once(self, notice: Notice) -> Iterator[Notice]:
+        if notice not in self._noticed and len(self._noticed) < MOST_TRAILS:
+            self._noticed.add(notice)
+            yield notice
 
 
 def _majority(frames: NDArray, chosen: NDArray[np.bool_]) -> NDArray | None:

@@ -21,6 +21,7 @@ from rffi.monitoring.survey import MOST_ADDRESSES, Survey
 from rffi.monitoring.thinning import Thinning
 
 REMIND_AFTER_S = 3600.0
+_WARNINGS = ("undecided_frames", "unguarded", "shared_ssid")
 
 _log = logging.getLogger(__name__)
 
@@ -86,9 +87,7 @@ class Monitor:
             self._command.send(alert.to_json())
 
     def _on_notice(self, notice: Notice) -> None:
-        _log.log(
-            logging.WARNING if notice.kind == "undecided_frames" else logging.INFO, "%s", notice
-        )
+        _log.log(logging.WARNING if notice.kind in _WARNINGS else logging.INFO, "%s", notice)
 
 
 class MonitorSink(NetworkSink):
