@@ -80,7 +80,8 @@ class Alert:
         frames = counted(self.foreign_frames, "frame")
         frames += f" ({', '.join(self.frame_types)})" if self.frame_types else ""
         frames += "" if math.isnan(self.snr_db) else f" at {self.snr_db:.0f} dB"
-        differences = list(map(str, self.differences[:_DIFFERENCES_IN_A_SENTENCE]))
+        crystal_first = sorted(self.differences, key=lambda found: found.unit != "ppm")
+        differences = list(map(str, crystal_first[:_DIFFERENCES_IN_A_SENTENCE]))
         shown = f"showed {', '.join(differences)}" if differences else "did not fit"
         return printable(f"ALERT: {what}. {frames} {shown}.{also}")
 

@@ -101,7 +101,8 @@ class MonitorSink(NetworkSink):
 
     def take_rows(self, rows: dict[str, NDArray]) -> None:
         if self._is_live:
-            size_bytes = len(rows["time_s"]) * self.record_dtype.itemsize
+            # Counted twice, which keeps a full backlog and all else well under 500 MB.
+            size_bytes = 2 * len(rows["time_s"]) * self.record_dtype.itemsize
             self.defer(partial(self._monitor.take, rows), size_bytes)
         else:
             self._monitor.take(rows)
