@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(the_nearest_word_is_that_of_a_full_search) {
                     }
                     if (distance < least) {
                         least = distance;
-                        expected = {word, complex(correlation)};
+                        expected = {complex(correlation), word};
                     }
                 }
             const word_match found = nearest_word(received.at(0), carrier, sent, table);

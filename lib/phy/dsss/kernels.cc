@@ -177,11 +177,12 @@ word_match nearest_word(planar received, const complex& carrier, planar sent, wo
         const floats score =
             hn::Max(hn::Abs(sum.re), hn::Abs(sum.im)) - hn::LoadU(d, &table.half_energy[word]);
         const auto coarse = hn::AndNot(word_bits, hn::BitCast(integers, score));
-        best = hn::Max(best, hn::BitCast(d, hn::Or(coarse, hn::Iota(integers, word))));
+        best = hn::Max(
+            best, hn::BitCast(d, hn::Or(coarse, hn::Iota(integers, 0) + hn::Set(integers, word))));
     }
     const int word =
         hn::GetLane(hn::BitCast(integers, hn::MaxOfLanes(d, best))) & (table.word_count - 1);
-    return {word, {re[word], im[word]}};
+    return {{re[word], im[word]}, word};
 }
 
 void inner_products(const planar_pair* signals, int signal_count, int count, complex* out) {

@@ -60,8 +60,8 @@ struct word_table {
 };
 
 struct word_match {
+    complex correlation; // First, so that it comes back in one register.
     int word;
-    complex correlation;
 };
 
 /*!

@@ -110,8 +110,8 @@ void symbol_decider::decide(planar equalized, int byte_count, planar sent, uint8
 
     std::fill_n(bytes, byte_count, 0);
     for (int bit = 0; bit < 8 * byte_count; bit += bit_count) {
-        const auto [word, correlation] = is_cck ? nearest_word(equalized, d_carrier, sent, d_table)
-                                                : word_match{0, despread(equalized, sent)};
+        const auto [correlation, word] = is_cck ? nearest_word(equalized, d_carrier, sent, d_table)
+                                                : word_match{despread(equalized, sent), 0};
         // After a short preamble's header, the two phases of DBPSK may be imaginary.
         const int new_phase =
             is_binary ? phase + 2 * ((correlation * conj(quarter_turns[phase])).real() < 0)
