@@ -86,6 +86,19 @@ HWY_INLINE complex total(const complexes& z) {
     return {total(z.re), total(z.im)};
 }
 
+//! Sums neighbouring lanes: those of `a` into the lower half, those of `b` into the upper.
+HWY_INLINE floats fold(floats a, floats b) {
+#if HWY_TARGET == HWY_SCALAR
+    return a + b;
+#else
+    return hn::ConcatEven(d, b, a) + hn::ConcatOdd(d, b, a);
+#endif
+}
+
+HWY_INLINE complexes fold(const complexes& a, const complexes& b) {
+    return {fold(a.re, b.re), fold(a.im, b.im)};
+}
+
 } // namespace gr::rffi::phy::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -12,18 +12,6 @@ namespace gr::rffi::phy::dsss::HWY_NAMESPACE {
 
 using namespace phy::HWY_NAMESPACE;
 
-HWY_INLINE floats fold(floats a, floats b) {
-#if HWY_TARGET == HWY_SCALAR
-    return a + b;
-#else
-    return hn::ConcatEven(d, b, a) + hn::ConcatOdd(d, b, a);
-#endif
-}
-
-HWY_INLINE complexes fold(const complexes& a, const complexes& b) {
-    return {fold(a.re, b.re), fold(a.im, b.im)};
-}
-
 HWY_INLINE complexes get(planar from) {
     return {hn::LoadU(d, from.re), hn::LoadU(d, from.im)};
 }

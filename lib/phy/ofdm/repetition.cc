@@ -34,19 +34,6 @@ struct raw_sums {
     floats energy;
 };
 
-//! Sums neighbouring lanes: those of `a` into the lower half, those of `b` into the upper.
-HWY_INLINE floats fold(floats a, floats b) {
-#if HWY_TARGET == HWY_SCALAR
-    return a + b;
-#else
-    return hn::ConcatEven(d, b, a) + hn::ConcatOdd(d, b, a);
-#endif
-}
-
-HWY_INLINE complexes fold(const complexes& a, const complexes& b) {
-    return {fold(a.re, b.re), fold(a.im, b.im)};
-}
-
 /*!
  * Sums `count` vectors of samples, starting at the n-th sample, into one vector. Folding pairs of
  * vectors takes a third of the shuffles that summing each across its lanes would.
