@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rffi.identification.live_crystals import LiveCrystals
+from rffi.identification.live_crystals import DISRUPTIVE_FRAME_TYPES, LiveCrystals
 from rffi.identification.messages import Alert, Difference, Notice
 from rffi.identification.receiver_crystal import calibrated
 from rffi.identification.verdicts import MATCH, MISMATCH, UNDECIDED, VERDICTS, Referee
 
 REPEAT_AFTER_S = 60.0
-DISRUPTIVE_FRAME_TYPES = ("deauthentication", "disassociation")
 
 _SUSPECT_LOG_ODDS = 0.0
 _OWNER_FRAMES_PER_SUSPECT = 24  # a thinner share of suspects is forgotten
@@ -59,12 +58,15 @@ class SpoofMonitor:
         is_enrolled, verdicts = frames["claim"] >= 0, decisions["verdict"]
         foreign = is_enrolled & (verdicts != MATCH) & (verdicts != UNDECIDED)
         rows, heard = np.flatnonzero(is_enrolled), 0
+        suspect = decisions["against_claim"] > _SUSPECT_LOG_ODDS
+        if (is_disruptive := np.isin(frames["frame_type"], DISRUPTIVE_FRAME_TYPES)).any():
+            suspect |= is_disruptive & self._crystals.are_apart(frames, decisions["claimed"])
         for row, key, time_s, is_undecided, is_suspect, frame_type in zip(
             rows.tolist(),
             zip(frames["claim"][rows].tolist(), frames["capture_id"][rows], strict=True),
             np.nan_to_num(frames["time_s"][rows]).tolist(),
             (verdicts[rows] == UNDECIDED).tolist(),
-            (decisions["against_claim"][rows] > _SUSPECT_LOG_ODDS).tolist(),
+            suspect[rows].tolist(),
             frames["frame_type"][rows],
             strict=True,
         ):

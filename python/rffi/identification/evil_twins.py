@@ -144,8 +144,10 @@ class TwinMonitor:
         claims = judge.referee.claims_of(sorted(set(self._owners[ssid].values())))
         claiming = np.tile(frames, (len(claims), 1))
         claiming["claim"] = claims[:, None]
-        singly = judge.decide(claiming.reshape(-1, 1)).decisions.reshape(claiming.shape)
-        suspects = _majority(claiming, (singly["against_claim"] > 0).all(axis=0))
+        singly = judge.decide(claiming.reshape(-1, 1)).decisions
+        is_other = self._crystals.are_apart(np.tile(frames, len(claims)), singly["claimed"])
+        is_other |= singly["against_claim"] > 0
+        suspects = _majority(claiming, is_other.reshape(claiming.shape).all(axis=0))
         if suspects is None:
             return
         judged = judge.decide(suspects)
@@ -155,14 +157,15 @@ class TwinMonitor:
         if against[closest] < _ALERT_LOG_ODDS:
             return
         last, labels = suspects[-1], gallery.profiles["label"]
-        if decision["verdict"] == MISMATCH:
+        is_not_it = self._crystals.are_apart(frames, np.repeat(decision["best"], len(frames)))
+        if decision["verdict"] == MISMATCH and is_not_it.mean() < _MAJORITY:
             text = f'"{ssid}" is also announced by the radio enrolled as {labels[decision["best"]]}'
             yield from self._once(Notice("shared_ssid", text))
             return
         self._alerted_at_s[ssid] = float(np.nan_to_num(last["time_s"]))
         counts = trail.count, self._owner_frames[ssid] - trail.owner_frames_before
         alert = accusation(judge.referee, suspects, judged.readings[[closest]], decision, *counts)
-        yield replace(alert, ssid=ssid)
+        yield replace(alert, ssid=ssid, verdict="unknown", best_match="", score=0.0)
 
     def _once(self, notice: Notice) -> Iterator[Notice]:
         if notice not in self._noticed and len(self._noticed) < MOST_TRAILS:
