@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-MOST_FRAMES_PER_S = 3000
+MOST_FRAMES_PER_S = 2000
 _PLAN_FRAMES = 2048
-_LEAST_ALLOWANCE = 0.25  # frames of an address in a run
-_PLAN_LASTS_S = 2 * _PLAN_FRAMES / MOST_FRAMES_PER_S
+_LEAST_ALLOWANCE = 0.1  # frames of an address in a run
+_PLAN_LASTS_S = 1.0
 
 
 class Thinning:

@@ -93,7 +93,7 @@ class Monitor:
 class MonitorSink(NetworkSink):
     """Behind a radio it works from a backlog, so that a slow moment costs no samples."""
 
-    batch_rows = 4096  # thinning may leave an eighth of them
+    batch_rows = 4096  # thinning may leave a tenth of them
 
     def __init__(self, monitor: Monitor, source: Input) -> None:
         super().__init__("monitor", source.index_rate_hz)
