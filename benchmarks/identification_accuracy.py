@@ -28,7 +28,7 @@ from situations import (  # noqa: E402
     real_verdicts,
 )
 
-SEEDS = range(3001, 3006)
+SEEDS = range(4001, 4006)
 DEVICES, STRANGERS = 123, 30
 SETS = ("whole-frame", "hardware")
 DAY_S, DAY_FRAMES = 86_400, 1_000_000

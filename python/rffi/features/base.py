@@ -28,6 +28,8 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     """Those of `columns` that describe a frame's noise rather than its sender."""
     row_columns: ClassVar[tuple[str, ...]] = ()
     """Those of `columns` that the receiver measured, and that are taken from the rows."""
+    strictness: ClassVar[float] = 1.0
+    """Divides the odds at which a claim is refused, as far as real radios' own frames allow."""
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         """At least `columns` less `row_columns`, for a batch of preambles, which may be empty."""

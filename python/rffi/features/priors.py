@@ -81,10 +81,10 @@ LEAK = Trait(
     "",
     TRANSMIT_CHAIN,
     jitter=0.001,
-    drift=Size(0.0013),
+    drift=Size(0.0007),
     spread=Size(0.008, (0.1,)),
     jump=Size(0.008),
-    jump_chance=0.45,
+    jump_chance=0.2,
     directions=_growing,
 )
 PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
@@ -93,7 +93,10 @@ PREAMBLE_CHAIN = (DROOP, IMAGE, COMPRESSION, LEAK)
 PREAMBLE_ERRORS = {"crystal": 0.25, "image": 0.003, "compression": 0.007, "leak": 0.001}
 FRAME_CRYSTAL = replace(CRYSTAL_OFFSET, jitter=0.06)
 FRAME_IMAGE = replace(IMAGE, columns=("frame_image_re", "frame_image_im"), jitter=0.0005)
-FRAME_LEAK = replace(LEAK, columns=("frame_leak_re", "frame_leak_im"))
+# It shows the small jumps too, which a preamble's noise hides.
+FRAME_LEAK = replace(
+    LEAK, columns=("frame_leak_re", "frame_leak_im"), drift=Size(0.0013), jump_chance=0.45
+)
 # 802.11b leaves the phase of its first chip free, so these two may be OFDM's, turned.
 DSSS_CHAIN = (replace(FRAME_IMAGE, name="dsss_image"), replace(FRAME_LEAK, name="dsss_leak"))
 FRAME_CHAIN = (

@@ -67,6 +67,7 @@ class WholeFrameFeatures(HardwareFeatures):
     columns = (*RADIO_COLUMNS, *_MEASURED, *NOISE_COLUMNS)
     noise_columns = (*(name for name in _MEASURED if name not in _OF_THE_SENDER), *NOISE_COLUMNS)
     row_columns = _MEASURED
+    strictness = 3.0
 
     def served_by(self) -> set[str]:
         return {self.label(), *HardwareFeatures().served_by()}

@@ -21,11 +21,12 @@ REPEAT_AFTER_S = 60.0
 _SUSPECT_LOG_ODDS = 0.0
 _OWNER_FRAMES_PER_SUSPECT = 24  # a thinner share of suspects is forgotten
 _FRAMES_KEPT = 16
+_MOST_POOLING_GAIN = 2.5
 _NAMING_FRAMES = 8  # an alert names a radio on the evidence that a verdict on so many would take
 _MOST_FRAMES_BETWEEN_TRIALS = 128
 # Suspects and odds that an alert takes: for any frames, and for those that throw a station off.
 _FIRST_TRIAL = (5, 3)
-_ALERT_LOG_ODDS = np.log([300, 150])
+_ALERT_LOG_ODDS = np.log([400, 150])
 
 _UNDECIDED_FRAMES = 32
 _UNDECIDED_REPEAT_S = 3600.0
@@ -129,10 +130,11 @@ class SpoofMonitor:
         suspicion = self._suspicions[key, disruptive]
         gallery, suspects = self._referee.gallery, np.concatenate(suspicion.suspects)
         pooled, doubt = calibrated(suspects["reading"][None], suspects["receiver"][None], gallery)
-        # Frames picked for fitting badly share the noise that got them picked.
+        # Frames picked for fitting badly share the noise that got them picked, and frames from one
+        # place share the errors that its echoes cause.
         picked = suspicion.foreign_frames / (suspicion.foreign_frames + suspicion.owner_frames)
         for name in ("noise", "jitter_share"):
-            pooled[name] *= min(1 / picked, len(suspects))
+            pooled[name] *= np.clip(1 / picked, len(suspects) / _MOST_POOLING_GAIN, len(suspects))
         (decision,) = self._referee.decide(
             pooled, suspects["claim"][:1], replace(doubt, own_drift_ppm=drift_ppm)
         )

@@ -50,7 +50,8 @@ class Model:
         if frequency_hz not in self._referees:
             traits = self.feature_set.traits()
             gallery = Gallery(on_one_receiver(self.profiles, traits, frequency_hz), traits)
-            self._referees[frequency_hz] = Referee(gallery, self.settings.false_rejection)
+            odds = (1 / self.settings.false_rejection - 1) / self.feature_set.strictness
+            self._referees[frequency_hz] = Referee(gallery, odds)
         return self._referees[frequency_hz]
 
     def predict(self, dataset: Dataset, frames: int = 1) -> pd.DataFrame:

@@ -27,7 +27,7 @@ DECISION = np.dtype(
 )
 
 # To name a radio takes these odds against a stranger, for each enrolled radio and each frame.
-_NAMING_ODDS, _MOST_NAMING_FRAMES = 4.0, 32
+_NAMING_ODDS, _MOST_NAMING_FRAMES = 5.0, 32
 _MOST_RIVAL_ODDS = 100.0
 _TWIN_ODDS = 10.0
 _LEAST_TELLING_POWER = 0.7
@@ -37,9 +37,9 @@ _PROFILES_PER_CLAIM, _PROFILES_COMPARED = 256, 4
 class Referee:
     """A claim is a device's label or an address; an address that several share claims them all."""
 
-    def __init__(self, gallery: Gallery, false_rejection: float) -> None:
+    def __init__(self, gallery: Gallery, refusing_odds: float) -> None:
         self.gallery = gallery
-        self.rejecting_log_odds = float(np.log(1 / false_rejection - 1))
+        self._refusing_log_odds = np.log(refusing_odds)
         owned = defaultdict(list)
         profiles = gallery.profiles
         for profile in np.argsort(-profiles["frame_count"], kind="stable").tolist():
@@ -64,7 +64,7 @@ class Referee:
         decisions["verdict"] = np.select(
             [
                 self.gallery.telling_power(readings) < _LEAST_TELLING_POWER,
-                decisions["against_claim"] <= self.rejecting_log_odds,
+                decisions["against_claim"] <= self._refusing_log_odds,
                 is_named & is_rival,
             ],
             [UNDECIDED, MATCH, MISMATCH],
