@@ -10,7 +10,8 @@ add_library(rffi-phy STATIC
     measure/frame_meter.cc measure/rebuild.cc measure/report.cc measure/symbol_edges.cc
     measure/symbol_fit.cc measure/symbol_model.cc measure/symbol_spectra.cc measure/trends.cc
     measure/turn_on.cc
-    ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc ofdm/ht.cc
+    ofdm/bit_order.cc ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc
+    ofdm/ht.cc
     ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
     ofdm/training_check.cc ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)

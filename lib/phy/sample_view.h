@@ -32,6 +32,12 @@ struct sample_view {
         first = std::clamp(first, begin, end);
         return {at(first), first, std::clamp(last, first, end)};
     }
+
+    //! Asks for the samples all at once. They were last touched by another core.
+    void prefetch() const {
+        for (int64_t n = 0; n < end - begin; n += 64 / sizeof(complex))
+            __builtin_prefetch(data + n);
+    }
 };
 
 } // namespace gr::rffi::phy

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Each SIMD kernel against its plain reference, on every instruction set that this processor has.
 #include "phy/extremes.h"
+#include "phy/ofdm/bit_order.h"
 #include "phy/ofdm/code_inverter.h"
 #include "phy/ofdm/repetition.h"
 #include "phy/ofdm/symbol_kernels.h"
@@ -194,6 +195,39 @@ BOOST_AUTO_TEST_CASE(derotation) {
         derotate(samples.data(), dc, rotation.data(), out.data());
         for (int n = 0; n < fft_size; ++n)
             check_close(out[n], exact(samples[n] - dc) * exact(rotation[n]));
+    });
+}
+
+BOOST_AUTO_TEST_CASE(the_transform_is_the_sum_that_defines_it) {
+    on_every_target([] {
+        const auto samples = noise<spectrum>(), rotation = noise<spectrum>();
+        const complex dc(0.5, -2);
+        spectrum out;
+        transform_derotated(samples.data(), dc, rotation, out);
+        for (int bin = 0; bin < fft_size; ++bin) {
+            exact sum;
+            for (int n = 0; n < fft_size; ++n)
+                sum += exact(samples[n] - dc) * exact(rotation[n]) *
+                       std::polar(1.0, -two_pi * bin * n / fft_size);
+            check_close(out[bin] / 8.0f, sum / 8.0);
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(rearranged_bits_come_from_their_sources) {
+    on_every_target([] {
+        for (const int count : {48, 256, 432, 624}) {
+            soft_symbol in;
+            std::generate(in.begin(), in.end(), std::ref(generator));
+            std::vector<int16_t> sources(count);
+            for (int16_t& source : sources)
+                source = generator() % 4 ? generator() % in.size() : bit_order::none;
+            std::vector<soft_bit> out(count + 1, 1);
+            bit_order(sources).apply(in.data(), out.data());
+            for (int n = 0; n < count; ++n)
+                BOOST_TEST(out[n] == (sources[n] == bit_order::none ? 0 : in[sources[n]]));
+            BOOST_TEST(out[count] == 1);
+        }
     });
 }
 

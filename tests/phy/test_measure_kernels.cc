@@ -3,6 +3,8 @@
 #include "kernel_checks.h"
 
 #include "phy/measure/frame_meter.h"
+#include "phy/measure/symbol_model.h"
+#include "phy/measure/symbol_spectra.h"
 #include "phy/ofdm/convolutional_code.h"
 
 #include <functional>
@@ -201,7 +203,7 @@ BOOST_AUTO_TEST_CASE(spectra_match_plain_fourier_sums) {
         known_burst burst = random_burst();
         known_symbol& symbol = burst.symbols.back();
         symbol.sent = random_spectrum(ht_edge);
-        BOOST_REQUIRE(symbol_spectra().fill({samples.data(), 0, samples.size()}, 0, burst));
+        BOOST_REQUIRE(fill_spectra({samples.data(), 0, samples.size()}, 0, burst));
 
         const auto steady = [&](int n) { return turn(-burst.cfo_rad_per_sample * n); };
         const auto y = [&](int n) {

@@ -2,6 +2,8 @@
 #include "frame_meter.h"
 
 #include "report.h"
+#include "symbol_edges.h"
+#include "symbol_spectra.h"
 #include "turn_on.h"
 
 #include "phy/extremes.h"
@@ -104,12 +106,12 @@ measurements frame_meter::measure(const sample_view& samples, const decoded_burs
     d_known.clock_error = burst.clock_error;
     const bool has_transient = may_have_transient(samples, burst.start, burst.cfo_rad_per_sample);
     choose_symbols(burst, has_transient);
-    if (!d_spectra.fill(samples, burst.start, d_known))
+    if (!fill_spectra(samples, burst.start, d_known))
         return out;
     const fit_result fit = fit_symbols(d_known, air_before(samples, burst.start, d_known));
     if (!std::isfinite(fit.misfit))
         return out;
-    report_fit(d_known, fit, d_edges.measure(samples, burst.start, d_known, fit), out);
+    report_fit(d_known, fit, measure_edges(samples, burst.start, d_known, fit), out);
     report_ramp(samples, burst.start, has_transient, out);
 
     trace_gain(has_transient ? signal_field : 0);

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "rebuild.h"
-#include "symbol_edges.h"
-#include "symbol_spectra.h"
 #include "trends.h"
 
 #include "phy/ofdm/header.h"
@@ -40,8 +38,6 @@ private:
     void choose_symbols(const decoded_burst& burst, bool has_transient);
     void trace_gain(int settled_offset);
 
-    symbol_spectra d_spectra;
-    edge_meter d_edges;
     known_burst d_known;
     std::vector<gain_point> d_points;
 };

@@ -25,7 +25,7 @@ struct known_symbol {
     int offset = 0;      //!< From the burst's start to the end of this symbol's guard interval.
     split_spectrum sent; //!< Of the ideal waveform x, whose mean power over a burst is 1.
 
-    // Filled by `symbol_spectra`:
+    // Filled by `fill_spectra`:
     std::array<complex, fft_size> waveform; //!< x itself, from the end of the guard interval.
     split_spectrum mirrored; //!< Of conj(x) + 1: the shapes of the image and, at DC, of the leak.
     split_spectrum cubed;    //!< Of x (|x|^2 - 2), without what falls outside the channel.
@@ -48,7 +48,7 @@ struct known_burst {
     double cfo_rad_per_sample;
     float clock_error; //!< By what share the transmitter's sampling clock is fast.
 
-    // Filled by `symbol_spectra`. The received spectra are of (sample - mean) / rms.
+    // Filled by `fill_spectra`. The received spectra are of (sample - mean) / rms.
     complex mean;
     float rms;
     int window_advance;  //!< By how many samples each FFT window opens before its symbol's offset.

@@ -91,7 +91,7 @@ void rebuild_symbol(const uint8_t* bits, int symbol, const modulation& scheme,
     std::array<soft_bit, 2 * (std::tuple_size_v<soft_symbol> + steps_per_word)> code;
     for (int step = 0; step < step_count; step += steps_per_word)
         encode(bits, symbol * step_count + step, &code[2 * step]);
-    soft_symbol mapped{};
+    soft_symbol mapped;
     scheme.from_code_order(code.data(), mapped.data());
 
     const float amplitude = subcarrier_amplitude(scheme.edge_subcarrier());

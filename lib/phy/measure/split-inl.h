@@ -9,7 +9,7 @@
 
 #include "known_symbol.h"
 
-#include "phy/complexes-inl.h"
+#include "phy/ofdm/transform-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::rffi::phy::HWY_NAMESPACE {
@@ -33,6 +33,12 @@ HWY_INLINE void put(floats value, per_subcarrier<float>& to, int bin) {
 HWY_INLINE void put(const complexes& z, split_spectrum& to, int bin) {
     put(z.re, to.re, bin);
     put(z.im, to.im, bin);
+}
+
+HWY_INLINE void put(const vector_symbol& bins, split_spectrum& to) {
+#pragma GCC unroll 8
+    for (int bin = 0; bin < fft_size; bin += lanes)
+        put(bins(bin), to, bin);
 }
 
 } // namespace gr::rffi::phy::HWY_NAMESPACE

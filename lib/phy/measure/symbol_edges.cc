@@ -55,16 +55,16 @@ struct edge_sums {
 HWY_BEFORE_NAMESPACE();
 namespace gr::rffi::phy::HWY_NAMESPACE {
 
-// The forward transform of the conjugate is the conjugate of the inverse.
 void sum_edges(const sample_view& samples, int64_t start, const known_burst& burst,
-               const split_spectrum& channel, fft& transformer, edge_sums& sums) {
-    complex* const input = transformer.input();
-    for (int bin = 0; bin < fft_size; bin += lanes)
-        store({norm(at(channel, bin)) * at(band_taper, bin), hn::Zero(d)}, input + bin);
-    const complex* by_lag = transformer.transform();
+               const split_spectrum& channel, edge_sums& sums) {
+    spectrum by_lag;
+    store(transform([&](int bin) HWY_ATTR {
+              return complexes(norm(at(channel, bin)) * at(band_taper, bin), hn::Zero(d));
+          }),
+          by_lag.data());
     std::array<complex, 2 * tap_count> correlation; // Of the channel, from lag -tap_count on.
-    std::copy_n(by_lag + fft_size - tap_count, tap_count, correlation.begin());
-    std::copy_n(by_lag, tap_count, correlation.begin() + tap_count);
+    std::copy_n(by_lag.end() - tap_count, tap_count, correlation.begin());
+    std::copy_n(by_lag.begin(), tap_count, correlation.begin() + tap_count);
     sums.signal_power = by_lag[0].real() / (2 * burst.edge_subcarrier);
 
     const floats per_sample = hn::Set(d, 1.0f / fft_size);
@@ -77,6 +77,7 @@ void sum_edges(const sample_view& samples, int64_t start, const known_burst& bur
             continue;
         ++sums.count;
         std::array<complex, tap_count> jump;
+        spectrum input;
         const auto sent = [](const known_symbol& symbol, int n) {
             return symbol.waveform[(n - ideal_edge) & (fft_size - 1)];
         };
@@ -87,43 +88,38 @@ void sum_edges(const sample_view& samples, int64_t start, const known_burst& bur
         for (int tap = 0; tap < tap_count; ++tap)
             jump[tap] = (sent(earlier, first_tap + tap) - input[first_tap + tap]) / float(fft_size);
 
-        const complex* ideal = transformer.transform();
-        const floats to_received = hn::Set(d, std::norm(later.undo(0)) * fft_size);
-        for (int bin = 0; bin < fft_size; bin += lanes)
-            store(scaled(times(at(later.undo, bin),
-                               conjugate(times(load(ideal + bin), at(channel, bin)))),
-                         hn::Set(d, 1) / to_received),
-                  input + bin);
+        const vector_symbol ideal = transform([&](int n) HWY_ATTR { return load(&input[n]); });
+        const floats to_received = hn::Set(d, 1 / (std::norm(later.undo(0)) * fft_size));
+        const vector_symbol expected = inverse_transform([&](int bin) HWY_ATTR {
+            return scaled(
+                times(conjugate(at(later.undo, bin)), times(ideal(bin), at(channel, bin))),
+                to_received);
+        });
 
-        const complex* expected = transformer.transform();
         const int lead = guard + ideal_edge; // Of the block over the later symbol's window.
         const complex* block = samples.at(start + later.offset - burst.window_advance - lead);
         const complexes scale =
             broadcast(std::polar(1 / burst.rms, float(burst.cfo_rad_per_sample * lead)));
-        for (int n = 0; n < fft_size; n += lanes) {
+        const vector_symbol unexplained = transform([&](int n) HWY_ATTR {
             const complexes found = times(minus(load(block + n), broadcast(burst.mean)),
                                           times(load(&burst.derotation[n]), scale));
-            store(
-                scaled(minus(found, conjugate(load(expected + n))), at(time_taper, n) * per_sample),
-                input + n);
-        }
+            return scaled(minus(found, expected(n)), at(time_taper, n) * per_sample);
+        });
 
-        const complex* unexplained = transformer.transform();
         floats power = hn::Zero(d);
-        for (int bin = 0; bin < fft_size; bin += lanes) {
-            const complexes residual = times(load(unexplained + bin), at(later.undo, bin));
+        const vector_symbol matched = transform([&](int bin) HWY_ATTR {
+            const complexes residual = times(unexplained(bin), at(later.undo, bin));
             power = hn::MulAdd(norm(residual), at(band_taper, bin), power);
-            store(scaled(times(conjugate(residual), at(channel, bin)), at(band_taper, bin)),
-                  input + bin);
-        }
+            return scaled(times(conjugate(residual), at(channel, bin)), at(band_taper, bin));
+        });
         sums.power += total(power);
 
-        const complex* matched = transformer.transform() + first_tap;
+        store(matched, input.data());
         const auto add_real = [](const complexes& z, float* sum)
                                   HWY_ATTR { hn::Store(hn::Load(d, sum) + z.re, d, sum); };
         for (int tap = 0; tap < tap_count; tap += lanes) {
             const complexes jumps = load(&jump[tap]);
-            add_real(times(jumps, load(matched + tap)), &sums.right[tap]);
+            add_real(times(jumps, load(&input[first_tap + tap])), &sums.right[tap]);
             for (int row = 0; row < tap_count; ++row)
                 add_real(times(times(jumps, broadcast(std::conj(jump[row]))),
                                load(&correlation[tap_count + tap - row])),
@@ -175,10 +171,10 @@ constexpr float sum_of(const per_subcarrier<float>& taper, int power) {
 
 } // namespace
 
-symbol_edges edge_meter::measure(const sample_view& samples, int64_t start,
-                                 const known_burst& burst, const fit_result& fit) {
+symbol_edges measure_edges(const sample_view& samples, int64_t start, const known_burst& burst,
+                           const fit_result& fit) {
     edge_sums sums{};
-    HWY_DYNAMIC_DISPATCH(sum_edges)(samples, start, burst, fit.channel, d_fft, sums);
+    HWY_DYNAMIC_DISPATCH(sum_edges)(samples, start, burst, fit.channel, sums);
     if (sums.count == 0 || !std::isfinite(sums.power))
         return {};
 

@@ -6,8 +6,6 @@
 #include "symbol_fit.h"
 #include "trends.h"
 
-#include "phy/fft.h"
-
 namespace gr::rffi::phy {
 
 struct symbol_edges {
@@ -18,14 +16,8 @@ struct symbol_edges {
     estimate chain_mix = unknown;
 };
 
-class edge_meter {
-public:
-    //! Of a burst that has been fitted. Unknown if no two of its symbols are adjacent.
-    symbol_edges measure(const sample_view& samples, int64_t start, const known_burst& burst,
-                         const fit_result& fit);
-
-private:
-    fft d_fft{fft_size};
-};
+//! Of a burst that has been fitted. Unknown if no two of its symbols are adjacent.
+symbol_edges measure_edges(const sample_view& samples, int64_t start, const known_burst& burst,
+                           const fit_result& fit);
 
 } // namespace gr::rffi::phy

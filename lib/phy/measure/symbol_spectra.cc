@@ -65,65 +65,64 @@ int best_window_advance(const sample_view& samples, int64_t start, const known_b
     return long_guard_samples - best;
 }
 
-HWY_INLINE void transform(fft& transformer, split_spectrum& out) {
-    const complex* bins = transformer.transform();
-    for (int bin = 0; bin < fft_size; bin += lanes)
-        put(load(bins + bin), out, bin);
+//! Advances a waveform by half a sample.
+const split_spectrum& half_sample_advance() {
+    static const split_spectrum ramp = [] {
+        split_spectrum values;
+        for (int k = -fft_size / 2; k < fft_size / 2; ++k)
+            values.set(k, complex(std::polar(1.0, two_pi * k / (2 * fft_size))));
+        return values;
+    }();
+    return ramp;
 }
 
-//! Where a subcarrier lies in a transform of twice the size.
-constexpr int wide_bin(int bin) {
-    return bin < fft_size / 2 ? bin : bin + fft_size;
+HWY_INLINE vector_symbol spectrum_of_cube(const vector_symbol& x) {
+    return transform([&](int n) HWY_ATTR {
+        return scaled(x(n), (norm(x(n)) - hn::Set(d, 2)) * hn::Set(d, 0.5f / fft_size));
+    });
 }
 
-void distort(known_symbol& symbol, fft& to_waveform, fft& from_waveform) {
-    // The forward transform of the conjugate is the conjugate of the inverse.
-    for (int bin = 0; bin < fft_size; bin += lanes)
-        store(conjugate(at(symbol.sent, bin)), to_waveform.input() + wide_bin(bin));
+void distort(known_symbol& symbol) {
     for (int bin = 1; bin < fft_size; ++bin) {
         symbol.mirrored.re[bin] = symbol.sent.re[fft_size - bin];
         symbol.mirrored.im[bin] = -symbol.sent.im[fft_size - bin];
     }
     symbol.mirrored.set(0, 1);
 
-    const complex* waveform = to_waveform.transform();
-    for (int n = 0; n < fft_size; ++n)
-        symbol.waveform[n] = std::conj(waveform[2 * n]);
-    for (int n = 0; n < 2 * fft_size; n += lanes) {
-        const complexes x = conjugate(load(waveform + n));
-        store(scaled(x, (norm(x) - hn::Set(d, 2)) * hn::Set(d, 0.5f / fft_size)),
-              from_waveform.input() + n);
-    }
-    const complex* cubed = from_waveform.transform();
+    // Also midway between the samples, so that the cube's skirts do not fold into the channel.
+    const split_spectrum& advance = half_sample_advance();
+    const vector_symbol on_samples =
+        inverse_transform([&](int bin) HWY_ATTR { return at(symbol.sent, bin); });
+    const vector_symbol midway = inverse_transform(
+        [&](int bin) HWY_ATTR { return times(at(symbol.sent, bin), at(advance, bin)); });
+    store(on_samples, symbol.waveform.data());
+    const vector_symbol even = spectrum_of_cube(on_samples), odd = spectrum_of_cube(midway);
+#pragma GCC unroll 8
     for (int bin = 0; bin < fft_size; bin += lanes)
-        put(load(cubed + wide_bin(bin)), symbol.cubed, bin);
+        put(add_correlation(even(bin), odd(bin), at(advance, bin)), symbol.cubed, bin);
 }
 
-bool fill_spectra(const sample_view& samples, int64_t start, known_burst& burst, fft& transformer,
-                  fft& to_waveform, fft& from_waveform) {
+bool fill_each_spectrum(const sample_view& samples, int64_t start, known_burst& burst) {
     if (!keep_sound_symbols(samples, start, burst))
         return false;
     burst.window_advance = best_window_advance(samples, start, burst);
 
     spectrum& rotation = burst.derotation;
     fill_rotation(rotation.data(), fft_size, -burst.cfo_rad_per_sample);
+    split_spectrum turns;
     for (int n = 0; n < fft_size; n += lanes)
-        store(scaled(load(&rotation[n]), hn::Set(d, 1.0f / fft_size)), transformer.input() + n);
-    transform(transformer, burst.constant);
+        put(scaled(load(&rotation[n]), hn::Set(d, 1.0f / fft_size)), turns, n);
+    put(transform([&](int n) HWY_ATTR { return at(turns, n); }), burst.constant);
 
     const complexes mean = broadcast(burst.mean);
-    const floats scale = hn::Set(d, 1 / (fft_size * burst.rms));
+    const floats scale = hn::Set(d, 1 / burst.rms);
     for (known_symbol& symbol : burst.symbols) {
         const complex* window = samples.at(start + symbol.offset - burst.window_advance);
-        for (const bool conjugated : {false, true}) {
-            for (int n = 0; n < fft_size; n += lanes) {
-                const complexes y = scaled(minus(load(window + n), mean), scale);
-                store(times(conjugated ? conjugate(y) : y, load(&rotation[n])),
-                      transformer.input() + n);
-            }
-            transform(transformer, conjugated ? symbol.received_conjugate : symbol.received);
-        }
-        distort(symbol, to_waveform, from_waveform);
+        const auto y = [&](int n) HWY_ATTR { return scaled(minus(load(window + n), mean), scale); };
+        put(transform([&](int n) HWY_ATTR { return times(y(n), at(turns, n)); }), symbol.received);
+        put(transform([&](int n) HWY_ATTR { return times(conjugate(y(n)), at(turns, n)); }),
+            symbol.received_conjugate);
+        distort(symbol);
     }
     return true;
 }
@@ -134,15 +133,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::rffi::phy {
 
-HWY_EXPORT(fill_spectra);
+HWY_EXPORT(fill_each_spectrum);
 
-symbol_spectra::symbol_spectra() {
-    std::fill_n(d_to_waveform.input(), d_to_waveform.size(), 0);
-}
-
-bool symbol_spectra::fill(const sample_view& samples, int64_t start, known_burst& burst) {
-    return HWY_DYNAMIC_DISPATCH(fill_spectra)(samples, start, burst, d_fft, d_to_waveform,
-                                              d_from_waveform);
+bool fill_spectra(const sample_view& samples, int64_t start, known_burst& burst) {
+    return HWY_DYNAMIC_DISPATCH(fill_each_spectrum)(samples, start, burst);
 }
 
 } // namespace gr::rffi::phy

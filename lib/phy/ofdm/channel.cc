@@ -95,14 +95,13 @@ void smooth(spectrum& channel, int edge_subcarrier, float noise_power) {
 void delay_profile::measure(const spectrum& channel, float noise_power, int window_advance) {
     // The band's sharp edges would ring across all delays without a taper.
     static const auto taper = [] {
-        per_subcarrier<float> window{};
+        spectrum window{};
         for (int k = -legacy_edge; k <= legacy_edge; ++k)
             window(k) = std::cos(two_pi / 4 * k / (legacy_edge + 1)) / std::sqrt(legacy_edge);
         return window;
     }();
-    for (int bin = 0; bin < fft_size; ++bin)
-        d_fft.input()[bin] = channel[bin] * taper[bin];
-    const complex* mirrored_taps = d_fft.transform();
+    spectrum mirrored_taps;
+    transform_derotated(channel.data(), 0, taper, mirrored_taps);
     for (int i = 0; i < int(d_power.size()); ++i) {
         const int tap = i + earliest_delay + window_advance;
         d_power[i] =

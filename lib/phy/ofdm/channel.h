@@ -3,7 +3,6 @@
 #pragma once
 
 #include "ofdm.h"
-#include "phy/fft.h"
 
 namespace gr::rffi::phy {
 
@@ -32,7 +31,6 @@ public:
 private:
     static constexpr int earliest_delay = -16;
 
-    fft d_fft{fft_size};
     std::array<float, 48> d_power;
 };
 

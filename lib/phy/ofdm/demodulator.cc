@@ -8,18 +8,19 @@ namespace {
 
 constexpr int service_bytes = service_bits / 8;
 
+constexpr auto next_byte = [] {
+    std::array<uint8_t, 128> table{};
+    for (unsigned bits = 0; bits < table.size(); ++bits)
+        table[bits] = scrambler_byte_after(bits);
+    return table;
+}();
+
 //! The SERVICE field starts with seven zeros, which lay the scrambler's state bare (17.3.5.2).
 void descramble(const std::vector<uint8_t>& bytes, int psdu_bytes, uint8_t* psdu) {
     constexpr int period = 127;
     std::array<uint8_t, service_bytes + period> sequence;
     const unsigned first_seven = bytes[0] & 0x7f;
-    sequence[0] = first_seven | scrambler_byte_after(first_seven) << 7;
-    static constexpr auto next_byte = [] {
-        std::array<uint8_t, 128> table{};
-        for (unsigned bits = 0; bits < table.size(); ++bits)
-            table[bits] = scrambler_byte_after(bits);
-        return table;
-    }();
+    sequence[0] = first_seven | next_byte[first_seven] << 7;
     for (int i = 1; i < service_bytes + std::min(period, psdu_bytes); ++i)
         sequence[i] = next_byte[sequence[i - 1] >> 1];
     for (int first = 0; first < psdu_bytes; first += period) {
@@ -33,6 +34,7 @@ void descramble(const std::vector<uint8_t>& bytes, int psdu_bytes, uint8_t* psdu
 
 int64_t ofdm_demodulator::begin(const sample_view& samples, const detection& start) {
     d_start = start.sample_index;
+    samples.prefetch();
     d_reader.train(samples, d_start, start.cfo_rad_per_sample);
     d_suspects_tone = d_reader.suspects_tone();
     // The three symbols after the training fields are all that a header can have.
@@ -99,7 +101,7 @@ void ofdm_demodulator::measure(const sample_view& samples, received_burst& out) 
     // What follows the tail is scrambled zeros (17.3.5.4).
     uint8_t scrambler = d_scrambled.back() ^ out.psdu[out.psdu_bytes - 1];
     while (8 * int(d_scrambled.size()) < known_symbols * per_symbol)
-        d_scrambled.push_back(scrambler = scrambler_byte_after(scrambler >> 1));
+        d_scrambled.push_back(scrambler = next_byte[scrambler >> 1]);
     d_scrambled.resize(d_scrambled.size() + rebuild_overrun_bytes);
     const int tail = std::min(known_bits, h.bits_before_tail);
     for (int bit = tail; bit < tail + tail_bits; ++bit)

@@ -88,6 +88,7 @@ std::optional<detection> long_training_detector::confirm(const sample_view& samp
     const int64_t first_lag_index = rough.sample_index + first_long_symbol - lag_count / 2;
     if (!samples.holds(first_lag_index, span_samples))
         return {};
+    samples.slice(first_lag_index, first_lag_index + span_samples).prefetch();
     const span received = normalised(samples.at(first_lag_index));
 
     std::array<complex, fft_size> pattern;

@@ -41,28 +41,20 @@ modulation::modulation(int edge_subcarrier, int bits_per_subcarrier, int code_pe
     // The interleaver's two permutations (17.3.5.7, 19.3.11.8.3).
     const int columns = edge_subcarrier == ht_edge ? 13 : 16;
     const int s = bits_per_axis();
+    std::vector<int16_t> to_code(2 * d_data_bits_per_symbol, bit_order::none);
+    std::vector<int16_t> from_code(2 * s * fft_size, bit_order::none);
     for (int to = 0, k = 0; to < 2 * d_data_bits_per_symbol; ++to) {
         if (!is_sent(to, code_period))
             continue;
         const int i = coded_bits / columns * (k % columns) + k / columns;
         const int j = s * (i / s) + (i + coded_bits - columns * i / coded_bits) % s;
         const int from = j % bits_per_subcarrier * fft_size + data_bins[j / bits_per_subcarrier];
-        d_moves.push_back({uint16_t(from), uint16_t(to)});
+        to_code[to] = from;
+        from_code[from] = to;
         ++k;
     }
-}
-
-void modulation::to_code_order(const soft_bit* demapped, soft_bit* out) const {
-    std::fill_n(out, 2 * d_data_bits_per_symbol, 0);
-#pragma GCC unroll 4
-    for (const move step : d_moves)
-        out[step.to] = demapped[step.from];
-}
-
-void modulation::from_code_order(const soft_bit* code, soft_bit* out) const {
-#pragma GCC unroll 4
-    for (const move step : d_moves)
-        out[step.from] = code[step.to];
+    d_to_code = bit_order(to_code);
+    d_from_code = bit_order(from_code);
 }
 
 } // namespace gr::rffi::phy

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "symbol_kernels.h"
-
-#include <vector>
+#include "bit_order.h"
 
 namespace gr::rffi::phy {
 
@@ -29,21 +27,21 @@ public:
     float rms_amplitude() const { return d_rms_amplitude; }
 
     //! Deinterleaves and depunctures a `soft_symbol` into 2 * data_bits_per_symbol() soft bits.
-    void to_code_order(const soft_bit* demapped, soft_bit* out) const;
-    //! The reverse. It leaves the subcarriers that carry no data as they are.
-    void from_code_order(const soft_bit* code, soft_bit* out) const;
+    void to_code_order(const soft_bit* demapped, soft_bit* out) const {
+        d_to_code.apply(demapped, out);
+    }
+    //! The reverse. Subcarriers that carry no data get 0.
+    void from_code_order(const soft_bit* code, soft_bit* out) const {
+        d_from_code.apply(code, out);
+    }
 
 private:
-    struct move {
-        uint16_t from, to;
-    };
-
     int d_edge_subcarrier;
     int d_bits_per_subcarrier;
     int d_code_period;
     int d_data_bits_per_symbol;
     float d_rms_amplitude;
-    std::vector<move> d_moves;
+    bit_order d_to_code, d_from_code;
 };
 
 } // namespace gr::rffi::phy

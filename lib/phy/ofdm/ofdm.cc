@@ -6,25 +6,32 @@ namespace {
 
 constexpr int polarity_period = 127;
 constexpr pilot_values pilot_pattern = {1, 1, 1, -1};
+constexpr int pilot_count = pilot_pattern.size();
 
-// The scrambler's output from the all-ones state, with 1 as -1 and 0 as +1.
-constexpr auto polarity = [] {
-    std::array<float, polarity_period> signs{};
+// The scrambler's output from the all-ones state.
+constexpr auto is_negated = [] {
+    std::array<bool, polarity_period> bits{};
     unsigned byte = 0xff;
     for (int n = 0; n < polarity_period; ++n) {
         if (n % 8 == 0)
             byte = scrambler_byte_after(byte >> 1);
-        signs[n] = (byte >> n % 8 & 1) ? -1 : 1;
+        bits[n] = byte >> n % 8 & 1;
     }
-    return signs;
+    return bits;
 }();
 
 pilot_values pilots(int polarity_index, int rotation) {
-    const float sign = polarity[polarity_index % polarity_period];
-    pilot_values values;
-    for (size_t i = 0; i < values.size(); ++i)
-        values[i] = sign * pilot_pattern[(i + rotation) % values.size()];
-    return values;
+    static constexpr auto by_sign_and_rotation = [] {
+        std::array<std::array<pilot_values, pilot_count>, 2> table{};
+        for (int turn = 0; turn < pilot_count; ++turn)
+            for (int i = 0; i < pilot_count; ++i) {
+                table[0][turn][i] = pilot_pattern[(i + turn) % pilot_count];
+                table[1][turn][i] = -table[0][turn][i];
+            }
+        return table;
+    }();
+    return by_sign_and_rotation[is_negated[polarity_index % polarity_period]]
+                               [rotation % pilot_count];
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "phy/ofdm/symbol_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "phy/complexes-inl.h"
+#include "transform-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::rffi::phy::HWY_NAMESPACE {
@@ -80,22 +80,37 @@ period_moments compare_periods(const complex* a, const complex* b, float scale) 
 }
 
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {
-    // The samples were last touched by another core, and the symbol after next is sure to be read.
-    for (int n = 0; n < symbol_samples; n += 8)
-        __builtin_prefetch(samples + 2 * symbol_samples + n);
     for (int n = 0; n < fft_size; n += lanes)
         store(times(minus(load(samples + n), broadcast(dc)), load(rotation + n)), out + n);
 }
 
+void transform_derotated(const complex* samples, const complex& dc, const spectrum& rotation,
+                         spectrum& out) {
+    // The samples were last touched by another core, and the symbol after next is sure to be read.
+    for (int n = 0; n < symbol_samples; n += 8)
+        __builtin_prefetch(samples + 2 * symbol_samples + n);
+    const complexes offset = broadcast(dc);
+    store(transform([&](int n) HWY_ATTR {
+              return times(minus(load(samples + n), offset), load(&rotation[n]));
+          }),
+          out.data());
+}
+
 HWY_INLINE void demap_axis(floats distance, floats unit, int bit_count, soft_bit* out) {
-    const hn::Rebind<soft_bit, decltype(d)> bytes;
+    const hn::Rebind<uint8_t, decltype(d)> bytes;
+    const hn::RebindToUnsigned<decltype(d)> words;
     const floats limit = hn::Set(d, max_soft_bit);
+    const auto is_unknown = hn::IsNaN(distance + unit);
+    distance = hn::IfThenZeroElse(is_unknown, distance);
+    floats boundary = hn::IfThenZeroElse(is_unknown, unit) * hn::Set(d, 1 << bit_count);
     for (int bit = 0; bit < bit_count; ++bit) {
-        const floats known = hn::IfThenZeroElse(hn::IsNaN(distance), distance);
-        const auto rounded = hn::NearestInt(hn::Clamp(known, hn::Neg(limit), limit));
-        hn::StoreU(hn::DemoteTo(bytes, rounded), bytes, out + bit * fft_size);
+        // Added to this, a number is rounded and stands in the lowest bits.
+        const floats rounded = hn::Clamp(distance, hn::Neg(limit), limit) + hn::Set(d, 0x1.8p23f);
+        hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(words, rounded)), bytes,
+                   reinterpret_cast<uint8_t*>(out) + bit * fft_size);
         // Gray coding: fold the axis about this bit's boundary to find the next one's.
-        distance = hn::MulSub(unit, hn::Set(d, 1 << (bit_count - 1 - bit)), hn::Abs(distance));
+        boundary *= hn::Set(d, 0.5f);
+        distance = boundary - hn::Abs(distance);
     }
 }
 
@@ -121,7 +136,19 @@ HWY_EXPORT(correlate);
 HWY_EXPORT(combine_rows);
 HWY_EXPORT(compare_periods);
 HWY_EXPORT(derotate);
+HWY_EXPORT(transform_derotated);
 HWY_EXPORT(demap);
+
+const fft_twiddles twiddles = [] {
+    fft_twiddles table;
+    for (int stage = 0; stage < fft_stages; ++stage)
+        for (int butterfly = 0; butterfly < fft_size / 2; ++butterfly) {
+            const int bin = butterfly >> (fft_stages - 1 - stage);
+            table.re[stage][butterfly] = std::cos(two_pi * bin / (2 << stage));
+            table.im[stage][butterfly] = -std::sin(two_pi * bin / (2 << stage));
+        }
+    return table;
+}();
 
 void correlate(const complex* samples, const complex* pattern, int lag_count, complex* out) {
     HWY_DYNAMIC_DISPATCH(correlate)(samples, pattern, lag_count, out);
@@ -138,6 +165,11 @@ period_moments compare_periods(const complex* a, const complex* b, float scale) 
 
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {
     HWY_DYNAMIC_DISPATCH(derotate)(samples, dc, rotation, out);
+}
+
+void transform_derotated(const complex* samples, const complex& dc, const spectrum& rotation,
+                         spectrum& out) {
+    HWY_DYNAMIC_DISPATCH(transform_derotated)(samples, dc, rotation, out);
 }
 
 void demap(const complex* received, const spectrum& weights, const spectrum& ramp,

@@ -25,6 +25,17 @@ period_moments compare_periods(const complex* a, const complex* b, float scale);
 //! out[n] = (samples[n] - dc) rotation[n], for n < 64.
 void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out);
 
+//! The forward, unnormalised FFT of what `derotate` gives.
+void transform_derotated(const complex* samples, const complex& dc, const spectrum& rotation,
+                         spectrum& out);
+
+//! For each stage of that FFT, the factor of each butterfly.
+constexpr int fft_stages = 6;
+struct alignas(64) fft_twiddles {
+    float re[fft_stages][fft_size / 2], im[fft_stages][fft_size / 2];
+};
+extern const fft_twiddles twiddles;
+
 //! Positive for a 1, negative for a 0, and 0 where nothing is known.
 using soft_bit = int8_t;
 constexpr int max_soft_bit = 31;

@@ -175,14 +175,14 @@ void symbol_reader::use_channel(spectrum& channel, int edge_subcarrier, int symb
 const complex* symbol_reader::transform(const sample_view& samples, int window_offset) {
     const int64_t first = d_start + window_offset;
     if (samples.holds(first, fft_size)) {
-        derotate(samples.at(first), d_dc, d_rotation.data(), d_fft.input());
+        transform_derotated(samples.at(first), d_dc, d_rotation, d_received);
     } else {
         spectrum padded;
         for (int n = 0; n < fft_size; ++n)
             padded[n] = samples.holds(first + n, 1) ? *samples.at(first + n) : d_dc;
-        derotate(padded.data(), d_dc, d_rotation.data(), d_fft.input());
+        transform_derotated(padded.data(), d_dc, d_rotation, d_received);
     }
-    return d_fft.transform();
+    return d_received.data();
 }
 
 symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, int offset) {

@@ -46,7 +46,6 @@ private:
     tracked_symbol track(const sample_view& samples, int offset);
     void use_channel(spectrum& channel, int edge_subcarrier, int symbols_averaged);
 
-    fft d_fft{fft_size};
     delay_profile d_profile;
     pilot_tracker d_tracker;
 
@@ -60,6 +59,7 @@ private:
     bool d_suspects_tone = false;
     per_subcarrier<float> d_interference;
 
+    spectrum d_received;
     spectrum d_weights;
     per_subcarrier<float> d_unit;
     soft_symbol d_soft;
