@@ -1,6 +1,7 @@
 """The SMoRFFI paper's features (arXiv:2511.07770, equations 2 to 15), in its three versions.
 
-Plain NumPy, so that a capture can write them without importing scikit-learn.
+A capture writes them for every row, so this imports no scikit-learn, and a kernel takes the steps
+that go over every sample.
 """
 
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.preamble import FFT_SIZE, FIRST_LONG_SYMBOL, LONG_SPECTRUM, SAMPLE_RATE_HZ
+from rffi.kernels import published_steps
+from rffi.preamble import FFT_SIZE, LONG_SPECTRUM, SAMPLE_RATE_HZ
 
 Columns = dict[str, NDArray]
 
@@ -22,11 +24,9 @@ V2_COLUMNS = (*FREQUENCY_COLUMNS, *_ERROR_COLUMNS, "frac_dimension")
 PAPER_FILE_COLUMNS = (*PAPER_COLUMNS, "frac_dimension")
 """A file of `paper` features also serves `smorffi-v2`."""
 
-_SHORT_PERIOD = 16
-_SHORT_SAMPLES = 128
 _FRACTAL_SCALE = 3
 _USED_BINS = np.flatnonzero(LONG_SPECTRUM)
-_USED_SIGNS = LONG_SPECTRUM[_USED_BINS].astype(np.complex128)
+_USED_SIGNS = LONG_SPECTRUM[_USED_BINS].astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,10 @@ class LongSymbols:
 
 
 def equalise(preambles: NDArray[np.complexfloating]) -> LongSymbols:
-    short = preambles[:, :_SHORT_SAMPLES].astype(np.complex128)
-    long = preambles[:, FIRST_LONG_SYMBOL:].astype(np.complex128)
-
-    short_turn = _correlation(short[:, :-_SHORT_PERIOD], short[:, _SHORT_PERIOD:])
-    short_freq = np.angle(short_turn) / _SHORT_PERIOD
-    long_turn = _correlation(*np.hsplit(long, 2)) * np.exp(-1j * FFT_SIZE * short_freq)
-    long_freq = np.angle(long_turn) / FFT_SIZE
-
-    long *= _phasors(-(short_freq + long_freq), 2 * FFT_SIZE)
-    spectra = np.fft.fft(long.reshape(-1, 2, FFT_SIZE)).take(_USED_BINS - FFT_SIZE // 2, axis=-1)
-    with np.errstate(all="ignore"):
-        spectra *= 2 * _USED_SIGNS / (spectra[:, :1] + spectra[:, 1:])  # one over the channel
-    return LongSymbols(short_freq, long_freq, spectra)
+    frequencies = np.empty((len(preambles), 2))
+    used = np.empty((len(preambles), 2, len(_USED_BINS)), np.complex128)
+    published_steps.equalise(_for_kernel(preambles), _USED_SIGNS, frequencies, used)
+    return LongSymbols(*frequencies.T, used)
 
 
 @np.errstate(all="ignore")
@@ -66,7 +57,7 @@ def paper_features(preambles: NDArray[np.complexfloating], vectors: bool = False
     symbols = equalise(preambles)
     used = symbols.used * _USED_SIGNS
     columns = _columns(symbols, used, np.abs(used) - 1, np.angle(used), vectors)
-    return columns | {"frac_dimension": _fractal_dimension(np.asarray(preambles))}
+    return columns | {"frac_dimension": _fractal_dimension(preambles)}
 
 
 @np.errstate(all="ignore")
@@ -111,12 +102,13 @@ def _columns(
 
 def _fractal_dimension(points: NDArray[np.complexfloating]) -> NDArray[np.float64]:
     """Equation 13: how much shorter the path over every third point is than that over all."""
-    points = points[:, : points.shape[1] // _FRACTAL_SCALE * _FRACTAL_SCALE]
-    fine, coarse = (
-        np.abs(np.diff(path)).sum(axis=1, dtype=np.float64)
-        for path in (points, points[:, ::_FRACTAL_SCALE])
-    )
-    return (3 - np.log(coarse / fine) / np.log(_FRACTAL_SCALE)) / 2
+    ratios = np.empty(len(points))
+    published_steps.compare_paths(_for_kernel(points), ratios)
+    return (3 - np.log(ratios) / np.log(_FRACTAL_SCALE)) / 2
+
+
+def _for_kernel(points: NDArray) -> NDArray[np.complexfloating]:
+    return np.require(points, np.result_type(points, np.complex64), "CA")
 
 
 def _on_all_bins(used: NDArray[np.complex128]) -> NDArray[np.complex128]:
@@ -126,16 +118,5 @@ def _on_all_bins(used: NDArray[np.complex128]) -> NDArray[np.complex128]:
     return spread
 
 
-def _correlation(early: NDArray, late: NDArray) -> NDArray[np.complex128]:
-    return (early.conj()[:, None] @ late[..., None]).ravel()
-
-
 def _energy(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.einsum("...i,...i->...", values, values)
-
-
-def _phasors(radians_per_sample: NDArray[np.float64], count: int) -> NDArray[np.complex128]:
-    """exp(j w n) for n below `count`, as a running product: a tenth of the cost of `exp`."""
-    steps = np.repeat(np.exp(1j * radians_per_sample)[:, None], count, axis=1)
-    steps[:, 0] = 1
-    return np.cumprod(steps, axis=1)

@@ -9,6 +9,9 @@ endforeach()
 target_include_directories(preamble_fit PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(preamble_fit PRIVATE rffi-highway)
 
+target_include_directories(published_steps PRIVATE .)
+target_link_libraries(published_steps PRIVATE rffi-highway)
+
 target_sources(csv_rows PRIVATE text/float_texts.cc)
 target_include_directories(csv_rows PRIVATE .)
 target_link_libraries(csv_rows PRIVATE rffi-highway)
