@@ -17,7 +17,7 @@ public:
     sync_short_impl()
         : gr::block("sync_short", ports({sizeof(gr_complex)}), ports({sizeof(phy::detection)})) {
         // On idle air it reports about this seldom. Only its speed depends on being believed.
-        set_relative_rate(1, 1 << 18);
+        set_relative_rate(1, 1 << 19);
         set_tag_propagation_policy(TPP_DONT);
     }
 

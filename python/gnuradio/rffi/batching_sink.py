@@ -25,7 +25,8 @@ class BatchingSink(FrameSink):
         super().__init__(name)
         self.lock = threading.Lock()
         """Held during `take_batch` and `tick`, which run in more than one thread."""
-        self._gathered = bytearray()
+        self._batch = np.empty((self.batch_rows, self.record_dtype.itemsize), np.uint8)
+        self._gathered = 0
         self._closing = threading.Event()
 
     def records_of(self, frames: NDArray) -> NDArray:
@@ -45,9 +46,13 @@ class BatchingSink(FrameSink):
 
     def take(self, frames: NDArray) -> None:
         with self.lock:
-            self._gathered += self.records_of(frames).view(np.uint8).data
-            if len(self._gathered) >= self.batch_rows * self.record_dtype.itemsize:
-                self._flush()
+            records = self.records_of(frames)[:, None].view(np.uint8)
+            while len(part := records[: len(self._batch) - self._gathered]):
+                self._batch[self._gathered :][: len(part)] = part
+                self._gathered += len(part)
+                records = records[len(part) :]
+                if self._gathered == len(self._batch):
+                    self._flush()
 
     def close(self) -> None:
         self._closing.set()
@@ -56,7 +61,12 @@ class BatchingSink(FrameSink):
             self._flush()
 
     def _flush(self) -> None:
-        rows, self._gathered = np.frombuffer(self._gathered, self.record_dtype), bytearray()
+        batch, self._gathered = self._batch[: self._gathered], 0
+        if len(batch) == len(self._batch):
+            self._batch = np.empty_like(batch)
+        else:  # Its taker may keep it, and must not hold more memory than the rows show.
+            batch = batch.copy()
+        rows = np.frombuffer(batch, self.record_dtype)
         if len(rows) and not self.error:  # Rows written after a failure would leave a gap.
             self.take_batch(rows)
 

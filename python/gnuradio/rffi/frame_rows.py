@@ -27,7 +27,7 @@ _WORDS = {
 def selected_facts(frames: NDArray) -> NDArray:
     """A copy of the records that become rows, as `FACTS_DTYPE`."""
     items = frames[:, None].view(np.uint8)[frames["selected"], : FACTS_DTYPE.itemsize]
-    return items.view(FACTS_DTYPE)[:, 0]
+    return np.frombuffer(items, FACTS_DTYPE)
 
 
 def row_columns(frames: NDArray, input_rate_hz: float = SAMPLE_RATE_HZ) -> dict[str, NDArray]:

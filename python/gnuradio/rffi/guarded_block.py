@@ -116,7 +116,7 @@ class FrameSink(GuardedBlock):
 
 
 def as_frames(items: NDArray[np.uint8]) -> NDArray:
-    return items.view(frame_dtype)[:, 0]
+    return np.frombuffer(items, frame_dtype)
 
 
 @atexit.register

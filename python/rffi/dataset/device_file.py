@@ -1,6 +1,7 @@
 """One CSV file of a device, while a capture appends to it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,22 +23,27 @@ class DeviceFile:
     """How many columns a user has added behind ours."""
     stored: StoredRows | None = None
 
-    def append(self, lines: list[bytes]) -> None:
-        """Add all the lines or, if the disk is full, none. No handle stays open."""
+    def append(self, lines: Sequence[bytes | memoryview]) -> None:
+        """Add all the lines (1,000 at most), or none if the disk is full. No handle stays open."""
         if self.own_columns:
-            lines = [line[:-1] + b"," * self.own_columns + b"\n" for line in lines]
+            lines = [bytes(line[:-1]) + b"," * self.own_columns + b"\n" for line in lines]
         if self.size:
             self.check()
-        rest = memoryview(b"".join(lines if self.size else [HEADERS[self.has_preambles], *lines]))
-        size = self.size + len(rest)
-        with errors_naming(self.path), self.path.open("ab" if self.size else "xb", 0) as file:
+        pieces = lines if self.size else [HEADERS[self.has_preambles], *lines]
+        size = sum(map(len, pieces))
+        mode = os.O_APPEND if self.size else os.O_CREAT | os.O_EXCL
+        with errors_naming(self.path):
+            file = os.open(self.path, os.O_WRONLY | mode, 0o666)
             try:
-                while rest:
-                    rest = rest[file.write(rest) :]
+                written = os.writev(file, pieces)
+                while written < size:
+                    written += os.write(file, b"".join(pieces)[written:])
             except OSError:
                 self._undo()
                 raise
-        self.size = size
+            finally:
+                os.close(file)
+        self.size += size
         self.rows += len(lines)
 
     def check(self) -> None:

@@ -161,7 +161,7 @@ class DatasetFolder:
             )
             new: Sequence[int] = range(end, end := end + size)
             if file.stored:
-                new = [row for row in new if not file.stored.cancel(lines[row])]
+                new = [row for row in new if not file.stored.cancel(bytes(lines[row]))]
             if kept := new[: self._room(device, has_preambles)]:
                 file.append(list(map(lines.__getitem__, kept)))
                 device.files[has_preambles] = file

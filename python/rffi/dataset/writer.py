@@ -82,7 +82,7 @@ def format_rows(columns: Mapping[str, ArrayLike]) -> bytes:
     return b"".join(format_lines(columns))
 
 
-def format_lines(columns: Mapping[str, ArrayLike]) -> list[bytes]:
+def format_lines(columns: Mapping[str, ArrayLike]) -> list[memoryview]:
     """One line a row, whose numbers read back exactly.
 
     A row of a 2-D column becomes `[a+bj ...]`. None and masked values become empty cells.

@@ -3,7 +3,6 @@
 #include "text/float_texts.h"
 
 #include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,7 +10,6 @@
 #include <complex>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -73,10 +71,16 @@ struct Column {
 
 // The cells stay in the strings' own UTF-8.
 Column text_column(const py::list& strings) {
-    auto cells = strings.cast<std::vector<std::string_view>>();
+    std::vector<std::string_view> cells;
+    cells.reserve(strings.size());
     std::size_t longest = 0;
-    for (const auto cell : cells)
-        longest = std::max(longest, cell.size());
+    for (const auto string : strings) {
+        Py_ssize_t size;
+        const char* text = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+        if (!text)
+            throw py::error_already_set();
+        longest = std::max(longest, cells.emplace_back(text, size).size());
+    }
     return {strings.size(), longest, [cells = std::move(cells), row = 0ul](char* out) mutable {
                 return put(out, cells[row++]);
             }};
@@ -132,8 +136,10 @@ py::list join_columns(const py::list& sources, std::size_t rows) {
         longest_row += columns.back().longest_cell + 1;
     }
 
-    const std::unique_ptr<char[]> text(new char[rows * longest_row]);
-    std::vector<char*> starts(rows + 1, text.get());
+    // Only the pages that are written to take up memory.
+    const py::bytes text(nullptr, rows * longest_row);
+    char* const first = PyBytes_AS_STRING(text.ptr());
+    std::vector<char*> starts(rows + 1, first);
     {
         py::gil_scoped_release release;
         for (std::size_t row = 0; row < rows; ++row) {
@@ -145,15 +151,17 @@ py::list join_columns(const py::list& sources, std::size_t rows) {
             starts[row + 1] = out;
         }
     }
+    const py::memoryview whole(text);
     py::list lines(rows);
     for (std::size_t row = 0; row < rows; ++row)
-        lines[row] = py::bytes(starts[row], starts[row + 1] - starts[row]);
+        lines[row] = whole[py::slice(starts[row] - first, starts[row + 1] - first, 1)];
     return lines;
 }
 
 } // namespace
 
 PYBIND11_MODULE(csv_rows, module) {
-    module.def("join_columns", &join_columns, py::arg("columns"), py::arg("rows"),
-               "CSV lines from buffers of numbers and lists of text that is already quoted.");
+    module.def(
+        "join_columns", &join_columns, py::arg("columns"), py::arg("rows"),
+        "Views of CSV lines, from buffers of numbers and lists of text that is already quoted.");
 }

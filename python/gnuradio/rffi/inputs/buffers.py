@@ -6,5 +6,5 @@ from rffi.preamble import SAMPLE_RATE_HZ
 
 
 def buffer_samples(rate_hz: float) -> int:
-    """26 ms of signal, or somewhat more."""
-    return math.ceil(rate_hz / SAMPLE_RATE_HZ - 1e-3) << 19
+    """52 ms of signal, or somewhat more."""
+    return math.ceil(rate_hz / SAMPLE_RATE_HZ - 1e-3) << 20
