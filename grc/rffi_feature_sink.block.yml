@@ -41,7 +41,7 @@ templates:
 documentation: |-
   Appends each frame's preamble and features to a CSV file for its transmitter, as rffi_capture does.
 
-  It locks the folder, mends what a crash left there, leaves out frames that the folder holds already, writes every row within a second, and keeps a JSON record of the capture. If it cannot write, the flowgraph ends and the program fails.
+  It locks the folder, mends what a crash left there, and leaves out frames that the folder holds already. It writes every row within a second, and keeps a JSON record of the capture. 802.11b frames have no preamble, and go in a file of their own. If it cannot write, the flowgraph ends and the program fails.
 
   Input
   frames: the receiver's frames. Those that it selected become rows.

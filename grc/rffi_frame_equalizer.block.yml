@@ -34,7 +34,7 @@ templates:
   make: rffi.frame_equalizer(${start_time_s}, ${bandwidth_hz})
 
 documentation: |-
-  Finds 802.11b, takes each burst from its samples to its bytes, measures its fingerprint and names its flaws.
+  Demodulates and decodes each burst, measures its fingerprint, and names any flaws that spoil it. It also searches the samples for 802.11b, which the two Sync blocks do not find.
 
   Inputs
   samples: the same output that feeds Sync Short. Its rx_time tags date the frames; a frame across a jump in them is dropped. rx_freq tags give their frequency.

@@ -28,7 +28,7 @@ templates:
   make: rffi.frame_log(${path}, ${input_rate_hz})
 
 documentation: |-
-  Writes a CSV row for each MPDU, and for each burst that yields none: sample index, format, rate, length, FCS, transmitter, CFO, SNR, outcome, time and power. It holds no payloads.
+  Writes a CSV row for each MPDU, and for each burst that yields none: sample index, format, rate, length, FCS, transmitter, CFO, SNR, outcome, time, power and frequency. It holds no payloads.
 
   Input
   frames: the receiver's frames, whatever its address filter.

@@ -19,7 +19,7 @@ templates:
   make: rffi.sync_short()
 
 documentation: |-
-  Finds short training fields and their coarse CFO, blind to DC and tones.
+  Finds the short training fields that open OFDM frames, and estimates their carrier frequency offset (CFO). DC and steady tones do not disturb it.
 
   Input
   samples: complex samples at 20 MS/s, at any scale. Connect the same output to Sync Long and Frame Equalizer.

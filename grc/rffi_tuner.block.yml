@@ -44,6 +44,12 @@ templates:
 documentation: |-
   Cuts one Wi-Fi channel out of a wider stream, for the Receiver. The shift is exact, the pass band is flat, and there is no delay. Use one Tuner and one Receiver for each channel.
 
+  Input
+  Complex samples at the input rate.
+
+  Output
+  The channel, centred, at a rate equal to its bandwidth.
+
   Parameters
   Input Rate: from the bandwidth up to 250e6.
   Center Frequency: what the input is tuned to, until an rx_freq tag says otherwise; 0 takes it to be the channel. While the channel lies outside the input, the output is 0.

@@ -50,7 +50,7 @@ def add_command(
 
 
 def add_datasets(parser: argparse.ArgumentParser) -> None:
-    about = "a dataset: a folder, a zip, or a CSV or Parquet file"
+    about = "a dataset: a folder, a zip, or a CSV, Parquet, .npz or .mat file"
     parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=about)
 
 
