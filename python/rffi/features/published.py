@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.kernels import published_steps
+from rffi.kernels.published_steps import compare_paths, equalise_long_symbols
 from rffi.preamble import FFT_SIZE, LONG_SPECTRUM, SAMPLE_RATE_HZ
 
 Columns = dict[str, NDArray]
@@ -47,8 +47,8 @@ class LongSymbols:
 def equalise(preambles: NDArray[np.complexfloating]) -> LongSymbols:
     frequencies = np.empty((len(preambles), 2))
     used = np.empty((len(preambles), 2, len(_USED_BINS)), np.complex128)
-    published_steps.equalise(_for_kernel(preambles), _USED_SIGNS, frequencies, used)
-    return LongSymbols(*frequencies.T, used)
+    equalise_long_symbols(_for_kernel(preambles), _USED_SIGNS, frequencies, used)
+    return LongSymbols(frequencies[:, 0], frequencies[:, 1], used)
 
 
 @np.errstate(all="ignore")
@@ -103,7 +103,7 @@ def _columns(
 def _fractal_dimension(points: NDArray[np.complexfloating]) -> NDArray[np.float64]:
     """Equation 13: how much shorter the path over every third point is than that over all."""
     ratios = np.empty(len(points))
-    published_steps.compare_paths(_for_kernel(points), ratios)
+    compare_paths(_for_kernel(points), ratios)
     return (3 - np.log(ratios) / np.log(_FRACTAL_SCALE)) / 2
 
 

@@ -260,7 +260,7 @@ void compare_paths(const py::buffer& points, const py::buffer& ratios) {
 } // namespace
 
 PYBIND11_MODULE(published_steps, module) {
-    module.def("equalise", &equalise, py::arg("preambles"), py::arg("signs"),
+    module.def("equalise_long_symbols", &equalise, py::arg("preambles"), py::arg("signs"),
                py::arg("frequencies"), py::arg("used"),
                "Fills `frequencies` (frames, 2) and `used` (frames, 2, 52).");
     module.def(

@@ -42,7 +42,7 @@ public:
         out += signed_always | std::signbit(value);
         if (first == '0')
             return std::to_chars(out, out + 23, std::abs(value)).ptr;
-        if (exponent >= 0) {
+        if (exponent > 0) {
             *out = first;
             put_bytes(out + 1, rest);
             out[exponent + 1] = '.';
@@ -50,10 +50,11 @@ public:
             return out + (rest_count > exponent ? rest_count + 2 : exponent + 1);
         }
         if (exponent + (rest_count > 0) >= -3) {
+            // Whether a sample reaches 1 is random too.
             std::memcpy(out, "0.000000", 8);
-            out[1 - exponent] = first;
+            out[(exponent < 0) - exponent] = first;
             put_bytes(out + 2 - exponent, rest);
-            return out + 2 - exponent + rest_count;
+            return out + 1 + (rest_count > exponent) - exponent + rest_count;
         }
         out[0] = first;
         out[1] = '.';
