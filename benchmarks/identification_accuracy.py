@@ -32,6 +32,7 @@ SEEDS = range(4001, 4006)
 DEVICES, STRANGERS = 123, 30
 SETS = ("whole-frame", "hardware")
 DAY_S, DAY_FRAMES = 86_400, 1_000_000
+SHORT_FRAMES = Traffic(["12", "24"], (60, 200), 16)
 
 Rows = Iterator[tuple[str, Sequence[float]]]
 """A label and its figures. Shares that bear one label are averaged, and counts added."""
@@ -129,7 +130,7 @@ def day() -> Rows:
     """Frames | `match`, 1 frame | Alerts"""
     enrolled = Situation().enrolment(DEVICES, SEEDS[0])
     radios = Fleet(DEVICES, SEEDS[0]).under(duration_s=DAY_S, receiver=replace(N210, warming_ppm=3))
-    later = heard(Campaign(radios, -(-DAY_FRAMES // DEVICES), place=1))
+    later = heard(Campaign(radios, DAY_FRAMES // DEVICES + 20, place=1), SHORT_FRAMES)
     for features in SETS:
         judgement = rffi.train(enrolled, features).judge(later)
         figures = len(later), share(judgement.predictions, "match"), len(judgement.alerts)

@@ -17,6 +17,7 @@ from rffi.cli.classify import main
 from rffi.evaluation import embedding
 from rffi.evaluation.classifiers import CLASSIFIER_NAMES
 from rffi.report import figures
+from rffi.simulate import Campaign, Fleet, write_dataset
 
 ROOT = Path(__file__).parents[2]
 SECTIONS = [
@@ -218,6 +219,8 @@ def test_the_example_notebook_runs(tmp_path):
 def test_the_manuals_examples_run(arrays, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     np.savez("frames.npz", **arrays)
+    for place, day in enumerate(("monday", "tuesday")):
+        write_dataset(day, Campaign(Fleet(3), 12, place), jobs=1)
     pages = [(ROOT / "docs" / name).read_text() for name in ("experiments.md", "python-api.md")]
     blocks = re.findall(r"```python\n(.*?)```", "".join(pages), re.DOTALL)
     exec("".join(blocks), {})

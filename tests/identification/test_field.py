@@ -125,3 +125,13 @@ def test_spoilt_frames_are_no_hiding_place():
     assert [alert.mac_address for alert in model_of().judge(frames).alerts] == [FLEET.address(0)]
     (notice,) = model_of("hardware").judge(frames).notices
     assert (notice.kind, notice.mac_address) == ("undecided_frames", FLEET.address(0))
+
+
+@BOTH_SETS
+def test_train_names_the_addresses_that_are_one_radio(features):
+    model = rffi.train(Situation(fleet={"addresses_per_radio": 2}).enrolment(12, SEED), features)
+    pairs = [sorted(model.labels[pair]) for pair in model.referee().twins]
+    assert {first[3:] for first, second in pairs if first[3:] == second[3:]} == {
+        address[3:] for address in FLEET.addresses[:12]
+    }
+    assert len(pairs) == 2 * 12

@@ -17,7 +17,7 @@ from rffi.errors import RffiError
 from rffi.features import default_feature_set, feature_set
 from rffi.features.traits import CRYSTAL, USUAL_FREQUENCY_HZ, Floats, Trait, spans_of
 from rffi.identification.frames import features_of
-from rffi.identification.groups import order_of_time
+from rffi.identification.groups import latest, order_of_time
 
 FRAMES_PER_ADDRESS = 8
 """Its latest frames stand for an address: they were heard when the others' latest were."""
@@ -63,11 +63,6 @@ def group_addresses(dataset: Dataset) -> pd.DataFrame:
     found = pd.DataFrame({"mac_address": addresses, "radio": radios})[addresses != ""]
     found["radio"] = pd.factorize(found["radio"])[0] + 1
     return found.sort_values("radio", kind="stable", ignore_index=True)
-
-
-def latest(owners: NDArray, count: int) -> NDArray[np.bool_]:
-    """Which rows are among their owner's last `count`."""
-    return pd.Series(owners).groupby(owners).cumcount(ascending=False).to_numpy() < count
 
 
 def radios_of(

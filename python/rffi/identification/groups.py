@@ -45,3 +45,12 @@ def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.int
     label = pd.factorize(table["label"], sort=True)[0]  # so that the files' order settles no tie
     order = np.lexsort((label, np.where(is_timed & ~is_alone, time_s, turn), stream))
     return order, stream[order]
+
+
+def latest(keys: NDArray, count: int) -> NDArray[np.bool_]:
+    """Which rows are among their key's last `count`."""
+    codes = pd.factorize(keys)[0]
+    order = np.argsort(codes, kind="stable")
+    is_among = np.ones(len(codes), bool)
+    is_among[order[:-count]] = codes[order[:-count]] != codes[order[count:]]
+    return is_among

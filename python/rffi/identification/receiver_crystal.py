@@ -6,13 +6,13 @@ right. Frames with the same crystal may all be one radio's, so together they are
 """
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
 from rffi.features.traits import Floats
 from rffi.identification.gallery import SHORTLIST, Doubt, Gallery, nearest
+from rffi.identification.groups import latest
 
 ESTIMATE = np.dtype([("offset_ppm", float), ("variance", float), ("lapse_chance", float)])
 SURE_LAPSE_CHANCE = 0.05
@@ -75,8 +75,8 @@ class ReceiverCrystal:
         readings, addresses, periods = map(np.concatenate, zip(*self._recent, strict=True))
         is_sound = np.isfinite(readings["noise"][:, self._crystal])
         kept = np.flatnonzero(is_sound & (periods >= self._period - _MEMORY_PERIODS))
-        kept = kept[_is_among_last(addresses[kept], _FRAMES_PER_ADDRESS)]
-        kept = kept[_is_among_last(self._witness_of(readings[kept]), _FRAMES_PER_WITNESS)]
+        kept = kept[latest(addresses[kept], _FRAMES_PER_ADDRESS)]
+        kept = kept[latest(self._witness_of(readings[kept]), _FRAMES_PER_WITNESS)]
         kept = kept[-_MOST_FRAMES:]
         self._recent = [(readings[kept], addresses[kept], periods[kept])]
 
@@ -140,11 +140,11 @@ def calibrated(readings: NDArray, estimates: NDArray, gallery: Gallery) -> tuple
     """Each row of (decisions, frames) pooled, less the receiver's offset, and the doubt of that."""
     if gallery.crystal is None:
         return gallery.pool(readings), Doubt()
-    latest, readings = estimates[:, -1:], readings.copy()
+    last, readings = estimates[:, -1:], readings.copy()
     was_sure = estimates["lapse_chance"] < SURE_LAPSE_CHANCE
-    offsets_ppm = np.where(was_sure, estimates["offset_ppm"], latest["offset_ppm"])
+    offsets_ppm = np.where(was_sure, estimates["offset_ppm"], last["offset_ppm"])
     readings["values"][..., gallery.spans[gallery.crystal].start] -= offsets_ppm
-    return gallery.pool(readings), Doubt(latest["lapse_chance"][:, 0], latest["variance"][:, 0])
+    return gallery.pool(readings), Doubt(last["lapse_chance"][:, 0], last["variance"][:, 0])
 
 
 def _log_prior(last_ppm: float) -> Floats:
@@ -153,12 +153,3 @@ def _log_prior(last_ppm: float) -> Floats:
     )
     anywhere = _ANY_OFFSET / _ANY_OFFSET.sum()
     return np.log(_AS_LAST * last + _AS_ENROLLED * enrolled + _ANYWHERE * anywhere)
-
-
-def _is_among_last(keys: NDArray, count: int) -> NDArray[np.bool_]:
-    """Whether fewer than `count` later rows have the same key."""
-    codes = pd.factorize(keys)[0]
-    order = np.argsort(codes, kind="stable")
-    is_among = np.ones(len(codes), bool)
-    is_among[order[:-count]] = codes[order[:-count]] != codes[order[count:]]
-    return is_among

@@ -29,7 +29,7 @@ DECISION = np.dtype(
 # To name a radio takes these odds against a stranger, for each enrolled radio and each frame.
 _NAMING_ODDS, _MOST_NAMING_FRAMES = 5.0, 32
 _MOST_RIVAL_ODDS = 100.0
-_TWIN_ODDS = 10.0
+_TWIN_ODDS = 10_000.0  # two profiles of one radio differ by up to this, through their noise alone
 _LEAST_TELLING_POWER = 0.7
 _PROFILES_PER_CLAIM, _PROFILES_COMPARED = 256, 4
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from rffi.channels import CHANNEL_FREQUENCIES_HZ
 from rffi.features import feature_set
 from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_dtype
-from rffi.identification.grouping import FRAMES_PER_ADDRESS, latest, radios_of
+from rffi.identification.grouping import FRAMES_PER_ADDRESS, radios_of
+from rffi.identification.groups import latest
 
 MOST_ADDRESSES = 8192
 """Past this, those heard least and longest ago are forgotten."""
