@@ -181,6 +181,8 @@ void preamble_search::resume() {
 bool preamble_search::shows_barker_symbols(const sample_view& samples) {
     if (!samples.holds(d_position - glance_samples, glance_samples))
         return false;
+    const int64_t next_end = d_position + stride_samples;
+    samples.slice(next_end - glance_samples, next_end).prefetch();
     d_profile = despread_power(samples.at(d_position - glance_samples), glance_symbols);
     float raked = std::reduce(d_profile.end() - rake_fingers, d_profile.end());
     float most_raked = 0, peak = 0, total = 0;

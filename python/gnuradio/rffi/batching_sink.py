@@ -62,9 +62,9 @@ class BatchingSink(FrameSink):
 
     def _flush(self) -> None:
         batch, self._gathered = self._batch[: self._gathered], 0
-        if len(batch) == len(self._batch):
-            self._batch = np.empty_like(batch)
-        else:  # Its taker may keep it, and must not hold more memory than the rows show.
+        if 2 * len(batch) > len(self._batch):
+            self._batch = np.empty_like(self._batch)
+        else:  # Its taker may keep it, and must not hold far more memory than the rows show.
             batch = batch.copy()
         rows = np.frombuffer(batch, self.record_dtype)
         if len(rows) and not self.error:  # Rows written after a failure would leave a gap.

@@ -39,7 +39,8 @@ def diagnose(
     samples: NDArray[np.complex64], rate_hz: float, center_hz: float, given: InputOptions
 ) -> str | None:
     """`center_hz` is what the recording or an option says that it is tuned to, or 0."""
-    samples = np.nan_to_num(samples, posinf=0, neginf=0)
+    if not np.isfinite(samples.view(np.float32)).all():
+        samples = np.nan_to_num(samples, posinf=0, neginf=0)
     if len(samples) < 2 * _SEGMENT_SAMPLES or _is_steady(samples):
         return None
     guesses = _guesses(*_occupied_band(samples), rate_hz, given.bandwidth_hz)
@@ -58,7 +59,7 @@ def diagnose(
 def _is_steady(samples: NDArray[np.complex64]) -> bool:
     """Like noise alone. Even the busiest Wi-Fi pauses between its frames."""
     pieces = samples[: len(samples) // 128 * 128].view(np.float32).reshape(-1, 256)
-    powers = np.square(pieces, dtype=float).sum(axis=1)
+    powers = np.einsum("ij,ij->i", pieces, pieces, dtype=float)
     return bool(powers.max() <= 2.5 * powers.min())
 
 
