@@ -62,9 +62,9 @@ class BatchingSink(FrameSink):
 
     def _flush(self) -> None:
         batch, self._gathered = self._batch[: self._gathered], 0
-        if 2 * len(batch) > len(self._batch):
+        if 8 * len(batch) > len(self._batch):
             self._batch = np.empty_like(self._batch)
-        else:  # Its taker may keep it, and must not hold far more memory than the rows show.
+        else:  # Its taker may keep it, and a few rows must not hold on to a huge page.
             batch = batch.copy()
         rows = np.frombuffer(batch, self.record_dtype)
         if len(rows) and not self.error:  # Rows written after a failure would leave a gap.

@@ -46,7 +46,8 @@ class feature_sink(BatchingSink):
             each with a mask of the rows that get it.
     """
 
-    batch_rows = 4096  # Each batch costs a write for every device, and there may be a thousand.
+    batch_rows = 8192
+    """More than the air holds between two ticks: each batch costs a write for every device."""
 
     def __init__(
         self,
