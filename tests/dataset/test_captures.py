@@ -99,6 +99,23 @@ def test_80211b_rows_stand_beside_the_others():
         assert len(rffi.load_dataset(output, "whole-frame", stored_features=True)) == 4
 
 
+def test_of_two_copies_the_one_with_whole_frame_measurements_stays():
+    record_scene("air.cf32", [A, B] * 5)
+    capture("--input air.cf32 --output new")
+    Path("old").mkdir()
+    for path in Path("new").glob("*.csv"):
+        kept = ["MAC_address", "preamble", "sample_index"]
+        pd.read_csv(path)[kept].to_csv(Path("old", path.name), index=False)
+    for paths in (["old", "new"], ["new", "old"]):
+        assert list(load_quietly(paths).table["frame_cfo_hz"].notna()) == [True] * 10
+
+
+@pytest.mark.parametrize("frequency", [6, 2.437, 2437, 2437e3, -2437e6])
+def test_a_frequency_in_another_unit_is_not_believed(frequency):
+    with pytest.raises(RffiError, match="frequency_hz must be in hertz"):
+        rffi.Dataset.from_arrays(np.ones((1, 288), complex), [A], frequency_hz=frequency)
+
+
 def test_a_converted_recording_is_the_same_capture():
     samples, _ = record_scene("air.cf32", [A, B] * 10, level=0.02)
     (samples * 0.37).tofile("quiet.cf32")

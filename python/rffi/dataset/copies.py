@@ -94,8 +94,10 @@ def without_copies(dataset: Dataset) -> Dataset:
     if has_one_origin and not places.dropna().duplicated().any():
         return dataset
     first = first_occurrences(dataset)
+    if "frame_cfo_hz" in table:  # A recording that was captured again may now give more columns.
+        first = table["frame_cfo_hz"].isna().groupby(first).idxmin().reindex(first).to_numpy()
     is_copy = origin != origin[first]
-    is_copy |= places.assign(first=first).duplicated().to_numpy() & ~np.isnan(index)
+    is_copy |= places.assign(first=first, origin=origin).duplicated().to_numpy() & ~np.isnan(index)
     shared = pd.DataFrame({"copy": capture, "of": capture[first]})[capture != capture[first]]
     merged, sizes = np.arange(len(names)), np.bincount(capture)
     for (copy, original), rows in shared.value_counts().sort_index().items():

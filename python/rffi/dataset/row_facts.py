@@ -33,6 +33,7 @@ _OUR_KEYS = {*map(column_key, TABLE_COLUMNS), "featureset"} - {"file"}
 _PAPER_KEYS = set(map(column_key, PAPER_FILE_COLUMNS))
 _NOBODYS_KEY = re.compile(r"(iq)?preamble|(mag|phase)errorvec\d|(unnamed\d+|indexlevel\d+)?")
 _MEASUREMENT_NAMES = {column.name for column in MEASUREMENTS}
+_LOWEST_FREQUENCY_HZ = 1e7
 
 
 def read_facts(batch: RawRows) -> tuple[dict[str, Any], cells.Faults, list[cells.Faults]]:
@@ -143,6 +144,11 @@ def _read_numbers(batch: RawRows, column: Column) -> tuple[Any, cells.Faults]:
     if column.key in batch.columns:
         raw = batch.columns[column.key]
         values, faults = cells.read_numbers(raw, column.name, batch.decimal_comma)
+    if column.name == "frequency_hz":  # Crystals are judged by it, so a wrong unit accuses radios.
+        is_wrong = (values != 0) & (values < _LOWEST_FREQUENCY_HZ)
+        cause = "frequency_hz must be in hertz, such as 2437e6 for channel 6"
+        faults |= dict.fromkeys(np.flatnonzero(is_wrong).tolist(), cause)
+        values = np.where(is_wrong, np.nan, values)
     if column.type is np.int64:
         unknown = ~(np.abs(values) < 2.0**63)
         return pd.arrays.IntegerArray(
