@@ -55,7 +55,7 @@ documentation: |-
   frames: the receiver's frames. Those that it selected for a dataset are used.
 
   Outputs
-  verdicts: a dictionary for each decision: mac_address (as claimed), best_match, score, verdict (match, mismatch, unknown or undecided), time_s, sample_index, label and claim_score.
+  verdicts: a dictionary for each decision: mac_address (as claimed), best_match, score, verdict (match, mismatch, unknown or undecided), time_s, sample_index, label and claim_score. After 50,000 addresses, a new one that is not enrolled is sent as empty text.
   alerts: a dictionary for each alert, with the keys of its JSON line, and its sentence as text. A Verdict Board shows both outputs.
 
   Parameters

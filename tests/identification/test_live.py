@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -130,6 +131,28 @@ def test_a_plain_source_feeds_whole_batches_and_loses_no_frame(model_path, fleet
     graph.run()
     assert verdicts.num_messages() == count
     assert identifier.batches < 20
+
+
+def test_a_flood_makes_no_more_symbols_and_hides_no_enrolled_address(
+    model_path, model, fleet, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys.modules[rffi.identifier.__module__], "MOST_SYMBOLS", 30)
+    frames = np.zeros(100, rffi.frame_dtype)
+    frames["preamble"], frames["selected"] = fleet.preambles(0, 100), True
+    frames["transmitter_address"] = [*range(1, 100), int(fleet.address(0).replace(":", ""), 16)]
+    frames["has_transmitter"] = True
+    frames.tofile(tmp_path / "frames")
+    graph, identifier, verdicts = (
+        gr.top_block(),
+        rffi.identifier(model_path),
+        blocks.message_debug(),
+    )
+    graph.connect(blocks.file_source(frames.itemsize, str(tmp_path / "frames")), identifier)
+    graph.msg_connect(identifier, "verdicts", verdicts, "store")
+    graph.run()
+    sent = pd.DataFrame(pmt.to_python(verdicts.get_message(i)) for i in range(100))
+    assert 2 < sent["mac_address"].nunique() < 30
+    assert list(sent.iloc[-1][["mac_address", "verdict"]]) == [fleet.address(0), "match"]
 
 
 def test_rffi_capture_alerts_in_words_and_in_json(model_path, recording, fleet, tmp_path, capfd):

@@ -13,7 +13,8 @@ from rffi.preamble import SAMPLE_RATE_HZ
 if TYPE_CHECKING:
     from rffi.identification.messages import Alert
 
-_TO_PMT = {str: pmt.intern, float: pmt.from_double, int: pmt.from_long}
+MOST_SYMBOLS = 50_000
+"""GNU Radio never frees a symbol, so a flood's further addresses leave as empty text."""
 
 
 class identifier(NetworkSink):
@@ -42,10 +43,13 @@ class identifier(NetworkSink):
     ) -> None:
         # Only a flowgraph with this block waits for pandas and scikit-learn to load.
         from rffi.identification import Watch, load_model
+        from rffi.identification.verdicts import VERDICTS
 
         super().__init__("identifier", input_rate_hz)
         self.model = load_model(model_path)
         self._watch = Watch(self.model, frames_per_decision, verdicts_path, alerts_path, on_alert)
+        known = (*self.model.labels, *self.model.addresses, *VERDICTS)
+        self._symbols = {text: pmt.intern(text) for text in known}
         self.message_port_register_out(pmt.intern("verdicts"))
         self.message_port_register_out(pmt.intern("alerts"))
 
@@ -66,19 +70,30 @@ class identifier(NetworkSink):
 
     def take_rows(self, rows: dict[str, NDArray]) -> None:
         findings = self._watch.take(rows)
-        self._publish("verdicts", _records(findings.verdicts))
-        self._publish("alerts", (a.as_dict() | {"text": str(a)} for a in findings.alerts))
+        self._publish("verdicts", _records(findings.verdicts), self._symbol)
+        alerts = (alert.as_dict() | {"text": str(alert)} for alert in findings.alerts)
+        self._publish("alerts", alerts, pmt.intern)
+
+    def _symbol(self, text: str) -> object:
+        if text not in self._symbols:
+            if len(self._symbols) >= MOST_SYMBOLS:
+                return pmt.intern("")
+            self._symbols[text] = pmt.intern(text)
+        return self._symbols[text]
 
     def _is_heard(self, port_name: str) -> bool:
         return not pmt.is_null(self.message_subscribers(pmt.intern(port_name)))
 
-    def _publish(self, port_name: str, records: Iterable[dict[str, Any]]) -> None:
+    def _publish(
+        self, port_name: str, records: Iterable[dict[str, Any]], of_text: Callable[[str], object]
+    ) -> None:
         if not self._is_heard(port_name):
             return
+        converters = {str: of_text, float: pmt.from_double, int: pmt.from_long}
         for record in records:
             message = pmt.make_dict()
             for key, value in record.items():
-                convert = _TO_PMT.get(type(value), pmt.to_pmt)  # which takes ten times as long
+                convert = converters.get(type(value), pmt.to_pmt)  # which takes ten times as long
                 message = pmt.dict_add(message, pmt.intern(key), convert(value))
             self.message_port_pub(pmt.intern(port_name), message)
 
