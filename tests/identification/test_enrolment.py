@@ -31,6 +31,26 @@ def test_one_radio_with_two_addresses_is_reported_and_matches_under_both(model, 
         assert share(both.predict(frames), "match") == 1
 
 
+def test_a_label_owns_every_address_that_it_used(fleet, tmp_path):
+    addresses = ["02:00:00:00:00:0a", "06:00:00:00:00:0a"]
+    heard = dataset_of(fleet.preambles(0, 42), ["", "0a:00:00:00:00:01", *addresses * 20])
+    heard.table["label"] = "lobby"
+    rffi.save_model(rffi.train(heard), tmp_path / "model")
+    model = rffi.load_model(tmp_path / "model")
+    assert list(model.addresses) == addresses
+    assert list(model.renamed(addresses[1], "hall").labels) == ["hall"]
+    later = dataset_of(fleet.preambles(0, 20, place=1), addresses * 10)
+    assert share(model.predict(later), "match") == 1
+
+
+def test_a_device_with_only_flawed_frames_is_named_as_text(fleet):
+    heard = capture_of(fleet, 20, devices=[0, 1])
+    heard.table.loc[20:, ["label", "flaws"]] = "\x1b[2J", "clipped"
+    assert rffi.train(heard).remarks() == [
+        "Not enrolled, with fewer than 3 sound frames, 1 device: \\x1b[2J."
+    ]
+
+
 def test_two_radios_under_one_address_are_reported_and_the_rarer_is_left_out(fleet):
     preambles = fleet.preambles(0, 90)
     preambles[::3] = fleet.preambles(2, 30)

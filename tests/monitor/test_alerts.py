@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import rffi
 from rffi.features import feature_set
 from rffi.features.traits import readings_dtype
 from rffi.identification import evil_twins
@@ -57,6 +58,17 @@ def test_an_evil_twin_is_one_alert_that_says_why(watch, network, rate):
     assert "the SSID of Lobby" in result.log and "paged" in result.log
     assert json.loads(Path("paged").read_text()) == alert
     assert sorted(path.name for path in Path().iterdir()) == ["air.cf32", "paged", "roster.csv"]
+
+
+def test_radios_without_an_address_do_not_go_unguarded_in_silence(network, monitor):
+    preambles = np.concatenate([network.preambles(device, 10) for device in (0, 1)])
+    model = rffi.train(rffi.Dataset.from_arrays(preambles, ["hall"] * 10 + ["lobby"] * 10))
+    np.zeros(1000, np.complex64).tofile("air.cf32")
+    rffi.save_model(model.renamed("hall", network.address(0)), "some.model")
+    assert "no address is known for lobby;" in monitor("--input=air.cf32", "--model=some.model").log
+    rffi.save_model(model, "none.model")
+    with pytest.raises(SystemExit, match="no address is known for hall, lobby;"):
+        monitor("--input=air.cf32", "--model=none.model")
 
 
 def test_a_twin_may_come_and_go_before_the_owner_is_heard(watch, network):

@@ -66,7 +66,7 @@ def _describe(known: Model) -> None:
 
 def _radios(profiles: pd.DataFrame) -> Table:
     rows = [
-        (label, " ".join(own["address"].unique()), *_counts(own, "capture_id"))
+        (label, " ".join(sorted({*" ".join(own["address"]).split()})), *_counts(own, "capture_id"))
         for label, own in profiles.groupby("label")
     ]
     return grid(("Radio", "Address", "Captures", "Frames"), rows, 2)

@@ -1,5 +1,6 @@
 """From labelled frames to profiles, without the strays and without other radios' frames."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from rffi.identification.profiles import profile_dtype, sum_up
 LEAST_FRAMES = 3
 """Of one address in one capture, and of a further mode. Fewer would fit half of the fleet."""
 _LEAST_MODE_SHARE = 0.02
+_MOST_ADDRESSES = 32
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,18 @@ def enrol(
         for mode in modes:
             profile = sum_up(readings[own[mode]], traits)
             first = own[mode[0]]
-            profile[["label", "address", "capture_id"]] = tuple(facts[first])
+            profile[["label", "capture_id"]] = tuple(facts[first, ::2])
+            profile["address"] = _addresses(facts[own[mode], 1])
             profile["frequency_hz"] = frequencies_hz[first]
             profiles.append(profile)
         two_radios |= {facts[own[0], 0]} if has_company else set()
-    too_few = set(facts[:, 0]) - set(facts[order, 0])
-    return Enrolment(np.array(profiles, profile_dtype(traits)), sorted(too_few), sorted(two_radios))
+    return Enrolment(np.array(profiles, profile_dtype(traits)), two_radios=sorted(two_radios))
+
+
+def _addresses(claimed: NDArray) -> str:
+    """Those that were heard more than in passing."""
+    counts = Counter(claimed[claimed != ""]).most_common(_MOST_ADDRESSES)
+    return " ".join(sorted(address for address, count in counts if count >= LEAST_FRAMES))
 
 
 def _modes(readings: NDArray, traits: Sequence[Trait]) -> tuple[list[NDArray], bool]:

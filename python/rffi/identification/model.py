@@ -1,6 +1,8 @@
 """A trained model: the enrolled radios, and how to enrol more."""
 
+import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,8 +21,10 @@ from rffi.identification.frames import features_of
 from rffi.identification.gallery import Gallery
 from rffi.identification.groups import order_of_time
 from rffi.identification.offline import Judgement, judge_dataset
+from rffi.identification.profiles import addresses_and_labels
 from rffi.identification.verdicts import Referee
 from rffi.model_settings import Settings
+from rffi.words import printable
 
 if TYPE_CHECKING:
     from rffi.features.base import FeatureSet
@@ -33,7 +37,7 @@ class Model:
         self.feature_set = feature_set(feature_set_name)
         self.enrolment, self.settings = enrolment, settings
         self.profiles = profiles = enrolment.profiles
-        self.addresses = np.unique(profiles["address"][profiles["address"] != ""])
+        self.addresses = np.array(sorted(dict(addresses_and_labels(profiles))), object)
         known_hz = pd.Series(profiles["frequency_hz"][profiles["frequency_hz"] > 0])
         self.frequency_hz = float(known_hz.mode()[0]) if len(known_hz) else None
         """That of most of its captures, if any had one."""
@@ -73,13 +77,13 @@ class Model:
 
     def remarks(self) -> list[str]:
         """Sentences on the addresses that were not enrolled, are mixed up, or are too alike."""
-        return list(review.remarks(self.enrolment, self.referee()))
+        return list(map(printable, review.remarks(self.enrolment, self.referee())))
 
     def extended(self, dataset: Dataset, settings: Settings | None = None) -> "Model":
         """A model that also knows the dataset's devices, or its further captures of known ones."""
         added = _enrol(dataset, self.feature_set)
         new, old = added.profiles, self.profiles
-        names = dict(zip(old["address"], old["label"], strict=True))
+        names = dict(addresses_and_labels(old))
         new["label"] = [names.get(label, label) for label in new["label"]]
         again = set(new[["label", "capture_id"]].tolist())
         kept = old[[key not in again for key in old[["label", "capture_id"]].tolist()]]
@@ -87,9 +91,11 @@ class Model:
         model = Model(self.feature_set.name, both, settings or self.settings)
         is_new = np.arange(len(both.profiles)) >= len(kept)
         for label in review.other_hardware(model.referee().gallery, is_new, ~is_new):
+            name = printable(label)
             raise RffiError(
-                f"{label}: these frames are from other hardware than was enrolled under that name. "
-                f"To replace the radio, first run: rffi_classify model MODEL --remove {label}"
+                f"{name}: these frames are from other hardware than was enrolled under that name. "
+                "To replace the radio, first run: "
+                f"rffi_classify model MODEL --remove {shlex.quote(name)}"
             )
         return model
 
@@ -104,7 +110,8 @@ class Model:
         """A model in which the device has this label, and this address if the label is one."""
         is_own, profiles = self._profiles_of(device), self.profiles.copy()
         name = parse_address(name) if is_address(name) else name.strip()
-        if not name or name in {*profiles["label"][~is_own], *profiles["address"][~is_own]}:
+        others = profiles[~is_own]
+        if not name or name in {*others["label"], *dict(addresses_and_labels(others))}:
             raise RffiError(f"{name!r} is empty, or another device's name")
         for field in ("label", "address") if is_address(name) else ("label",):
             profiles[field][is_own] = name
@@ -112,7 +119,8 @@ class Model:
 
     def _profiles_of(self, device: str) -> NDArray[np.bool_]:
         address = parse_address(device) if is_address(device) else None
-        is_own = (self.profiles["label"] == device) | (self.profiles["address"] == address)
+        users = [label for used, label in addresses_and_labels(self.profiles) if used == address]
+        is_own = np.isin(self.profiles["label"], [device, *users])
         if not is_own.any():
             raise RffiError(f"the model has no device called {device!r}")
         return is_own
@@ -141,4 +149,5 @@ def _enrol(dataset: Dataset, wanted: "FeatureSet") -> Enrolment:
     enrolment = enrol(readings, wanted.traits(), table)
     if not len(enrolment.profiles):
         raise RffiError(f"no device has {LEAST_FRAMES} usable frames in one capture")
-    return enrolment
+    left_out = set(dataset.table["label"].unique()) - set(enrolment.profiles["label"])
+    return replace(enrolment, too_few_frames=sorted(left_out))

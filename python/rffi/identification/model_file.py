@@ -131,7 +131,7 @@ def _profiles(content: dict[str, Any], wanted: FeatureSet) -> NDArray:
     profiles = np.zeros(len(texts(content, "label")), profile_dtype(wanted.traits()))
     for name in TEXT_FIELDS:
         profiles[name] = texts(content, name, len(profiles))
-    profiles["address"] = [text and parse_address(text) for text in profiles["address"]]
+    profiles["address"] = [" ".join(map(parse_address, a.split())) for a in profiles["address"]]
     for name, (_, least, most) in _NUMBER_FIELDS.items():
         values = numbers(content, name, (profiles[name].size,), least, most)
         profiles[name] = values.reshape(profiles[name].shape)

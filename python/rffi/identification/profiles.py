@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rffi.features.traits import Floats, Trait, readings_dtype, spans_of
 
 TEXT_FIELDS = ("label", "address", "capture_id")
+"""`address` holds each address that the radio used, with spaces between."""
 
 
 def profile_dtype(traits: Sequence[Trait]) -> np.dtype:
@@ -26,6 +27,12 @@ def profile_dtype(traits: Sequence[Trait]) -> np.dtype:
             ("lagged_products", float, ((widths**2).sum(),)),
         ]
     )
+
+
+def addresses_and_labels(profiles: NDArray) -> list[tuple[str, str]]:
+    """Each pair once. A radio may have several addresses or none, and radios may share one."""
+    named = profiles[["address", "label"]].tolist()
+    return list(dict.fromkeys((each, label) for used, label in named for each in used.split()))
 
 
 def matrices(flat: Floats, traits: Sequence[Trait]) -> list[Floats]:

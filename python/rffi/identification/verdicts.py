@@ -43,7 +43,7 @@ class Referee:
         owned = defaultdict(list)
         profiles = gallery.profiles
         for profile in np.argsort(-profiles["frame_count"], kind="stable").tolist():
-            for claim in {profiles["label"][profile], profiles["address"][profile]} - {""}:
+            for claim in {profiles["label"][profile], *profiles["address"][profile].split()}:
                 owned[claim].append(profile)
         width = min(max(map(len, owned.values())), _PROFILES_PER_CLAIM)
         self._claims = pd.Index(list(owned), object)

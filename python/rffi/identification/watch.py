@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rffi.address import is_address
 from rffi.dataset.writer import format_header, format_rows
 from rffi.identification.alerts import REPEAT_AFTER_S
 from rffi.identification.evil_twins import TwinMonitor
@@ -16,6 +17,7 @@ from rffi.identification.incidents import Incidents
 from rffi.identification.live import LIVE_COLUMNS, Findings, LiveIdentifier
 from rffi.identification.messages import Alert, Notice, alerts_and_notices
 from rffi.identification.model import Model
+from rffi.identification.profiles import addresses_and_labels
 from rffi.identification.verdicts import VERDICTS
 from rffi.output_file import OutputFile
 
@@ -57,10 +59,10 @@ class Watch:
         self._alert_file: OutputFile | None = None
         self._defer: Defer = _at_once
         self._on_alert, self._on_notice = on_alert or print_sentence, on_notice
-        self._names = {
-            label: (names or {}).get(address) or (label if label != address else "")
-            for label, address in model.profiles[["label", "address"]].tolist()
-        }
+        self._names = {label: label for label in model.labels if not is_address(label)}
+        for address, label in addresses_and_labels(model.profiles):
+            if name := (names or {}).get(address):
+                self._names[label] = name
         self._counters = dict.fromkeys((*VERDICTS, "alerts"), 0)
 
     def counters(self) -> dict[str, int]:
@@ -104,9 +106,8 @@ class Watch:
 
     def _described(self, alert: Alert, rows: Mapping[str, NDArray]) -> Alert:
         heard_hz = rows["frequency_hz"][rows["sample_index"] == alert.sample_index]
-        return replace(
-            alert, name=self._names[alert.label], frequency_hz=float([*heard_hz, np.nan][0])
-        )
+        name = self._names.get(alert.label, "")
+        return replace(alert, name=name, frequency_hz=float([*heard_hz, np.nan][0]))
 
     def _write(self, file: OutputFile, data: bytes) -> None:
         self._defer(partial(file.write, data), len(data))

@@ -14,11 +14,14 @@ from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.monitor.options import MonitorOptions
 from gnuradio.rffi.network_sink import NetworkSink
 from rffi.dataset.roster import read_roster
+from rffi.errors import RffiError
 from rffi.identification import Watch, load_model
 from rffi.identification.messages import Alert, Notice
+from rffi.identification.profiles import addresses_and_labels
 from rffi.monitoring.alert_command import AlertCommand
 from rffi.monitoring.survey import MOST_ADDRESSES, Survey
 from rffi.monitoring.thinning import Thinning
+from rffi.words import printable, some
 
 REMIND_AFTER_S = 3600.0
 _WARNINGS = ("undecided_frames", "unguarded", "shared_ssid")
@@ -37,8 +40,16 @@ class Monitor:
         self.watch = None
         if self.model:
             self._enrolled = pd.Index(self.model.addresses, object)
-            profiles = self.model.profiles[["address", "label"]].tolist()
-            self._names = {a: label for a, label in profiles if a and label != a} | self._names
+            enrolled = addresses_and_labels(self.model.profiles)
+            if unguarded := sorted(set(self.model.labels) - {label for _, label in enrolled}):
+                problem = (
+                    f"{options.model}: no address is known for {printable(some(unguarded))}; give "
+                    "each its own with: rffi_classify model MODEL --rename DEVICE ADDRESS"
+                )
+                if not enrolled:
+                    raise RffiError(problem)
+                _log.warning("%s", problem)
+            self._names = {a: label for a, label in enrolled if label != a} | self._names
             self.watch = Watch(
                 self.model,
                 on_alert=self._on_alert,
