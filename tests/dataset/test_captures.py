@@ -10,8 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import rffi
+from air import noisy
 from captures import A, B, capture, device_files, integers, record_scene, row_count
 from dataset_files import load_quietly, noise, published_table, write_capture
+from rffi.cli.simulate import main as simulate
 from rffi.dataset.folder import DatasetFolder, RowCounts
 from rffi.dataset.roster import read_roster
 from rffi.errors import RffiError
@@ -139,6 +141,35 @@ def test_a_converted_recording_is_the_same_capture():
     record_scene("air.cf32", [A, B] * 10, level=0.02, seed=1)
     capture("--input air.cf32 --output data")
     assert row_count("data") == len(rffi.load_dataset("data")) == 40
+
+
+def test_80211b_frames_are_known_by_their_measurements():
+    simulate(["recording", "made.cf32", "--devices", "1", "--frames", "6", "--rate", "11"])
+    samples, rng = np.fromfile("made.cf32", np.complex64), np.random.default_rng(0)
+
+    def rows_of(folder):
+        return len(pd.read_csv(next(Path(folder).glob("*_dsss.csv"))))
+
+    def loaded(*folders):
+        table = load_quietly(list(folders), "whole-frame", keep_dsss=True).table
+        return len(table), table["capture_id"].nunique()
+
+    samples[100:].tofile("cut.cf32")
+    integers(samples, np.int8).tofile("coarse.cs8")
+    for name in ("made.cf32", "coarse.cs8", "cut.cf32"):
+        capture(f"--input {name} --output data")
+        capture(f"--input {name} --output only-{name}")
+        # After a cut, the receiver may lock on to a frame elsewhere, and then measures it anew.
+        allowed = (6, 7) if name == "cut.cf32" else (6,)
+        frames, captures = loaded("only-made.cf32", f"only-{name}")
+        assert frames in allowed and captures == 1 and rows_of("data") in allowed
+
+    # A recorder that is triggered by a test frame has the same bytes at the same sample each time.
+    for take in (1, 2):
+        turned = samples * np.exp(1e-4j * take * np.arange(len(samples)))
+        noisy(rng, turned, 40).tofile("take.cf32")
+        capture("--input take.cf32 --output takes")
+    assert rows_of("takes") == loaded("takes")[0] == 12
 
 
 def test_a_file_without_capture_ids_is_known_by_its_content(tmp_path, monkeypatch):

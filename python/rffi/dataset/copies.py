@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from rffi.dataset.columns import CAPTURE_ID_LENGTH, NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
-from rffi.dataset.likeness import copy_distance, unit_power
+from rffi.dataset.likeness import MARK_COLUMNS, copy_distance, measured_distance, unit_power
 
 LANDMARK_COUNT = 16
 _LANDMARK_SAMPLES = slice(21, None, 37)
 _SAMPLE_TOLERANCE = 3e-4  # of all landmarks' magnitude: 66 dB down, far below any radio's noise
 _FEATURE_TOLERANCE = 1e-5  # of a column's typical size
+_MEASURED_TOLERANCE = 0.01  # of a measurement's typical error
 _SORTS = 6
 
 
@@ -33,7 +34,14 @@ def first_occurrences(dataset: Dataset) -> NDArray[np.intp]:
     is_dsss = (dataset.table["format"] == NO_PREAMBLE_FORMAT).to_numpy(bool)
     device = pd.factorize(dataset.table["label"])[0]
     if not is_dsss.all():
-        _link_alike(first, dataset, device, np.flatnonzero(~is_dsss))
+        rows = np.flatnonzero(~is_dsss)
+        _link_alike(first, device, rows, *_marks(dataset, rows))
+    if is_dsss.any():
+        measured = _measured(dataset.table, slice(None))
+        if len(rows := np.flatnonzero(is_dsss & np.isfinite(measured).all(axis=1))):
+            marks, errors = np.hsplit(measured, 2)
+            tolerances = _MEASURED_TOLERANCE * np.median(errors[rows], axis=0)
+            _link_alike(first, device, rows, marks, tolerances)
     earlier, later = _converted_pairs(dataset, device, is_dsss)
     np.minimum.at(first, later, earlier)
     while (first != first[first]).any():
@@ -109,18 +117,23 @@ def without_copies(dataset: Dataset) -> Dataset:
     return replace(dataset, table=table).without(is_copy, "other rows have the same frames")
 
 
-def _link_alike(first: NDArray, dataset: Dataset, device: NDArray, distinct: NDArray) -> None:
+def _marks(dataset: Dataset, rows: NDArray) -> tuple[NDArray, NDArray]:
+    """What these OFDM frames are known by, and how far a copy's marks may be off."""
+    if not np.isnan(dataset.landmarks[rows, 0]).any():
+        return unit_power(dataset.landmarks), np.full(LANDMARK_COUNT, _SAMPLE_TOLERANCE)
+    marks = np.nan_to_num(next(iter(dataset.features.values())).to_numpy(), posinf=0, neginf=0)
+    return marks, _FEATURE_TOLERANCE * np.median(np.abs(marks), axis=0)
+
+
+def _measured(table: pd.DataFrame, rows: NDArray | slice) -> NDArray[np.float32]:
+    return table.iloc[rows].reindex(columns=MARK_COLUMNS).to_numpy(np.float32)
+
+
+def _link_alike(
+    first: NDArray, device: NDArray, distinct: NDArray, marks: NDArray, tolerances: NDArray
+) -> None:
     """Sorting by one mark makes copies neighbours unless a third row falls between them, which
     will not happen under each of several marks."""
-    if np.isnan(dataset.landmarks[distinct, 0]).any():
-        values = next(iter(dataset.features.values())).to_numpy()
-        marks = np.nan_to_num(values, posinf=0, neginf=0)
-        tolerances = _FEATURE_TOLERANCE * np.median(np.abs(marks), axis=0)
-    else:
-        marks, tolerances = (
-            unit_power(dataset.landmarks),
-            np.full(LANDMARK_COUNT, _SAMPLE_TOLERANCE),
-        )
     for mark in marks.T[:_SORTS]:
         order = distinct[np.lexsort((mark[distinct], device[distinct]))]
         near = np.flatnonzero(np.diff(device[order]) == 0)
@@ -150,7 +163,10 @@ def _converted_pairs(
         np.minimum(snr_db[earlier], snr_db[later]),
         same_id,
     )
+    bare = is_dsss[earlier] & is_dsss[later]
+    distance[bare] = measured_distance(
+        _measured(table, earlier[bare]), _measured(table, later[bare])
+    )
     usual = pd.Series(distance).groupby([capture[earlier], capture[later]]).transform("median")
-    copies = usual.to_numpy() < 1
-    copies |= same_id & is_dsss[earlier] & is_dsss[later]
+    copies = (usual.to_numpy() < 1) | (same_id & bare & np.isnan(distance))
     return earlier[copies], later[copies]

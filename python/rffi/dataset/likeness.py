@@ -1,4 +1,4 @@
-"""How alike two frames' samples are, whatever their scale."""
+"""How alike two frames are, whatever their scale."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -6,6 +6,17 @@ from numpy.typing import ArrayLike, NDArray
 _MOST_COPY_DISTANCE = 1.5
 _SURE_COPY_DISTANCE = 0.8
 _EIGHT_BIT_STEP = 1 / 128
+
+MEASURED_MARKS = {
+    "frame_cfo_hz": "frame_cfo_error_hz",
+    "clock_ppm": "clock_error_ppm",
+    **{
+        f"frame_transient_{knot}_hz": f"frame_transient_{knot}_error_hz"
+        for knot in (16, 48, 80, 120, 160)
+    },
+}
+"""An 802.11b row has no samples, so it is known by these columns, each with its error."""
+MARK_COLUMNS = [*MEASURED_MARKS, *MEASURED_MARKS.values()]
 
 
 def unit_power(samples: NDArray) -> NDArray:
@@ -28,6 +39,17 @@ def copy_distance(
     noise = np.maximum(10 ** (-np.asarray(lower_snr_db) / 10), rounding)
     allowance = np.where(same_capture | (rounding > 0), _MOST_COPY_DISTANCE, _SURE_COPY_DISTANCE)
     return difference / noise / allowance
+
+
+def measured_distance(first: NDArray, second: NDArray) -> NDArray:
+    """The same for pairs of rows that hold `MARK_COLUMNS`.
+
+    Two frames of one radio lie 2 apart by their noise alone. NaN without measurements.
+    """
+    (values, errors), (others, other_errors) = np.hsplit(first, 2), np.hsplit(second, 2)
+    with np.errstate(all="ignore"):
+        squares = ((values - others) / np.maximum(errors, other_errors)) ** 2
+        return np.nansum(squares, axis=1) / np.sum(~np.isnan(squares), axis=1)
 
 
 def _rounding_noise(values: NDArray) -> NDArray:

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.dataset.columns import CAPTURE_ID_LENGTH
-from rffi.dataset.likeness import copy_distance
+from rffi.dataset.likeness import MARK_COLUMNS, copy_distance, measured_distance
 
 _READ_BUFFER_BYTES = 1 << 20
 _CAPTURE_ID = re.compile(rb"c[0-9a-f]{%d}" % (CAPTURE_ID_LENGTH - 1))
+_MOST_MEASURED_DISTANCE = 0.5  # A copy that passes is left out by loading; a lost row stays lost.
 _OTHER_CAPTURES_TRIED = 4  # Triggered recordings all have a frame at the same sample.
 
 
@@ -55,8 +56,8 @@ class StoredRows:
     def cancel(self, line: bytes) -> bool:
         """Whether this row is stored already. Each stored row cancels one: a recording may loop.
 
-        The same samples are a replay, wherever it starts. Other samples at the same place are one
-        too, if they were only rescaled or rounded.
+        The same samples, or for 802.11b the same measurements, are a replay wherever it starts.
+        Others at the same place are one too, if the samples were only rescaled or rounded.
         """
         same, in_capture, in_any = (
             lookup.unused(key, self._cancelled)
@@ -64,18 +65,22 @@ class StoredRows:
         )
         near = chain(in_capture, islice(in_any, _OTHER_CAPTURES_TRIED))
         converted = (at for at in near if _is_converted(self.row(at), self._cells(line)))
-        position = next(chain(same, converted) if "preamble" in self._headings else converted, None)
+        position = next(chain(same, converted), None)
         if position is not None:
             self._cancelled[position] = 1
         return position is not None
 
     def _keys(self, line: bytes) -> _Keys | None:
         """None for a line that is no row."""
-        place, samples_key = self._headings.index("sample_index"), 0
+        place = self._headings.index("sample_index")
         if "preamble" in self._headings:
             end = line.find(b"]")
             samples_key, line = hash(line[max(end - 128, line.find(b"[")) : end]), line[end:]
             place -= self._headings.index("preamble")
+        else:
+            cells = self._cells(line.replace(b"\r", b""))
+            marks = cells.get("snr_db"), cells.get("frame_cfo_hz")
+            samples_key = hash(marks if cells.get("frame_cfo_error_hz") else line)
         with suppress(IndexError):
             cell = line.split(b",", place + 1)[place].removesuffix(b".0")
             if cell.isdigit() or line.startswith(b"]"):
@@ -105,9 +110,13 @@ class _Lookup:
 
 def _is_converted(*rows: dict[str, str]) -> bool:
     same_capture = rows[0].get("capture_id") == rows[1]["capture_id"]
-    if "preamble" not in rows[0]:
-        return same_capture
     try:
+        if "preamble" not in rows[0]:
+            marks = np.array(
+                [[[row[name] or "nan" for name in MARK_COLUMNS]] for row in rows], float
+            )
+            distance = measured_distance(*marks)[0]
+            return bool(same_capture if np.isnan(distance) else distance < _MOST_MEASURED_DISTANCE)
         first, second = (
             np.array([row["preamble"][1:-1].split()], complex).view(float) for row in rows
         )
