@@ -9,6 +9,7 @@ import pytest
 import scipy.signal
 
 from captures import A, B, C, capture, column, preamble, rows, scene, table, write_sigmf
+from gnuradio.rffi.inputs.recordings.labels import Labels, LabelSpan
 from rffi.cli.simulate import main as simulate
 
 SAMPLES, STARTS = scene([A] * 4)
@@ -17,6 +18,9 @@ SAMPLES, STARTS = scene([A] * 4)
 def placed(samples, rate_hz, offset_hz=0.0, bandwidth_hz=20e6):
     fast = scipy.signal.resample(samples, round(len(samples) * rate_hz / bandwidth_hz))
     return (fast * np.exp(2j * np.pi * offset_hz / rate_hz * np.arange(len(fast)))).astype("c8")
+
+
+THREE_CHANNELS = sum(placed(SAMPLES, 80e6, offset_hz) for offset_hz in (-20e6, 5e6, 30e6))
 
 
 def test_three_channels_fill_one_folder():
@@ -82,8 +86,9 @@ def test_narrow_channels_keep_their_units(bandwidth_hz, rate_hz):
         (1j * SAMPLES.conj(), "", "I and Q are swapped"),
         (placed(SAMPLES, 40e6, 5e6), "--sample-rate 40e6 --center-frequency 2432e6", "5 MHz above"),
         (placed(SAMPLES, 40e6, -7e6).conj(), "--sample-rate 40e6 --channel 6", "7 MHz below"),
+        (THREE_CHANNELS, "--sample-rate 80e6 --center-frequency 2432e6", "with --channel"),
     ],
-    ids=["faster", "slower", "narrow", "swapped", "off_centre", "swapped_and_off_centre"],
+    ids=["faster", "slower", "narrow", "swapped", "off_centre", "swapped_and_off_centre", "three"],
 )
 def test_the_summary_names_the_cause_and_options_that_mend_it(samples, options, cause, capsys):
     samples.tofile("air.cf32")
@@ -104,3 +109,19 @@ def test_swapped_802_11b_does_not_pass_for_sound(rate, capsys):
         assert ("I and Q are swapped" in capsys.readouterr().out) == (folder == "wrong")
         flaws = [row["flaws"] for path in Path(folder).glob("*.csv") for row in table(path)]
         assert flaws == ([""] * 8 if options else ["mirrored"] * 8 * (rate == "1"))
+
+
+def test_a_sink_that_asks_while_another_looks_up_gets_the_label_too():
+    def ask():
+        return labels.at(np.array([5]), np.array([2437e6]))[0]
+
+    class Interrupted(LabelSpan):
+        @property
+        def label(self):
+            if not answers:
+                answers.append(None)
+                answers[0] = ask()
+            return "top"
+
+    labels, answers = Labels([Interrupted(0, 10, "")], 0), []
+    assert [ask(), *answers] == ["top", "top"]

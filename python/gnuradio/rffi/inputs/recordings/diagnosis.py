@@ -26,6 +26,7 @@ _OCCUPIED_SHARE = 0.83
 _GRID_HZ = 0.5e6
 """Channels and the usual tunings lie this far apart."""
 _SEGMENT_SAMPLES = 256
+_MOST_BANDS = 3
 
 
 class _Guess(NamedTuple):
@@ -43,7 +44,11 @@ def diagnose(
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
     if len(samples) < 2 * _SEGMENT_SAMPLES or _is_steady(samples):
         return None
-    guesses = _guesses(*_occupied_band(samples), rate_hz, given.bandwidth_hz)
+    guesses = (
+        guess
+        for center, width in _occupied_bands(samples)
+        for guess in _guesses(center, width, rate_hz, given.bandwidth_hz)
+    )
     guess = next((guess for guess in guesses if _decoded_count(samples, guess)), None)
     if guess:  # 802.11b at 1 Mb/s decodes in a mirror too.
         mirrored = guess._replace(offset_hz=-guess.offset_hz, swap_iq=not guess.swap_iq)
@@ -63,8 +68,8 @@ def _is_steady(samples: NDArray[np.complex64]) -> bool:
     return bool(powers.max() <= 2.5 * powers.min())
 
 
-def _occupied_band(samples: NDArray[np.complex64]) -> tuple[float, float]:
-    """The centre and width of the strongest signal, as shares of the sample rate."""
+def _occupied_bands(samples: NDArray[np.complex64]) -> Iterator[tuple[float, float]]:
+    """The centres and widths of the strongest signals, as shares of the sample rate."""
     pieces = samples[: len(samples) // _SEGMENT_SAMPLES * _SEGMENT_SAMPLES].astype(complex)
     pieces = (pieces - pieces.mean()).reshape(-1, _SEGMENT_SAMPLES)
     power = np.abs(np.fft.fft(pieces * np.hanning(_SEGMENT_SAMPLES))) ** 2
@@ -73,11 +78,12 @@ def _occupied_band(samples: NDArray[np.complex64]) -> tuple[float, float]:
     # Around the strongest part, as far as gaps that are wider than a fade or a DC notch.
     strong = np.flatnonzero(smooth >= np.median(smooth[smooth >= smooth.mean()]) / 5)
     bands = np.split(strong, np.flatnonzero(np.diff(strong) > 4) + 1)
-    band = max(bands, key=lambda bins: power[bins].sum())
-    if len(strong) > _SEGMENT_SAMPLES * 0.6:  # Only one channel fits, however it fades.
-        band = strong
-    lowest, highest = band[0] / _SEGMENT_SAMPLES, band[-1] / _SEGMENT_SAMPLES
-    return (lowest + highest) / 2 - 0.5, max(highest - lowest, 1 / _SEGMENT_SAMPLES)
+    strongest = sorted(bands, key=lambda bins: -power[bins].sum())[:_MOST_BANDS]
+    if len(strong) > _SEGMENT_SAMPLES * 0.6 and len(bands) > 1:  # It may be one that fades.
+        strongest.insert(0, strong)
+    for band in strongest:
+        lowest, highest = band[0] / _SEGMENT_SAMPLES, band[-1] / _SEGMENT_SAMPLES
+        yield (lowest + highest) / 2 - 0.5, max(highest - lowest, 1 / _SEGMENT_SAMPLES)
 
 
 def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -> Iterator[_Guess]:

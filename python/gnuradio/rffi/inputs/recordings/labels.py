@@ -43,9 +43,10 @@ class Labels:
 
     def _between_edges(self, frequency_hz: float) -> NDArray[np.object_]:
         if frequency_hz not in self._by_frequency:
-            labels = self._by_frequency[frequency_hz] = np.full(len(self._edges) + 1, "", object)
+            labels = np.full(len(self._edges) + 1, "", object)
             for span in self._spans:
                 if not frequency_hz or span.lowest_hz <= frequency_hz <= span.highest_hz:
                     first, end = np.searchsorted(self._edges, [span.first, span.end], "right")
                     labels[first:end] = span.label
+            self._by_frequency[frequency_hz] = labels  # Only now: the sinks' threads share it.
         return self._by_frequency[frequency_hz]
