@@ -133,18 +133,23 @@ def test_doubles_and_twelve_bits():
         PAIRS,
         PAIRS.T,
         WORDS.reshape(-1, 2),
+        WORDS,
     ],
-    ids=["big_doubles", "row", "antennas", "pairs", "two_rows", "words"],
+    ids=["big_doubles", "row", "antennas", "pairs", "two_rows", "words", "in_turn"],
 )
 def test_arrays(array):
     np.save("air.npy", array)
     check_frames(captured("air.npy"))
     scipy.io.savemat("air.mat", {"rx": array, "gain": 3, "note": "lab"}, do_compression=True)
     check_frames(captured("air.mat"))
+    np.savez("air.npz", array, gain=3)
+    check_frames(captured("air.npz"))
 
 
-def test_a_mat_file_with_parts_rate_and_centre():
-    scipy.io.savemat("air.mat", {"I": PAIRS[:, 0], "Q": PAIRS[:, 1], "Fs": 20e6, "fc": 2412e6})
+@pytest.mark.parametrize("in_structure", [False, True])
+def test_a_mat_file_with_parts_rate_and_centre(in_structure):
+    variables = {"I": PAIRS[:, 0], "Q": PAIRS[:, 1], "Fs": 20e6, "fc": 2412e6}
+    scipy.io.savemat("air.mat", {"rx": variables} if in_structure else variables)
     check_frames(found := captured("air.mat"))
     check_place(found[0], 2412e6, 0)
 

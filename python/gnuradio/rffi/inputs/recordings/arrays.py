@@ -1,6 +1,7 @@
 """NumPy and MATLAB files, whose samples are complex or come as pairs. Loading runs no code."""
 
 import io
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,10 @@ _NAMES_OF_CENTER = ("fc", "center_frequency", "centerfrequency", "center_freq")
 
 def describe_npy(path: Path, declared: SampleFormat | None) -> Recording:
     array = np.lib.format.open_memmap(path, "r")
-    if not (parts := _parts(array)):
+    if not (parts := _parts(array) or _alternating_parts(array)):
         raise RffiError(
             f"{path}: holds {array.dtype} of shape {array.shape}; a recording is one row or "
-            "column of complex numbers, or two of I and Q"
+            "column of complex numbers or of I and Q in turn, or two of I and Q"
         )
     return _recording(path, "npy", parts)
 
@@ -32,22 +33,39 @@ def describe_mat(path: Path, declared: SampleFormat | None) -> Recording:
 
     if matlab.matfile_version(path)[0] == 2:
         raise RffiError(f"{path}: is in MATLAB's format 7.3; save it with -v7, or as raw samples")
-    variables = {
-        name.lower(): value
-        for name, value in matlab.loadmat(path).items()
-        if isinstance(value, np.ndarray) and value.dtype.kind in "iufc"
-    }
+    return _describe_variables(path, "mat", matlab.loadmat(path, simplify_cells=True))
+
+
+def describe_npz(path: Path, declared: SampleFormat | None) -> Recording:
+    with np.load(path) as archive:
+        return _describe_variables(path, "npz", archive)
+
+
+def _numbers(named: Mapping[str, Any]) -> Iterator[tuple[str, NDArray]]:
+    """The fields of a MATLAB structure come as `structure.field`."""
+    for name, value in named.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{field}", inner) for field, inner in _numbers(value))
+        elif not isinstance(value, list) and np.asarray(value).dtype.kind in "iufc":
+            yield name.lower(), np.asarray(value)
+
+
+def _describe_variables(path: Path, container: str, named: Mapping[str, Any]) -> Recording:
+    variables = dict(_numbers(named))
     long = {name: value for name, value in variables.items() if value.size >= WINDOW_SAMPLES}
-    for i, q in _NAMES_OF_PARTS:
+    owners = {name[: name.rfind(".") + 1] for name in long}
+    for i, q in ((owner + i, owner + q) for owner in owners for i, q in _NAMES_OF_PARTS):
         if i in long and q in long:
             long[f"{i} and {q}"] = np.stack([long.pop(i).ravel(), long.pop(q).ravel()])
     found = {name: parts for name, value in long.items() if (parts := _parts(value))}
+    if not found and len(long) == 1:
+        found = {name: parts for name in long if (parts := _alternating_parts(long[name]))}
     if len(found) != 1:
         raise RffiError(
             f"{path}: needs one vector of complex samples, or one pair of I and Q, and has "
             f"{', '.join(found) or 'none'}"
         )
-    recording = _recording(path, "mat", *found.values())
+    recording = _recording(path, container, *found.values())
     recording.rate_hz = _scalar(variables, _NAMES_OF_RATE)
     recording.segments[0].frequency_hz = _scalar(variables, _NAMES_OF_CENTER)
     return recording
@@ -83,6 +101,11 @@ def _parts(array: NDArray) -> tuple[NDArray, NDArray] | None:
     return None
 
 
+def _alternating_parts(array: NDArray) -> tuple[NDArray, NDArray] | None:
+    is_vector = array.squeeze().ndim == 1 and array.size % 2 == 0
+    return _parts(array.reshape(-1, 2)) if is_vector else None
+
+
 def _recording(path: Path, container: str, parts: tuple[NDArray, NDArray]) -> Recording:
     """Wider integers are no converter's words, but what NumPy makes of any whole number."""
     dtype = parts[0].dtype
@@ -93,5 +116,5 @@ def _recording(path: Path, container: str, parts: tuple[NDArray, NDArray]) -> Re
 
 def _scalar(variables: dict[str, NDArray], names: tuple[str, ...]) -> float:
     """In Hz. A smaller value may be in any unit, and is passed over."""
-    values = [variables[name].real for name in names if name in variables]
+    values = [value.real for name, value in variables.items() if name.split(".")[-1] in names]
     return next((float(v.item()) for v in values if v.size == 1 and 1e6 <= v.item() < 1e12), 0.0)

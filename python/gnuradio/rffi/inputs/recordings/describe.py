@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from gnuradio.rffi.inputs.options import STANDARD_INPUT, InputOptions
-from gnuradio.rffi.inputs.recordings.arrays import describe_mat, describe_npy
+from gnuradio.rffi.inputs.recordings.arrays import describe_mat, describe_npy, describe_npz
 from gnuradio.rffi.inputs.recordings.file_meta import describe_file_meta, header_file_of
 from gnuradio.rffi.inputs.recordings.names import facts_in_name
 from gnuradio.rffi.inputs.recordings.recording import Recording
@@ -19,6 +19,7 @@ _CONTAINERS = {
     r"\.sigmf(-meta|-data|\.gz|\.xz|\.zip)?$": ("SigMF", describe_sigmf),
     r"(?i)\.(wav|rf64)$": ("WAV", describe_wav),
     r"(?i)\.npy$": ("a NumPy array", describe_npy),
+    r"(?i)\.npz$": ("a NumPy archive", describe_npz),
     r"(?i)\.mat$": ("a MATLAB file", describe_mat),
 }
 

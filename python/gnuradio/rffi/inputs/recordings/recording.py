@@ -31,7 +31,7 @@ class Recording:
     path: Path
     """The file that holds the samples."""
     container: str
-    """`raw`, `pipe`, `wav`, `sigmf`, `sigmf_archive`, `npy`, `mat` or `file_meta`."""
+    """`raw`, `pipe`, `wav`, `sigmf`, `sigmf_archive`, `npy`, `npz`, `mat` or `file_meta`."""
     form: SampleFormat
     rate_hz: float = 0.0
     """0 where the file does not say."""
