@@ -1,5 +1,6 @@
 """The Python blocks in flowgraphs of the user's own."""
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -32,6 +33,14 @@ def flowgraph(sink, source=None):
     graph.source = source or blocks.file_source(gr.sizeof_gr_complex, "air.cf32")
     graph.connect(graph.source, rffi.receiver(), sink)
     return graph
+
+
+def test_a_sink_needs_no_variable():
+    record_scene("air.cf32", [A, B])
+    graph = flowgraph(rffi.feature_sink("data"))
+    gc.collect()
+    graph.run()
+    assert row_count("data") == 2
 
 
 @pytest.mark.parametrize("max_items", [4096, 10_000_000])

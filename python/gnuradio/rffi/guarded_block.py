@@ -19,6 +19,7 @@ from rffi.errors import RffiError
 WORK_DONE = -1
 
 _unclaimed_errors: dict[int, tuple[str, Exception]] = {}
+_orphans: list["GuardedBlock"] = []
 
 
 class GuardedBlock(gr.sync_block):
@@ -27,6 +28,9 @@ class GuardedBlock(gr.sync_block):
     The first exception in any of them ends the flowgraph. `raise_error` raises it in the caller's
     thread. If nobody asks, as in a flowgraph from Companion, the program fails when it exits.
     """
+
+    is_awaited = False
+    """A flowgraph is yet to call it, and would crash if it were freed."""
 
     def __init__(self, name: str, in_sig: list[Any] | None, out_sig: Any) -> None:
         super().__init__(name, in_sig, out_sig)
@@ -74,6 +78,16 @@ class GuardedBlock(gr.sync_block):
                 self.error = error
                 _unclaimed_errors[id(error)] = (self.name(), error)
 
+    def to_basic_block(self) -> gr.basic_block:
+        """Connecting calls this. A source's owner holds it anyway, in order to end it."""
+        self.is_awaited = bool(self.in_sig().port_types(1))
+        return super().to_basic_block()
+
+    def __del__(self) -> None:
+        """GNU Radio holds no reference to a Python block, so one without a variable stays here."""
+        if self.is_awaited:
+            _orphans.append(self)
+
     def start(self) -> bool:
         with self.guard():
             self.open()
@@ -97,6 +111,7 @@ class GuardedBlock(gr.sync_block):
         with self.guard():
             self.close()
         self.finish_deferred()
+        self.is_awaited = False
         return True
 
 

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from gnuradio.rffi.rffi_python import receiver
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ WATCH_INTERVAL_S = 0.1
 FRAMES, RFTAP = 0, 1
 """A receiver's outputs."""
 _COUNTERS_OF_THE_INPUT = ("samples", "overflows", "dropped_samples")
+_starting = threading.Lock()
+"""GNU Radio frees addresses and then maps a buffer there. Another start's threads can take them."""
 
 
 class Reception(gr.top_block):
@@ -46,6 +48,7 @@ class Reception(gr.top_block):
             self._inlets += ends
         for block, end in zip(self.receivers, ends, strict=True):
             self.connect((block, output), end)
+        sink.is_awaited = False  # It may be freed with this flowgraph, even if that never runs.
 
     def counters(self) -> Counters:
         """The receivers' together. A jump in a recording's time is a gap, and no overflow."""
@@ -74,7 +77,8 @@ class Reception(gr.top_block):
 
         def run() -> None:  # Not in this thread: `start` never returns if a driver throws in it.
             try:
-                self.start()
+                with nullcontext() if self.input.is_live else _starting:  # A radio may hang.
+                    self.start()
             except RuntimeError as error:
                 errors.append(self._start_error(error))
                 return
