@@ -136,5 +136,14 @@ PHASE_NOISE = Trait(
 
 LEVEL = Trait("level", ("level_db",), "dB", PLACE, jitter=3.0, drift=Size(2.0), spread=Size(4.0))
 CHANNEL = Trait(
-    "channel", (), "", PLACE, jitter=0.1, drift=Size(0.015), spread=Size(0.3), credit=0.3
+    "channel",
+    (),
+    "",
+    PLACE,
+    jitter=0.1,
+    drift=Size(0.015),
+    spread=Size(0.3),
+    jump=Size(0.05),
+    jump_chance=0.2,
+    credit=0.3,
 )
