@@ -66,6 +66,13 @@ def test_new_hardware_is_refused_until_the_old_is_removed(model, fleet):
     assert accuracy(model.without(fleet.address(0)).extended(new).predict(new)) > 0.9
 
 
+def test_nobody_is_advised_to_replace_an_owner_with_its_impostor(model, fleet):
+    preambles = fleet.preambles(13, 90, place=1)
+    preambles[::3] = fleet.preambles(0, 30, place=1)
+    with pytest.raises(RffiError, match=r"two radios sent .* nobody is spoofing$"):
+        model.extended(dataset_of(preambles, [fleet.address(0)] * 90))
+
+
 def test_a_radio_keeps_each_of_its_modes(fleet):
     def in_two_modes(place):
         preambles = fleet.preambles(0, 60, place=place)

@@ -92,6 +92,11 @@ class Model:
         is_new = np.arange(len(both.profiles)) >= len(kept)
         for label in review.other_hardware(model.referee().gallery, is_new, ~is_new):
             name = printable(label)
+            if label in added.two_radios:
+                raise RffiError(
+                    f"{name}: two radios sent these frames at once, and the busier is not the "
+                    "enrolled one; capture again when nobody is spoofing"
+                )
             raise RffiError(
                 f"{name}: these frames are from other hardware than was enrolled under that name. "
                 "To replace the radio, first run: "
