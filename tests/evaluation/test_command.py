@@ -139,7 +139,11 @@ def test_the_cfo_figure_shows_training_and_test_apart(receivers):
 
 @pytest.mark.parametrize(
     ("first_dsss_row", "decisions"),
-    [(39, {"whole-frame": 6 * 8, "placement": 6 * 7}), (0, {"whole-frame": 6 * 8})],
+    [
+        (39, {"whole-frame": 6 * 8, "placement": 6 * 7}),
+        (30, {"whole-frame": 6 * 8}),
+        (0, {"whole-frame": 6 * 8}),
+    ],
 )
 def test_whole_frames_are_the_default_and_802_11b_counts(
     run, places, tmp_path, first_dsss_row, decisions

@@ -51,7 +51,9 @@ def evaluate(options: Namespace) -> None:
         jobs=options.jobs,
     )
     _warn_of_further(experiment.trial.dataset, [dataset, test] if test else [dataset])
-    compared = study.compare(experiment, methods, with_figures=outputs.has_figures)
+    compared = study.compare(
+        experiment, methods, with_figures=outputs.has_figures, are_asked=bool(options.features)
+    )
     _present(replace(compared, remarks=remarks), outputs, options)
 
 

@@ -20,6 +20,11 @@ from rffi.evaluation.scoring import Outcome, Scorer
 from rffi.evaluation.splits import ColumnSplit, Fold, is_in_last_fifth
 from rffi.evaluation.trial import split_trial, transfer_trial
 from rffi.model_settings import Settings
+from rffi.words import counted
+
+
+class NoDecisions(RffiError):
+    """No fold has frames of this method's kind both to train on and to test."""
 
 
 def evaluate(
@@ -119,10 +124,13 @@ class Experiment:
         title = f"{method.name}, {trial.split.name} split"
         outcomes = scorer.run(trial.folds, title, open_set, importances)
         if not any(outcome.is_enrolled.any() for outcome in outcomes):
-            raise RffiError(
-                f"too few rows: no device has {method.frames} test frames in one capture; "
-                "lower --frames or collect more"
+            cause = (
+                f"too few rows: no device has {counted(method.frames, 'test frame')} in one "
+                "capture; lower --frames or collect more"
             )
+            if unusable := np.count_nonzero(~scorer.is_usable):
+                cause += f". {notes.unusable(unusable, method.features_name)}"
+            raise NoDecisions(cause)
         decisions, rows, is_enrolled = self._decisions(outcomes)
         weights = [w for outcome in outcomes if (w := outcome.decisions.importances) is not None]
         return Result(

@@ -1,11 +1,12 @@
 """Whole runs, as `evaluate` and `benchmark` make them: several results on one dataset."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation import notes
-from rffi.evaluation.experiment import Experiment
+from rffi.evaluation.experiment import Experiment, NoDecisions
 from rffi.evaluation.method import Method
 from rffi.evaluation.result import Result
 from rffi.evaluation.splits import ColumnSplit
@@ -40,11 +41,14 @@ class Study:
         return list(dict.fromkeys(said))
 
 
-def compare(experiment: Experiment, methods: Sequence[Method], *, with_figures: bool) -> Study:
-    results = [
-        experiment.result(method, importances=with_figures and method is methods[0])
-        for method in methods
-    ]
+def compare(
+    experiment: Experiment, methods: Sequence[Method], *, with_figures: bool, are_asked: bool = True
+) -> Study:
+    """Unless they `are_asked` for, methods after the first are shown only if the data serves."""
+    results = [experiment.result(methods[0], importances=with_figures)]
+    for method in methods[1:]:
+        with nullcontext() if are_asked else suppress(NoDecisions):
+            results.append(experiment.result(method))
     if isinstance(experiment.trial.split, ColumnSplit):
         results = [replace(result, matrix=experiment.matrix(result.method)) for result in results]
     return Study(results)
