@@ -54,6 +54,14 @@ def test_an_impostor_raises_one_alert(model, fleet, impostor, verdict, owner_fra
     assert ("owner transmits too" in str(alert)) == (owner_frames > 0)
 
 
+def test_alerts_and_notices_name_a_device_that_has_no_address(model, fleet):
+    frames = stream(fleet, [14] * 40 + [3] * 40, [2] * 40 + [3] * 40)
+    frames.table["mac_address"], frames.preambles[40:] = "", np.nan
+    judgement = model.judge(frames)
+    assert f"the label {fleet.address(2)} is being used" in str(judgement.alerts[0])
+    assert f"the frames of {fleet.address(3)} cannot" in str(judgement.notices[-1])
+
+
 def test_an_alert_is_repeated_each_minute(model, fleet):
     frames = stream(fleet, [4] * 150, [2] * 150)
     frames.table["time_s"] *= 1000

@@ -72,7 +72,7 @@ class SpoofMonitor:
             strict=True,
         ):
             if is_undecided:
-                said += self._count_undecided(key, time_s, frames["mac_address"][row])
+                said += self._count_undecided(key, time_s, frames[row])
                 continue
             if key in self._undecided:
                 self._undecided[key] = max(self._undecided[key] - 1, 0)
@@ -95,17 +95,17 @@ class SpoofMonitor:
         self._crystals.hear(frames[heard:])
         return said, foreign
 
-    def _count_undecided(self, key: tuple, time_s: float, address: str) -> list[Notice]:
+    def _count_undecided(self, key: tuple, time_s: float, frame: np.void) -> list[Notice]:
         self._undecided[key] = count = min(self._undecided.get(key, 0) + 1, _UNDECIDED_FRAMES)
         since_s = abs(time_s - self._noticed_at_s.get(key, np.inf))
         if count < _UNDECIDED_FRAMES or since_s < _UNDECIDED_REPEAT_S:
             return []
         self._noticed_at_s[key] = time_s
         text = (
-            f"the frames of {address} cannot be checked: they are flawed, too weak, or 802.11b for "
-            "a model of preambles; another radio could be sending them"
+            f"the frames of {frame['label']} cannot be checked: they are flawed, too weak, or "
+            "802.11b for a model of preambles; another radio could be sending them"
         )
-        return [Notice("undecided_frames", text, address)]
+        return [Notice("undecided_frames", text, frame["mac_address"])]
 
     def _is_due(self, key: tuple, disruptive: bool, frame: NDArray, is_suspect: bool) -> bool:
         """Takes the frame into the suspicion, and says whether that is now to be tried."""

@@ -72,10 +72,11 @@ class Alert:
                 f"{known_as or self.label}, and is another radio"
             )
         else:
-            name = f" ({known_as})" if known_as else ""
+            name = f" ({known_as})" if known_as and self.mac_address else ""
+            taken = self.mac_address + name or f"the label {self.label}"
             other = f"the radio enrolled as {self.best_match}" if self.best_match else ""
             owner = ", while its owner transmits too" if self.owner_frames else ""
-            what = f"{self.mac_address}{name} is being used by {other or 'another radio'}{owner}"
+            what = f"{taken} is being used by {other or 'another radio'}{owner}"
         also = f" It has also taken {some(self.also)}." if self.also else ""
         frames = counted(self.foreign_frames, "frame")
         frames += f" ({', '.join(self.frame_types)})" if self.frame_types else ""
