@@ -100,6 +100,15 @@ def test_the_summary_names_the_cause_and_options_that_mend_it(samples, options, 
     assert len(rows("data")) == 4
 
 
+def test_802_11b_in_echoes_gives_rows_on_its_own_channel_only():
+    simulate(["recording", "made.cf32", "--devices", "20", "--frames", "1", "--rate", "1", "2"])
+    placed(np.fromfile("made.cf32", np.complex64), 60e6).tofile("air.cf32")
+    tuning = "--sample-rate 60e6 --center-frequency 2437e6 --channel 3 4 5 6 9"
+    capture(f"--input air.cf32 --output data {tuning}")
+    found = [row for path in Path("data").glob("*.csv") for row in table(path)]
+    assert column(found, "frequency_hz", float) == [2437e6] * 20
+
+
 @pytest.mark.parametrize("rate", ["1", "11"])
 def test_swapped_802_11b_does_not_pass_for_sound(rate, capsys):
     simulate(f"recording made.cf32 --devices 4 --frames 2 --rate {rate}".split())

@@ -180,6 +180,15 @@ chip_response chip_response::conjugate() const {
     return result;
 }
 
+bool chip_response::lies_at_band_edge() const {
+    // From one half chip to the next, a narrow band past 5.5 MHz turns by over a right angle.
+    constexpr float least_coherence = 0.75f;
+    complex turn = 0;
+    for (int k = 1; k < half_taps; ++k)
+        turn += half_chip(k) * std::conj(half_chip(k - 1));
+    return turn.real() < 0 && std::abs(turn) > least_coherence * energy();
+}
+
 void chip_response::carry(planar chips, int first_chip, int count, half_chips& out) const {
     for (int half = 0; half < 2; ++half) {
         std::array<complex, channel_taps> reversed;
@@ -205,10 +214,12 @@ channel estimate_channel(half_chips& received, planar chips) {
 }
 
 bool is_off_channel(half_chips& received, planar chips, const channel& estimate) {
-    // Echoes mimic such a shift to no better than 15 dB. Chance gains a few times the noise.
-    constexpr float most_snr = 60, least_gain = 16;
+    // Echoes mimic such a shift to no better than 20 dB. Chance gains a few times the noise.
+    constexpr float most_snr = 150, least_gain = 16;
     // A shift mimics an echo beyond the response's taps too, but only in part.
     constexpr float least_share = 0.7f;
+    if (estimate.response.lies_at_band_edge())
+        return true;
     if (estimate.snr() > most_snr)
         return false;
     const auto equations = make_equations<barker_chips>(received, chips);

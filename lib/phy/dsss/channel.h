@@ -25,6 +25,8 @@ struct chip_response {
     //! In chips after tap 0: the mean delay, and the earliest path within 8 dB of the strongest.
     float mean_delay() const;
     float first_path() const;
+    //! As the skirt of a burst does that is two or three Wi-Fi channels away.
+    bool lies_at_band_edge() const;
 
     //! The derivative by time in chips.
     chip_response slope() const;
