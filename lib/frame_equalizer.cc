@@ -3,6 +3,7 @@
 
 #include "phy/framer.h"
 #include "streams.h"
+#include "tag_number.h"
 
 #include <atomic>
 
@@ -10,14 +11,6 @@ namespace gr::rffi {
 namespace {
 
 constexpr int burst_room = sizeof(phy::received_burst);
-
-//! Nothing unless the value is a finite number, and not negative.
-std::optional<double> tag_number(const pmt::pmt_t& value) {
-    const double number = pmt::is_uint64(value)                           ? pmt::to_uint64(value)
-                          : pmt::is_real(value) || pmt::is_integer(value) ? pmt::to_double(value)
-                                                                          : NAN;
-    return std::isfinite(number) && number >= 0 ? std::optional(number) : std::nullopt;
-}
 
 class frame_equalizer_impl : public frame_equalizer {
 public:

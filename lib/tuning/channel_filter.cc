@@ -2,6 +2,7 @@
 #include <gnuradio/rffi/channel_filter.h>
 
 #include "downconverter.h"
+#include "tag_number.h"
 
 #include <algorithm>
 #include <cmath>
@@ -45,11 +46,13 @@ public:
         std::stable_sort(tags.begin(), tags.end(), tag_t::offset_compare);
         for (const tag_t& tag : tags) {
             convert_up_to(tag.offset - nitems_read(0));
-            if (!pmt::eq(tag.key, d_frequency_key)) {
+            const auto center_hz =
+                pmt::eq(tag.key, d_frequency_key) ? tag_number(tag.value) : std::nullopt;
+            if (!center_hz) { // The receiver warns of a malformed one.
                 const int position = produced + d_converter.outputs_pending();
                 add_item_tag(0, nitems_written(0) + position, tag.key, tag.value, tag.srcid);
-            } else if (pmt::is_real(tag.value)) {
-                d_center_hz = pmt::to_double(tag.value);
+            } else if (*center_hz) {
+                d_center_hz = *center_hz;
                 d_is_tuned = false;
             }
         }

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pmt
 import pytest
 
 from air import shifted
@@ -18,6 +19,7 @@ from captures import (
     record_scene,
     records,
     row_count,
+    rows,
     scene,
     start,
     wait_until,
@@ -41,6 +43,19 @@ def test_a_sink_needs_no_variable():
     gc.collect()
     graph.run()
     assert row_count("data") == 2
+
+
+def test_the_tuner_follows_a_whole_number_and_passes_over_a_malformed_frequency():
+    values = [pmt.from_long(2462_000_000), pmt.from_double(np.nan)]
+    tags = [
+        gr.python_to_tag({"offset": offset, "key": pmt.intern("rx_freq"), "value": value})
+        for offset, value in enumerate(values)
+    ]
+    source = blocks.vector_source_c(scene([A, B])[0], tags=tags)
+    graph = gr.top_block()
+    graph.connect(source, rffi.tuner(20e6, 2412e6), rffi.receiver(), rffi.feature_sink("data"))
+    graph.run()
+    assert [float(row["frequency_hz"]) for row in rows("data")] == [2462e6] * 2
 
 
 @pytest.mark.parametrize("max_items", [4096, 10_000_000])
