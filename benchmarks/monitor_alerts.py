@@ -90,7 +90,7 @@ def grouping_f1(folder: Path, seed: int, rate: str) -> float:
 
 def main() -> None:
     shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for seed in map(int, sys.argv[1:] or range(101, 106)):
+    for seed in map(int, sys.argv[1:] or range(301, 306)):
         with TemporaryDirectory() as name:
             for modulation, rate in RATES.items():
                 for case, value in attacks(Path(name), seed, rate):

@@ -26,7 +26,7 @@ _NAMING_FRAMES = 8  # an alert names a radio on the evidence that a verdict on s
 _MOST_FRAMES_BETWEEN_TRIALS = 128
 # Suspects and odds that an alert takes: for any frames, and for those that throw a station off.
 _FIRST_TRIAL = (5, 3)
-_ALERT_LOG_ODDS = np.log([400, 150])
+_ALERT_LOG_ODDS = np.log([400, 100])
 
 _UNDECIDED_FRAMES = 32
 _UNDECIDED_REPEAT_S = 3600.0
