@@ -1,6 +1,6 @@
 """The accuracy of verdicts, with default settings. Nothing was tuned on the seeds used here.
 
-Arguments name the tables wanted: real, fleet, situations, impostors, day, dsss, simple.
+Arguments name the tables wanted, which are the functions below.
 """
 
 import sys
@@ -24,10 +24,12 @@ from situations import (  # noqa: E402
     ROLES,
     SITUATIONS,
     Situation,
+    from_one_recording,
     real_recordings,
     real_verdicts,
 )
 
+OUTSIDE_DATA = ROOT.parent / "shared" / "data"
 SEEDS = range(4001, 4006)
 DEVICES, STRANGERS = 123, 30
 SETS = ("whole-frame", "hardware")
@@ -45,7 +47,7 @@ def accused(judgement: Judgement) -> set[str]:
 def real() -> Rows:
     """Own frames `match` | In its worst trial | Right best match | Left out: `unknown` | Under
     another's address: `match` | Alerts"""
-    recordings = real_recordings(ROOT.parent / "shared" / "data")
+    recordings = real_recordings(OUTSIDE_DATA)
     for features in SETS:
         verdicts, alerts = real_verdicts(recordings, features)
         for label, of_radio in verdicts.groupby("label"):
@@ -62,6 +64,15 @@ def real() -> Rows:
                     sum(alert.mac_address == label for alert in alerts),
                 ],
             )
+
+
+def access_point() -> Rows:
+    """`match` across cable and air | From the worst recording | Alerts"""
+    recordings = real_recordings(OUTSIDE_DATA)
+    for features in SETS:
+        _, verdicts, alerts = zip(*from_one_recording(recordings, features), strict=True)
+        matched = [share(each[each["other_medium"]], "match") for each in verdicts]
+        yield f"`{features}`", [np.mean(matched), min(matched), sum(map(len, alerts))]
 
 
 def fleet() -> Rows:
@@ -195,6 +206,8 @@ def print_table(name: str, header: str, rows: Rows) -> None:
 
 
 if __name__ == "__main__":
-    tables = {f.__name__: f for f in (real, fleet, situations, impostors, day, dsss, simple)}
+    tables = {
+        f.__name__: f for f in (real, access_point, fleet, situations, impostors, day, dsss, simple)
+    }
     for wanted in sys.argv[1:] or tables:
         print_table(wanted, tables[wanted].__doc__ or "", tables[wanted]())

@@ -100,3 +100,17 @@ def real_verdicts(dataset, features):
             alerts += judgement.alerts
         parts += [pd.concat(found[role]).assign(trial=trial, role=role) for role in ROLES]
     return pd.concat(parts, ignore_index=True), alerts
+
+
+def from_one_recording(dataset, features):
+    """The access point, enrolled from each recording in turn: model, verdicts on the rest, alerts.
+
+    `other_medium` marks the verdicts that cross between cable and air.
+    """
+    own = dataset.select(dataset.table["label"] == ACCESS_POINT)
+    for capture_id in own.table["capture_id"].unique():
+        is_enrolled = own.table["capture_id"] == capture_id
+        model = rffi.train(own.select(is_enrolled), features)
+        judgement = model.judge(own.select(~is_enrolled))
+        crosses = ~judgement.predictions["capture_id"].str.match(capture_id.split("_")[0])
+        yield model, judgement.predictions.assign(other_medium=crosses), judgement.alerts

@@ -5,7 +5,7 @@ import pytest
 import rffi
 from fleets import accuracy, share
 from rffi.features.hardware import RADIO_COLUMNS, TRANSIENT_COLUMNS
-from situations import ACCESS_POINT, ROLES, real_recordings, real_verdicts
+from situations import ACCESS_POINT, ROLES, from_one_recording, real_recordings, real_verdicts
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +70,8 @@ def test_real_radios_keep_their_frames_and_pass_for_no_other(recordings, feature
 
 @pytest.mark.parametrize("features", ["whole-frame", "hardware"])
 def test_any_one_recording_knows_the_access_point_in_all_others(recordings, esp32s, features):
-    own = recordings.select(recordings.table["label"] == ACCESS_POINT)
-    for capture_id in own.table["capture_id"].unique():
-        is_enrolled = own.table["capture_id"] == capture_id
-        model = rffi.train(own.select(is_enrolled), features)
-        judgement = model.judge(own.select(~is_enrolled))
-        assert share(judgement.predictions, "match") > 0.9
-        assert judgement.alerts == []
+    for model, verdicts, alerts in from_one_recording(recordings, features):
+        assert share(verdicts, "match") > 0.9
+        assert share(verdicts[verdicts["other_medium"]], "match") > 0.85
+        assert alerts == []
         assert share(model.predict(esp32s), "unknown") == 1
