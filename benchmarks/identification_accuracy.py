@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
 import rffi  # noqa: E402
-from fleets import accuracy, capture_of, heard, share  # noqa: E402
+from fleets import accuracy, capture_of, share  # noqa: E402
 from rffi.dataset.dataset import Dataset  # noqa: E402
 from rffi.identification.offline import Judgement  # noqa: E402
 from rffi.simulate import N210, NO_TRANSIENT, Campaign, Fleet, Receiver, Traffic  # noqa: E402
@@ -25,6 +25,7 @@ from situations import (  # noqa: E402
     SITUATIONS,
     Situation,
     from_one_recording,
+    heard,
     real_recordings,
     real_verdicts,
 )

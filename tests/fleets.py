@@ -5,10 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from air import receive
-from gnuradio.rffi.frame_rows import row_columns, selected_facts
-from rffi.dataset.dataset import Dataset, concatenate
-from rffi.simulate import FIELD_TRAFFIC, Air
+from rffi.dataset.dataset import Dataset
 
 
 def dataset_of(preambles, addresses, capture_id="one"):
@@ -42,25 +39,3 @@ def share(predictions, verdict):
 
 def accuracy(predictions):
     return np.mean(predictions["best_match"] == predictions["mac_address"])
-
-
-def received(samples, capture_id, frequency_hz=0.0):
-    """The dataset that a capture of these samples would give."""
-    frames = receive(samples, center_frequency_hz=frequency_hz).frames
-    columns = row_columns(selected_facts(frames))
-    dataset = dataset_of(columns.pop("preamble"), columns["mac_address"], capture_id)
-    return replace(dataset, table=dataset.table.assign(**columns))
-
-
-def heard(campaign, traffic=FIELD_TRAFFIC):
-    """Whole frames through the receiver. The column `sender` has each one's true device, from 0."""
-    parts, first_sample = [], 0
-    for samples, truth in Air(campaign, traffic).blocks():
-        part = received(samples, campaign.capture_id, campaign.fleet.conditions.frequency_hz)
-        part.table["sample_index"] += first_sample
-        sent = truth.iloc[truth["sample_index"].searchsorted(part.table["sample_index"] + 80) - 1]
-        part.table["time_s"] = sent["time_s"].to_numpy()
-        part.table["sender"] = sent["device_number"].to_numpy() - 1
-        parts.append(part)
-        first_sample += len(samples)
-    return concatenate(parts)

@@ -6,14 +6,37 @@ import numpy as np
 import pandas as pd
 
 import rffi
-from air import read_cs16
-from fleets import heard, received, relabelled
+from air import read_cs16, receive
+from fleets import dataset_of, relabelled
+from gnuradio.rffi.frame_rows import row_columns, selected_facts
 from rffi.dataset.dataset import concatenate
-from rffi.simulate import ESP32, N210, Campaign, Fleet, Receiver
+from rffi.simulate import ESP32, FIELD_TRAFFIC, N210, Air, Campaign, Fleet, Receiver
 
 ENROLMENT_FRAMES = 45
 ACCESS_POINT = "e8:de:27:90:6e:42"
 ROLES = ("own", "left out", "swapped")
+
+
+def received(samples, capture_id, frequency_hz=0.0):
+    """The dataset that a capture of these samples would give."""
+    frames = receive(samples, center_frequency_hz=frequency_hz).frames
+    columns = row_columns(selected_facts(frames))
+    dataset = dataset_of(columns.pop("preamble"), columns["mac_address"], capture_id)
+    return replace(dataset, table=dataset.table.assign(**columns))
+
+
+def heard(campaign, traffic=FIELD_TRAFFIC):
+    """Whole frames through the receiver. The column `sender` has each one's true device, from 0."""
+    parts, first_sample = [], 0
+    for samples, truth in Air(campaign, traffic).blocks():
+        part = received(samples, campaign.capture_id, campaign.fleet.conditions.frequency_hz)
+        part.table["sample_index"] += first_sample
+        sent = truth.iloc[truth["sample_index"].searchsorted(part.table["sample_index"] + 80) - 1]
+        part.table["time_s"] = sent["time_s"].to_numpy()
+        part.table["sender"] = sent["device_number"].to_numpy() - 1
+        parts.append(part)
+        first_sample += len(samples)
+    return concatenate(parts)
 
 
 @dataclass(frozen=True)

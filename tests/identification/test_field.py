@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import rffi
-from fleets import accuracy, heard, relabelled, share
+from fleets import accuracy, relabelled, share
 from rffi.simulate import N210, NO_TRANSIENT, Campaign, Fleet, Receiver, Role, Traffic
-from situations import SITUATIONS, Situation
+from situations import SITUATIONS, Situation, heard
 
 RADIOS, SEED = 24, 41
 FLEET = Fleet(RADIOS + 8, SEED)

@@ -77,7 +77,7 @@ check_offline() {
     if rffi_capture --input air.cs16 --output data 2>refusal; then false; fi
     grep 'needs GNU Radio' refusal
     cd source
-    grep -LE '^(from|import) (air|gnuradio)' tests/{dataset,evaluation,identification,simulate}/test_*.py |
+    grep -LE '^(from|import) (air|captures|situations|gnuradio)' tests/{dataset,evaluation,identification,simulate}/test_*.py |
         xargs pytest -k 'not sanitizers' # those compile the sources, which are gone
 }
 
