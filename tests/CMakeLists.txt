@@ -10,7 +10,7 @@ if(NOT RFFI_DEVELOP)
     set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
     set_tests_properties(demo PROPERTIES
         FIXTURES_REQUIRED installed
-        PASS_REGULAR_EXPRESSION "spoofed_address.*Done"
+        PASS_REGULAR_EXPRESSION "evil_twin.*1 alert"
         DISABLED ${RFFI_LACKS_REQUIREMENTS}
         ENVIRONMENT
         "PATH=${stage}/${CMAKE_INSTALL_BINDIR}:$ENV{PATH};PYTHONPATH=${stage}/${GR_PYTHON_DIR}:$ENV{PYTHONPATH}")
