@@ -70,7 +70,7 @@ def real() -> Rows:
 def access_point() -> Rows:
     """`match` across cable and air | From the worst recording | Alerts"""
     recordings = real_recordings(OUTSIDE_DATA)
-    for features in SETS:
+    for features in (*SETS, "placement", "paper"):
         _, verdicts, alerts = zip(*from_one_recording(recordings, features), strict=True)
         matched = [share(each[each["other_medium"]], "match") for each in verdicts]
         yield f"`{features}`", [np.mean(matched), min(matched), sum(map(len, alerts))]
