@@ -153,16 +153,19 @@ class Streaming(gr_unittest.TestCase):
         assert packet.endswith(psdus[0])
 
     def test_buffers_are_modest_and_freed(self):
-        def buffer_mb():
+        def shared_mappings():
             gc.collect()
             lines = Path("/proc/self/maps").read_text().splitlines()
-            spans = [line.split()[0].split("-") for line in lines if line.split()[1] == "rw-s"]
-            # Each buffer is mapped twice.
+            return {line for line in lines if line.split()[1] == "rw-s"}
+
+        def added_mb():
+            """Earlier tests' buffers may be freed meanwhile. Each buffer is mapped twice."""
+            spans = [line.split()[0].split("-") for line in shared_mappings() - before]
             return sum(int(end, 16) - int(start, 16) for start, end in spans) / 2e6
 
-        before_mb, graph = buffer_mb(), gr.top_block()
+        before, graph = shared_mappings(), gr.top_block()
         graph.connect(blocks.vector_source_c([0j] * 100), rffi.receiver())
         graph.run()
-        assert 4 < buffer_mb() - before_mb < 40
+        assert 4 < added_mb() < 40
         del graph
-        assert buffer_mb() <= before_mb
+        assert added_mb() == 0
