@@ -4,13 +4,17 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from rffi.errors import RffiError
 
+OWNER_ONLY = 0o600
+"""The mode of a file that holds payloads."""
 _OPENING_BYTES = 1 << 12
+_DRAFT_NAME = re.compile(r"\.(?P<target>.+)\.(?P<process>\d{1,9})\.draft", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -46,24 +50,64 @@ def write_output(path: Path, kind: FileKind | None, content: bytes) -> None:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def whole_file(path: Path, private: bool = False) -> Iterator[Path]:
     """A hidden draft to write. It takes the place of `path`, unchecked, if the block succeeds.
 
-    A link keeps pointing at the file. A pipe or a device has no draft.
+    A link keeps pointing at the file. A pipe or a device has no draft. Only its owner can
+    read a `private` file, or its draft.
     """
     with errors_naming(path):
         if _is_stream(path):
             yield path
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name[:200]}.{os.getpid()}.draft")
+        name = target.name[:200]
+        # Only this file's: another computer may be writing others in a shared folder.
+        _remove_abandoned(_drafts_at_first_look(target.parent).pop(name, {}))
+        draft = target.with_name(f".{name}.{os.getpid()}.draft")
         try:
+            if private:
+                draft.touch(OWNER_ONLY)
             yield draft
-            if target.exists():
+            if target.exists() and not private:
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """All that killed runs left in a folder which this run has just locked."""
+    for drafts in _drafts(folder).values():
+        _remove_abandoned(drafts)
+
+
+def _drafts(folder: Path) -> dict[str, dict[int, Path]]:
+    """By the file that each was to become, and then by the process that began it."""
+    drafts: dict[str, dict[int, Path]] = {}
+    for path in folder.glob(".*.draft"):
+        if parts := _DRAFT_NAME.fullmatch(path.name):
+            drafts.setdefault(parts["target"], {})[int(parts["process"])] = path
+    return drafts
+
+
+_drafts_at_first_look = cache(_drafts)
+
+
+def _remove_abandoned(drafts: dict[int, Path]) -> None:
+    for process, draft in drafts.items():
+        # In a container, each run may get the number of the one before.
+        with suppress(PermissionError):  # It is another user's.
+            if process == os.getpid() or not _is_running(process):
+                draft.unlink(missing_ok=True)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 @contextmanager

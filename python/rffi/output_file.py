@@ -9,7 +9,7 @@ import weakref
 from pathlib import Path
 
 from rffi.errors import RffiError
-from rffi.files import FileKind, check_output, errors_naming
+from rffi.files import OWNER_ONLY, FileKind, check_output, errors_naming
 
 PATIENCE_S = 2.0
 _KNOWN_BY_BYTES = 32
@@ -18,10 +18,11 @@ _KNOWN_BY_BYTES = 32
 class OutputFile:
     """Destroys nothing: an earlier file with the same `header` is renamed, and any other refused.
 
-    Writes are not buffered, so a crash loses nothing and a pipe's reader is never behind.
+    Writes are not buffered, so a crash loses nothing and a pipe's reader is never behind. Only
+    its owner can read a `private` file.
     """
 
-    def __init__(self, path: Path, kind: str, header: bytes) -> None:
+    def __init__(self, path: Path, kind: str, header: bytes, private: bool = False) -> None:
         self.path = path
         self.impatient = False
         """Give up a pipe that nobody empties, where the run cannot wait."""
@@ -37,6 +38,9 @@ class OutputFile:
                 self._set_aside()
             elif path.is_fifo():
                 print(f"Opening the pipe {path}; this waits for its reader.", file=sys.stderr)
+            if private and not path.is_fifo() and not path.is_char_device():
+                path.touch(OWNER_ONLY)
+                path.chmod(OWNER_ONLY)  # An empty file may have been there.
             self._file = path.open("ab", buffering=0)
         self._is_file = path.is_file()
         os.set_blocking(self._file.fileno(), False)

@@ -1,5 +1,6 @@
 """Wording that messages share."""
 
+import os
 from collections.abc import Sequence
 
 _NAMES_SHOWN = 5
@@ -20,6 +21,11 @@ def some(names: Sequence[str], separator: str = ", ") -> str:
     """The first few, and how many more there are."""
     more = len(names) - _NAMES_SHOWN
     return separator.join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+
+
+def path_text(path: str | os.PathLike[str]) -> str:
+    """For a table or a label, which must be UTF-8 although a file's name need not be."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def printable(text: str) -> str:

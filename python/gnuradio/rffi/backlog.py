@@ -16,31 +16,27 @@ class Backlog:
         self._jobs: deque[tuple[Callable[[], None], int]] = deque()
         self._bytes = 0
         self._changed = threading.Condition()
-        self._worker: threading.Thread | None = None
 
     def add(self, job: Callable[[], None], size_bytes: int) -> None:
         with self._changed:
             self._changed.wait_for(lambda: self._bytes < MOST_BYTES)
+            if not self._jobs:  # First, so that no job waits for a thread that could not start.
+                threading.Thread(target=self._work, daemon=True).start()
             self._jobs.append((job, size_bytes + _JOB_BYTES))
             self._bytes += size_bytes + _JOB_BYTES
-            self._changed.notify_all()
-            if not self._worker:
-                self._worker = threading.Thread(target=self._work, daemon=True)
-                self._worker.start()
 
     def finish(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._jobs)
 
     def _work(self) -> None:
-        while True:
-            with self._changed:
-                if not self._changed.wait_for(lambda: self._jobs, timeout=1):
-                    self._worker = None
-                    return
+        """Ends with the last job: a thread that lingered would keep its flowgraph's buffers."""
+        with self._changed:
+            while self._jobs:
                 job, size_bytes = self._jobs[0]
-            job()
-            with self._changed:
+                self._changed.release()
+                job()
+                self._changed.acquire()
                 self._jobs.popleft()
                 self._bytes -= size_bytes
                 self._changed.notify_all()

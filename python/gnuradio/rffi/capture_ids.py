@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 
 from gnuradio.rffi.tally import DECODED
 from rffi.dataset.columns import CAPTURE_ID_LENGTH, SIMULATED
-from rffi.preamble import FFT_SIZE, training_fields
 from rffi.simulation_mark import is_marked
 
-_LONG_SYMBOL = training_fields()[-FFT_SIZE:]
+_NOISY_FACTS = ("cfo_hz", "snr_db", "power_dbfs")
+"""They stand for the samples of an 802.11b frame, whose record has none."""
 
 
 class CaptureIds:
     """One for each frequency: a digest of the first frame that was decoded on it.
 
-    The digest leaves out all that rescaling or rounding a recording would change.
+    It takes the exact samples, whose noise parts recordings that begin with the same test frame.
     """
 
     def __init__(self) -> None:
@@ -34,16 +34,13 @@ class CaptureIds:
         return np.array([self.by_frequency[hz] for hz in frequencies.tolist()], object)[codes]
 
     def _new_id(self, frame: np.void) -> str:
-        # The carrier's phase parts recordings that were triggered on the same test frame.
-        phase = np.angle(np.vdot(_LONG_SYMBOL, frame["preamble"][-FFT_SIZE:]))
-        sector = int(np.nan_to_num(np.rint(phase * 4 / np.pi))) % 8
-        facts = f"{frame['sample_index']} {frame['fcs']} {sector}"
+        samples = [frame["preamble"]] if frame["preamble"].any() else frame[list(_NOISY_FACTS)]
+        digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["fcs"]))
+        digest.update(b"".join(values.tobytes() for values in samples))
         prefix = SIMULATED if is_marked(frame["mpdu"][None])[0] else ""
         while True:
             # The letter keeps spreadsheets from reading it as a number.
-            capture_id = (
-                prefix + f"c{hashlib.sha256(facts.encode()).hexdigest()}"[:CAPTURE_ID_LENGTH]
-            )
+            capture_id = prefix + f"c{digest.hexdigest()}"[:CAPTURE_ID_LENGTH]
             if capture_id not in self.by_frequency.values():
                 return capture_id
-            facts += f" {frame['frequency_hz']}"  # one frame, sent on two channels at once
+            digest.update(frame["frequency_hz"].tobytes())  # one frame, on two channels at once

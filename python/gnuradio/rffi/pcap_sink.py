@@ -24,11 +24,12 @@ class pcap_sink(GuardedBlock):
 
     Args:
         path: A file or a named pipe. An earlier capture of that name is kept under a numbered name.
+            The file holds payloads, so only its owner can read it.
     """
 
     def __init__(self, path: str | Path) -> None:
         super().__init__("pcap_sink", [(np.uint8, rftap_dtype.itemsize)], None)
-        self.file = OutputFile(Path(path), "pcap file of RFtap records", _FILE_HEADER)
+        self.file = OutputFile(Path(path), "pcap file of RFtap records", _FILE_HEADER, private=True)
 
     def open(self) -> None:
         self.defer(self.file.begin)

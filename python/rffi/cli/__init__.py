@@ -17,5 +17,7 @@ def plain_errors(program: str) -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"{program}: error: {place}{error.strerror or error}")
+    except MemoryError:
+        sys.exit(f"{program}: error: out of memory")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -45,7 +45,7 @@ class BurstFile(ExitStack):
             _set_aside(path)
         check_output(data_path, None)
         metadata_draft = self.enter_context(whole_file(path))
-        data_draft = self.enter_context(whole_file(data_path))
+        data_draft = self.enter_context(whole_file(data_path, private=True))
         with errors_naming(data_path):
             self._data = self.enter_context(data_draft.open("wb"))
             # On the disk, so that memory stays flat however long a radio runs.

@@ -1,18 +1,20 @@
 """Running a capture of each of several recordings, into one folder."""
 
+import gc
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 
 from gnuradio.rffi.capture.finished import finished_jobs, job_digest
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.capture.labels import fixed_label
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.outputs import Outputs
-from gnuradio.rffi.capture.result import Result
+from gnuradio.rffi.capture.result import Totals
 from gnuradio.rffi.capture.summary import advice, summary_lines
 from gnuradio.rffi.inputs.opening import open_input
 from gnuradio.rffi.inputs.options import STANDARD_INPUT
@@ -20,6 +22,9 @@ from gnuradio.rffi.inputs.reception import stop_signals
 from gnuradio.rffi.inputs.recordings.describe import recording_key
 from rffi.errors import RffiError
 from rffi.words import counted
+
+MOST_JOBS_UNASKED = 4
+"""Each recording has several threads and its own buffers, and all write to one folder in turn."""
 
 
 def run_collection(options: CaptureOptions) -> None:
@@ -32,14 +37,15 @@ def run_collection(options: CaptureOptions) -> None:
         collection = _Collection(outputs, len(paths))
         # These hold one recording after another, and --count keeps a device's first frames.
         in_turn = options.logs or options.model or options.count
-        with stop_signals() as signals:
-            Parallel(1 if in_turn else options.jobs, "threading")(
+        jobs = options.jobs if options.jobs > 0 else min(cpu_count(), MOST_JOBS_UNASKED)
+        with stop_signals() as signals, _quick_garbage_collection():
+            Parallel(1 if in_turn else jobs, "threading")(
                 delayed(collection.capture)(path, signals) for path in paths
             )
-        results = collection.results
-        if any(result.has_own_labels for result in results):
+        totals = collection.totals
+        if totals.has_own_labels:
             targets = []
-        print(collection.input_line(), *summary_lines(results, outputs, targets), sep="\n")
+        print(collection.input_line(), *summary_lines(totals, outputs, targets), sep="\n")
     collection.raise_error()
 
 
@@ -47,7 +53,7 @@ class _Collection:
     """Its threads share one locked folder. The receivers work outside Python's lock."""
 
     def __init__(self, outputs: Outputs, total: int) -> None:
-        self.results: list[Result] = []
+        self.totals = Totals()
         self._outputs, self._total = outputs, total
         options = outputs.options
         wants_every_frame = options.logs or options.model
@@ -60,31 +66,47 @@ class _Collection:
     def capture(self, path: Path, signals: list[int]) -> None:
         if signals or self._fatal_error:
             return
-        options = self._outputs.options
         try:
-            source = open_input(options.input, path)
-            is_done = job_digest(source, options) in self._finished
-            graph = None if is_done else CaptureFlowgraph(source, self._outputs)
-        except (RffiError, OSError) as error:
-            self._failed.append(path)
-            self._tell(f"error: {error}")
-            return
+            self._capture(path, signals)
+        except Exception as error:
+            self._fail(path, error)
+        # A flowgraph refers to itself, and Python does not know how much its buffers hold.
+        gc.collect()
+
+    def _capture(self, path: Path, signals: list[int]) -> None:
+        options = self._outputs.options
+        source = open_input(options.input, path)
+        is_done = job_digest(source, options) in self._finished
+        graph = None if is_done else CaptureFlowgraph(source, self._outputs)
         if graph is None or graph.targets_are_full():
             self._tell(f"{path}: skipped, since the folder has its rows", skipped=True)
             return
-        graph.open_outputs()
-        self.results.append(result := graph.capture(signals, lambda _: not self._fatal_error))
+        try:
+            graph.open_outputs()
+        except (RffiError, OSError) as error:
+            self._fatal_error = error
+            return
+        result = graph.capture(signals, lambda _: not self._fatal_error)
+        with self._telling:
+            self.totals.add(result)
         lines = [f"{path}: {counted(result.rows['added'], 'row')} added", *advice(result, options)]
         if result.outputs_failed:
             self._fatal_error = self._fatal_error or result.error
-        elif result.error:
-            self._failed.append(path)
-            lines.append(f"error: {result.error}")
-        self._tell("\n".join(lines))
+        if result.error and not result.outputs_failed:
+            self._fail(path, result.error, lines)
+        else:
+            self._tell("\n".join(lines))
+
+    def _fail(self, path: Path, error: Exception, lines: Sequence[str] = ()) -> None:
+        self._failed.append(path)
+        cause = error if isinstance(error, RffiError | OSError) else f"{path}: {error!r}"
+        self._tell("\n".join([*lines, f"error: {cause}"]))
 
     def input_line(self) -> str:
-        duration_s = sum(result.duration_s for result in self.results)
-        line = f"Input: {duration_s:,.6g} s in {counted(len(self.results), 'recording')}"
+        totals = self.totals
+        line = f"Input: {totals.duration_s:,.6g} s in {counted(totals.inputs, 'recording')}"
+        if totals.partly_read:
+            line += f"; {totals.partly_read:,} read only in part, as said above"
         if self._skipped:
             line += f"; {self._skipped:,} skipped, whose rows the folder has"
         if unread := self._total - self._told:
@@ -105,6 +127,16 @@ class _Collection:
             self._told += 1
             self._skipped += skipped
             print(f"[{self._told}/{self._total}] {text}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _quick_garbage_collection() -> Iterator[None]:
+    """What exists already, the libraries above all, is not searched."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _distinct(paths: Sequence[Path]) -> list[Path]:

@@ -75,6 +75,7 @@ class CaptureFlowgraph(Reception):
             self.dataset.counts.rows,
             self._watch.counters() if self._watch else {},
             has_own_labels=callable(self._label),
+            unread=self.input.unread,
             diagnosis=None if error or signals else self.input.diagnose(counters),
             error=error or last_error,
             outputs_failed=any(sink.error for sink in self.sinks),
@@ -88,6 +89,7 @@ class CaptureFlowgraph(Reception):
         options = self.options
         return {
             "source": self.input.settings,
+            "not_read": self.input.unread,
             "receiver": self.input.receiver_name or None,
             "selection": {
                 "addresses": list(options.addresses),

@@ -17,6 +17,7 @@ from gnuradio.rffi.pcap_sink import pcap_sink
 from rffi.dataset.folder import DatasetFolder, Device
 from rffi.dataset.roster import RosterEntry, read_roster
 from rffi.errors import RffiError
+from rffi.files import remove_abandoned_drafts
 
 
 class Outputs(ExitStack):
@@ -39,6 +40,7 @@ class Outputs(ExitStack):
         if not self._folder:
             self._folder = DatasetFolder(self.options.output, self.options.count or 0, self._roster)
             self.callback(self._folder.unlock)
+            remove_abandoned_drafts(self._folder.path)
         return self._folder
 
     def targets(self, label: Label) -> list[Device]:

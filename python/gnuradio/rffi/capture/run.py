@@ -7,7 +7,7 @@ from gnuradio.rffi.capture.each_device import take_turns
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.outputs import Outputs
-from gnuradio.rffi.capture.result import Result
+from gnuradio.rffi.capture.result import Result, Totals
 from gnuradio.rffi.capture.summary import advice, input_line, summary_lines
 from gnuradio.rffi.inputs.base import Counters
 from gnuradio.rffi.inputs.opening import open_input
@@ -22,10 +22,11 @@ def run_capture(options: CaptureOptions) -> None:
             print(f"Every listed device has its {options.count:,} rows in {options.output}.")
             return
         graph.open_outputs()
-        result = _run(graph)
+        totals = Totals()
+        totals.add(result := _run(graph))
         print(
             input_line(graph.input, result),
-            *summary_lines([result], outputs, graph.targets),
+            *summary_lines(totals, outputs, graph.targets),
             *advice(result, options),
             sep="\n",
         )

@@ -1,8 +1,7 @@
 """What a capture says when it ends: what became of the bursts, and why it recorded nothing."""
 
 import textwrap
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 
@@ -10,7 +9,7 @@ from gnuradio.rffi.capture.identifying import verdict_line
 from gnuradio.rffi.capture.labels import BY_ADDRESS
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.outputs import Outputs
-from gnuradio.rffi.capture.result import Result
+from gnuradio.rffi.capture.result import Result, Totals
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.tally import MOST_ADDRESSES_NAMED
 from rffi.dataset.folder import Device
@@ -71,10 +70,8 @@ def input_line(source: Input, result: Result) -> str:
     return f"{line}), at {frequencies} MHz" if frequencies else f"{line})"
 
 
-def summary_lines(
-    results: Sequence[Result], outputs: Outputs, targets: Sequence[Device]
-) -> Iterator[str]:
-    counters = _total(result.counters for result in results)
+def summary_lines(totals: Totals, outputs: Outputs, targets: Sequence[Device]) -> Iterator[str]:
+    counters = totals.counters
     yield f"Bursts: {sum(counters[outcome] for outcome in FRAME_OUTCOMES):,}"
     for outcome in FRAME_OUTCOMES:
         if counters[outcome] or outcome == "decoded":
@@ -84,15 +81,15 @@ def summary_lines(
     yield from _row_lines(outputs, targets)
     if bursts := outputs.bursts:
         yield f"Whole frames: {bursts.frames:,}, in {bursts.path}. They hold the payloads."
-    if any(result.has_own_labels for result in results):
+    if totals.has_own_labels:
         yield f"SigMF labels named the devices. To go by address, give --label '{BY_ADDRESS}'."
-    if verdicts := _total(result.verdicts for result in results):
-        yield verdict_line(verdicts)
+    if totals.verdicts:
+        yield verdict_line(totals.verdicts)
 
 
 def advice(result: Result, options: CaptureOptions) -> Iterator[str]:
     """Paragraphs on what one input lost."""
-    counters, paragraphs = result.counters, []
+    counters, paragraphs = result.counters, [f"Not read: {part}." for part in result.unread]
     if counters["overflows"]:
         lost_s = counters["dropped_samples"] / options.input.bandwidth_hz
         paragraphs.append(
@@ -106,13 +103,6 @@ def advice(result: Result, options: CaptureOptions) -> Iterator[str]:
         paragraphs.append(f"Frames were missed. {result.diagnosis}")
     for text in paragraphs:
         yield textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
-
-
-def _total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
-    total = Counter[str]()
-    for each in counts:
-        total.update(each)
-    return total
 
 
 def _count_line(count: int, word: str, meaning: str) -> str:

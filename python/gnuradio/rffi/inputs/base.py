@@ -36,6 +36,8 @@ class Input(ABC):
     ) -> None:
         """`chain` puts out the samples, tuned to each of `centers_hz` in turn; 0 is unknown."""
         self.name = name
+        self.unread: list[str] = []
+        """The parts of it that are passed over, in words for the user."""
         self.receiver_name = options.receiver or ""
         self.rate_hz: float = settings["sample_rate_hz"]
         self.bandwidth_hz = options.bandwidth_hz

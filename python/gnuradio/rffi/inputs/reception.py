@@ -25,7 +25,9 @@ class Reception(gr.top_block):
     """`attach` the sinks, then `receive`. With `addresses`, only their frames are selected."""
 
     def __init__(self, source: Input, addresses: Sequence[str] = ()) -> None:
-        super().__init__("reception")
+        # GNU Radio only logs what a compiled block throws, and the flowgraph hangs or ends early.
+        # A radio's stall is noticed. For a recording, ending the process is the lesser harm.
+        super().__init__("reception", catch_exceptions=source.is_live)
         self.input = source
         self.sinks: list[GuardedBlock] = []
         self.receivers = [
@@ -79,15 +81,16 @@ class Reception(gr.top_block):
             try:
                 with nullcontext() if self.input.is_live else _starting:  # A radio may hang.
                     self.start()
-            except RuntimeError as error:
-                errors.append(self._start_error(error))
+            except Exception as error:
+                cause = "no memory for its buffers" if isinstance(error, MemoryError) else error
+                errors.append(self._start_error(cause))
                 return
             started.set()
-            self.wait()
+            gr.top_block_wait_unlocked(self._impl)  # `wait` needs a thread more, which may fail.
 
         runner = threading.Thread(target=run, daemon=True)
-        runner.start()
         try:
+            runner.start()
             while runner.is_alive() and not signals and self._goes_on(watch, started.is_set()):
                 runner.join(WATCH_INTERVAL_S)
         except Exception as error:

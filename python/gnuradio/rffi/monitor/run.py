@@ -78,6 +78,8 @@ class _Run:
         """The error, if any, and whether it is the loss of a radio."""
         reception, sink = Reception(source), MonitorSink(self._monitor, source)
         reception.attach(sink)
+        for part in source.unread:
+            _log.warning("Not read: %s.", part)
         if source.is_live and not self._earlier:
             _log.info("%s", self._opening_line(source))
         error = reception.receive(self._signals, self._look)
