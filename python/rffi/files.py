@@ -120,5 +120,18 @@ def errors_naming(path: Path) -> Iterator[None]:
         raise RffiError(f"{path}: cannot write: {cause}") from error
 
 
+@contextmanager
+def errors_reading(path: Path, kind: str) -> Iterator[None]:
+    """Libraries let through whatever bad bytes provoke. `kind` is what the file should be."""
+    try:
+        yield
+    except RffiError as error:
+        raise RffiError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+    except Exception as error:
+        reason = str(getattr(error, "error_string", error)).partition("\n")[0] or repr(error)
+        lacks = "it lacks " * isinstance(error, KeyError)
+        raise RffiError(f"{path}: cannot be read as {kind}: {lacks}{reason}") from None
+
+
 def _is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()

@@ -84,7 +84,7 @@ def test_a_wav_past_4_gib(after):
         file.write(WORDS.tobytes() + after)
     recording = describe_recording(Path("air.wav"), InputOptions())
     assert recording.segments[0].size_bytes == 2**32 + WORDS.nbytes
-    assert not recording.cut_short
+    assert not recording.damage
 
 
 def test_rf64_whole_and_truncated():

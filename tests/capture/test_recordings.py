@@ -221,7 +221,7 @@ def test_no_level_is_mistaken_for_a_wrong_format(name, level):
         ("--input text.sigmf-meta", "cannot be read as SigMF"),
         ("--input text.sigmf", "cannot be read as SigMF"),
         ("--input real.sigmf-meta", "holds real samples"),
-        ("--input lone.sigmf-meta", "are missing"),
+        ("--input lone.sigmf-meta", "lone.sigmf-data is missing"),
     ],
 )
 def test_a_bad_recording_is_refused_before_anything_is_written(arguments, message):

@@ -198,5 +198,5 @@ def test_a_damaged_tag_does_not_crash_the_program(tmp_path):
     data = bytearray(path.read_bytes())
     data[data.index(X.real.tobytes("F")) - 8] = 19
     path.write_bytes(data)
-    with pytest.raises(RffiError, match=r"a\.mat: not a readable"):
+    with pytest.raises(RffiError, match=r"a\.mat: cannot be read as a MATLAB file"):
         rffi.load_dataset(path)

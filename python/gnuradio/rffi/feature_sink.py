@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
 from gnuradio.rffi.capture_ids import CaptureIds
+from gnuradio.rffi.frame_labels import Label, frame_labels
 from gnuradio.rffi.frame_rows import row_columns
 from gnuradio.rffi.tally import Tally
 from rffi.dataset.capture_record import CaptureRecord
@@ -22,7 +23,6 @@ from rffi.preamble import SAMPLE_RATE_HZ
 
 RECORD_INTERVAL_S = 1.0
 
-Label = str | Callable[[NDArray[np.int64], NDArray[np.float64]], ArrayLike]
 Judge = Callable[[dict[str, NDArray]], Mapping[str, NDArray[np.bool_]]]
 
 
@@ -39,8 +39,8 @@ class feature_sink(BatchingSink):
         roster: A roster, or its file. Only its devices are kept, under its device numbers.
         input_rate_hz: The rate ahead of any resampler, in which `sample_index` counts.
         describe: Gives further entries for the record, each time that it is written.
-        label: The device, whatever address its frames carry, or a function from sample indices
-            and frequencies to labels. Where it is empty, the address is the label.
+        label: The device, with `{address}` standing for each frame's own, or a function from
+            sample indices and frequencies to labels. Where it is empty, the address is the label.
         receiver: The name of the radio that listens.
         judge: Sees each batch's columns before they are written. It returns words for `flaws`,
             each with a mask of the rows that get it.
@@ -94,9 +94,7 @@ class feature_sink(BatchingSink):
         columns["capture_id"] = self.capture_ids.of(rows)
         columns["receiver"] = np.full(len(rows), self._receiver, object)
         places = columns["sample_index"], columns["frequency_hz"]
-        label = self._label(*places) if callable(self._label) else self._label
-        labels = np.asarray(label, object)
-        columns["label"] = np.where(labels == "", columns["mac_address"], labels)
+        columns["label"] = frame_labels(self._label, *places, columns["mac_address"])
         for word, marked in (self._judge(columns) if self._judge else {}).items():
             flaws = columns["flaws"][marked]
             columns["flaws"][marked] = np.where(flaws == "", word, flaws + f" {word}")

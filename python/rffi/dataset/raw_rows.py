@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rffi.dataset.omissions import Omission
+from rffi.words import path_text
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class RawRows:
 
     def file_of_each(self) -> NDArray[np.object_]:
         codes = self._file_codes(self.places()) if len(self.files) > 1 else np.zeros(len(self), int)
-        return np.array(list(self.files.values()), object)[codes]
+        return np.array(list(map(path_text, self.files.values())), object)[codes]
 
     def left_out(self, faults: Mapping[int, str]) -> list[Omission]:
         """One for each file and cause, of the batch's own faults and these, given by row."""

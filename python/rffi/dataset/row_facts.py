@@ -25,6 +25,7 @@ from rffi.dataset.raw_rows import RawRows
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
 from rffi.features.published import PAPER_FILE_COLUMNS
+from rffi.words import path_text
 
 TABLE_COLUMNS = (*(column.name for column in COLUMNS), "file", "kalman")
 """Any others are the user's own."""
@@ -166,7 +167,7 @@ def _addresses(
         addresses, faults = cells.read_addresses(batch.columns[ADDRESS_KEY])
         addresses[list(faults)] = ""
         return addresses, {row: cause for row, cause in faults.items() if not labels[row]}
-    in_name = {file: address_in_name(file) or "" for file in batch.files.values()}
+    in_name = {path_text(file): address_in_name(file) or "" for file in batch.files.values()}
     addresses = np.array(list(map(in_name.__getitem__, files)), object)
     in_label = _respelled(labels, lambda label: label if is_plain_address(label) else "")
     addresses = np.where(in_label == "", addresses, in_label)

@@ -14,7 +14,7 @@ import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_FORMATS
 from numpy.typing import NDArray
 
-from gnuradio.rffi.feature_sink import Label
+from gnuradio.rffi.frame_labels import Label, frame_labels
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.inputs.recordings.sigmf_file import GENERATOR, sigmf_time
 from gnuradio.rffi.resampling import input_indices
@@ -61,9 +61,8 @@ class BurstFile(ExitStack):
         """`lead` of the samples lie before the frame. Several threads may call this."""
         index, frequency_hz = int(frame["sample_index"]), float(frame["frequency_hz"])
         address = format_address(int(frame["transmitter_address"]))
-        if callable(label):
-            place = input_indices(np.array([index]), source.index_rate_hz)
-            label = str(np.asarray(label(place, np.array([frequency_hz])))[0])
+        place = input_indices(np.array([index]), source.index_rate_hz), np.array([frequency_hz])
+        (name,) = frame_labels(label, *place, np.array([address], object))
         time_s = float(frame["time_s"]) - lead / self._rate_hz
         about = f"802.11 {FRAME_FORMATS[frame['format']]}, {frame['rate_mbps']:.3g} Mb/s"
         with self._writing, errors_naming(self.path.with_suffix(".sigmf-data")):
@@ -79,9 +78,9 @@ class BurstFile(ExitStack):
                 "annotations",
                 sample_start=self._samples + lead,
                 sample_count=min(int(frame["sample_count"]), len(samples) - lead),
-                label=label or address,
+                label=name,
                 comment=f"{about}, from {address}, in {Path(source.name).name}",
-                generator=None if label else GENERATOR,
+                generator=GENERATOR if name == address else None,
             )
             self._samples += len(samples)
             self.frames += 1

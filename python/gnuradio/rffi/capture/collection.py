@@ -20,6 +20,7 @@ from gnuradio.rffi.inputs.opening import open_input
 from gnuradio.rffi.inputs.options import STANDARD_INPUT
 from gnuradio.rffi.inputs.reception import stop_signals
 from gnuradio.rffi.inputs.recordings.describe import recording_key
+from gnuradio.rffi.inputs.recordings.sigmf_archive import archive_of
 from rffi.errors import RffiError
 from rffi.words import counted
 
@@ -144,6 +145,6 @@ def _distinct(paths: Sequence[Path]) -> list[Path]:
     by_recording: dict[str, Path] = {}
     for path in paths:
         if path != STANDARD_INPUT:
-            path.stat()  # A mistyped name is refused before any work.
+            (archive_of(path) or path).stat()  # A mistyped name is refused before any work.
         by_recording.setdefault(recording_key(path), path)
     return list(by_recording.values())

@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import re
-from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +10,11 @@ from pathlib import Path
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.inputs.recordings.recording_input import RecordingInput
-from rffi.dataset.columns import CAPTURE_ID_LENGTH, NO_PREAMBLE_FORMAT
+from rffi.dataset.folder import Device
 
 JOB_KEY = "finished_job"
-_CAPTURE_ID = re.compile(rb"c[0-9a-f]{%d}" % (CAPTURE_ID_LENGTH - 1))
+MARKS_KEY = "finished_files"
+_MARKED_BYTES = 1 << 13
 
 
 def job_digest(source: Input, options: CaptureOptions) -> str | None:
@@ -24,30 +24,36 @@ def job_digest(source: Input, options: CaptureOptions) -> str | None:
     paths = (source.recording.path, source.recording.metadata_path, options.roster_path)
     facts = (
         [(p.resolve(), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p and p.is_file()],
+        source.path.resolve() if source.recording.container == "sigmf_archive" else None,
         replace(options.input, paths=()),
         (options.label, options.addresses, options.count, options.annotate),
     )
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
+def file_marks(devices: Iterable[Device]) -> dict[str, tuple[int, str]]:
+    """Each file's size, and a digest of its last rows. Deleting any row would move these."""
+    files = [(file.path, file.size) for device in devices for file in device.files.values()]
+    return {path.name: (size, _digest_before(path, size)) for path, size in files}
+
+
 def finished_jobs(folder: Path) -> set[str]:
     """The digests of runs that ended well and gave rows, all of which are still there."""
-    jobs = []
+    jobs = set()
     for path in folder.glob("capture_*.json"):
-        with suppress(ValueError, LookupError, TypeError, AttributeError):  # Then it is run again.
+        # Whatever is amiss with the record or the files, the recording is read again.
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             record = json.loads(path.read_bytes())
-            rows = record["rows"]["added"] + record["rows"]["already_stored"]
-            if record[JOB_KEY] and rows > 0:
-                ids = [name[-CAPTURE_ID_LENGTH:].encode() for name in record["captures"]]
-                jobs.append((str(record[JOB_KEY]), ids, rows))
-    stored = _rows_by_capture(folder) if jobs else Counter()
-    return {digest for digest, ids, rows in jobs if sum(stored[name] for name in ids) >= rows}
+            marks = record[MARKS_KEY].items()
+            is_whole = all(
+                _digest_before(folder / name, size) == was for name, (size, was) in marks
+            )
+            if record[JOB_KEY] and marks and is_whole:
+                jobs.add(record[JOB_KEY])
+    return jobs
 
 
-def _rows_by_capture(folder: Path) -> Counter[bytes]:
-    counts = Counter[bytes]()
-    for path in (*folder.glob("*_pre.csv"), *folder.glob(f"*_{NO_PREAMBLE_FORMAT}.csv")):
-        with path.open("rb", 1 << 20) as file:
-            for line in file:
-                counts.update(_CAPTURE_ID.findall(line, line.rfind(b"]") + 1)[-1:])
-    return counts
+def _digest_before(path: Path, size_bytes: int) -> str:
+    with path.open("rb") as file:
+        start = file.seek(max(0, size_bytes - _MARKED_BYTES))
+        return hashlib.sha256(file.read(size_bytes - start)).hexdigest()[:16]

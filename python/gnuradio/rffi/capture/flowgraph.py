@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from gnuradio.rffi.capture.annotations import Annotator
-from gnuradio.rffi.capture.finished import JOB_KEY, job_digest
+from gnuradio.rffi.capture.finished import JOB_KEY, MARKS_KEY, file_marks, job_digest
 from gnuradio.rffi.capture.labels import label_for
 from gnuradio.rffi.capture.mirror import MirrorCheck
 from gnuradio.rffi.capture.outputs import Outputs
@@ -26,13 +26,14 @@ class CaptureFlowgraph(Reception):
         annotator = Annotator(source) if self.options.annotate else None
         self._watch = outputs.watches.new(source)
         self._mirror = MirrorCheck()
+        self._labels_heard: set[str] = set()
         self.dataset = feature_sink(
             outputs.open_folder(),
             input_rate_hz=source.index_rate_hz,
             describe=self._describe,
             label=self._label,
             receiver=source.receiver_name,
-            judge=self._flaws,
+            judge=self._judge,
         )
         self.attach(self.dataset)
         if annotator:
@@ -61,9 +62,12 @@ class CaptureFlowgraph(Reception):
         )
         status = "failed" if error else "interrupted" if signals else "finished"
         with self.dataset.guard():
+            job = job_digest(self.input, self.options) if status == "finished" else None
+            heard = filter(None, map(self.dataset.folder.devices.get, sorted(self._labels_heard)))
             self._closing_entries = {
                 "fell_short": [device.label for device in self.outputs.fell_short(self.targets)],
-                JOB_KEY: job_digest(self.input, self.options) if status == "finished" else None,
+                JOB_KEY: job,
+                MARKS_KEY: job and file_marks(heard),
             }
             self.dataset.write_record(status, error)
         last_error = self.dataset.claim_error()
@@ -81,7 +85,8 @@ class CaptureFlowgraph(Reception):
             outputs_failed=any(sink.error for sink in self.sinks),
         )
 
-    def _flaws(self, rows: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    def _judge(self, rows: Mapping[str, NDArray]) -> dict[str, NDArray]:
+        self._labels_heard.update(rows["label"].tolist())
         return self._mirror.flaws(rows) | (self._watch.flaws(rows) if self._watch else {})
 
     def _describe(self) -> dict[str, Any]:

@@ -4,12 +4,11 @@ import re
 from pathlib import Path
 
 from gnuradio.rffi.capture.options import CaptureOptions
-from gnuradio.rffi.feature_sink import Label
+from gnuradio.rffi.frame_labels import BY_ADDRESS, Label
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.inputs.recordings.recording_input import RecordingInput
 from rffi.dataset.writer import device_file_name
-
-BY_ADDRESS = "{address}"
+from rffi.words import path_text
 
 
 def label_for(source: Input, options: CaptureOptions) -> Label:
@@ -18,18 +17,18 @@ def label_for(source: Input, options: CaptureOptions) -> Label:
         return fixed_label(options, None)
     if options.label:
         return fixed_label(options, source.path)
-    if source.labels and not (options.roster_path or options.each_device):
+    if source.recording.labels and not (options.roster_path or options.each_device):
         return source.labels.at
     return ""
 
 
 def fixed_label(options: CaptureOptions, path: Path | None) -> str:
-    """The one device of the recording at `path`, or of a radio. Empty if there is no such."""
+    """What `--label` makes of the recording at `path`, or of a radio. Empty means the address."""
     if options.label in (None, BY_ADDRESS):
         return ""
     label = options.label or ""
     if path:
         names = {"{file}": path.stem, "{folder}": path.absolute().parent.name}
-        label = re.sub(r"\{(file|folder)\}", lambda found: names[found[0]], label)
+        label = re.sub(r"\{(file|folder)\}", lambda found: path_text(names[found[0]]), label)
     device_file_name(label)  # It refuses one that cannot name a file.
     return label

@@ -9,7 +9,7 @@ from gnuradio.rffi.capture.burst_cutter import BurstCutter
 from gnuradio.rffi.capture.burst_file import BurstFile
 from gnuradio.rffi.capture.identifying import Watches
 from gnuradio.rffi.capture.options import CaptureOptions
-from gnuradio.rffi.feature_sink import Label
+from gnuradio.rffi.frame_labels import BY_ADDRESS, Label
 from gnuradio.rffi.frame_log import frame_log
 from gnuradio.rffi.inputs.reception import RFTAP, Reception
 from gnuradio.rffi.inputs.recordings.describe import recording_key
@@ -45,7 +45,11 @@ class Outputs(ExitStack):
 
     def targets(self, label: Label) -> list[Device]:
         """The devices that are known beforehand to be wanted from an input with this label."""
-        labels = [] if callable(label) else [label] if label else self.addresses
+        if callable(label):
+            return []
+        template = label or BY_ADDRESS
+        by_address = [template.replace(BY_ADDRESS, address) for address in self.addresses]
+        labels = by_address if BY_ADDRESS in template else [template]
         return list(map(self.open_folder().device, labels))
 
     def fell_short(self, targets: Sequence[Device]) -> list[Device]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 
 from gnuradio.rffi.capture.identifying import verdict_line
-from gnuradio.rffi.capture.labels import BY_ADDRESS
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.capture.outputs import Outputs
 from gnuradio.rffi.capture.result import Result, Totals
+from gnuradio.rffi.frame_labels import BY_ADDRESS
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.tally import MOST_ADDRESSES_NAMED
 from rffi.dataset.folder import Device

@@ -1,9 +1,10 @@
 """rffi_capture: from a radio or a recording to a dataset."""
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from gnuradio.rffi.capture.options import CaptureOptions
@@ -32,7 +33,15 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(conflict)
     options = CaptureOptions(*(getattr(arguments, field.name) for field in fields(CaptureOptions)))
     with plain_errors("rffi_capture"), forgiving_streams():
+        if len(options.input.paths) > 1:
+            # GNU Radio logs an error, and tries again, when another thread takes a buffer's place.
+            os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "critical")
         load_blocks()
+        from gnuradio.rffi.inputs.recordings.sigmf_archive import recordings_at
+
+        paths = [inner for path in options.input.paths for inner in recordings_at(path)]
+        if not options.each_device:  # That takes one recording.
+            options = replace(options, input=replace(options.input, paths=paths))
         if len(options.input.paths) > 1:
             from gnuradio.rffi.capture.collection import run_collection
 
@@ -50,6 +59,8 @@ def _conflict(given: argparse.Namespace) -> str | None:
         return "--each-device goes with neither --label nor several --input files"
     if given.label and given.roster_path:
         return "--label and --devices both name the devices; to filter by address, use --mac"
+    if re.search(r"\{(file|folder)\}", given.label or "") and not given.paths:
+        return "{file} and {folder} in --label need --input"
     if given.annotate and not given.paths:
         return "--annotate needs --input"
     if given.frames_per_decision != 1 and not given.model:
@@ -120,8 +131,8 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         "--label",
         metavar="NAME",
         type=_label,
-        help="the device, whatever address its frames carry; {file} and {folder} stand for each "
-        "recording's (default: a SigMF recording's own labels, else {address})",
+        help="the device; {file} and {folder} stand for each recording's, and {address} for each "
+        "frame's (default: a SigMF recording's own labels, else {address})",
     )
     add_jobs(group)
     group.add_argument(
@@ -156,6 +167,9 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
 def _label(text: str) -> str:
     if not text.strip() or not text.isprintable():
         raise argparse.ArgumentTypeError(f"{text!r} is blank, or cannot be printed")
+    for field in re.findall(r"\{ *[A-Za-z]\w* *\}", text):  # As text, it would merge all radios.
+        if field not in ("{address}", "{file}", "{folder}"):
+            raise argparse.ArgumentTypeError(f"{field} is not {{address}}, {{file}} or {{folder}}")
     return text.strip()
 
 

@@ -85,7 +85,7 @@ def _add_source(group: argparse._ArgumentGroup, several_files: bool) -> None:
     group.add_argument(
         "--antenna",
         metavar="NAME",
-        help="a radio's socket, such as RX2, or the number of a recording's antenna, from 0",
+        help="a radio's socket, such as RX2, or the number of a recording's antenna or row, from 0",
     )
     group.add_argument(
         "--receiver",

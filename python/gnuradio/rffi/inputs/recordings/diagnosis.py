@@ -104,11 +104,11 @@ def _decoded_count(samples: NDArray[np.complex64], guess: _Guess) -> int:
     from gnuradio import blocks
 
     any_hz = 1e9
-    parts = samples.real[:, None], samples.imag[:, None]
+    parts = samples.real[None], samples.imag[None]
     recording = Recording(Path(), "npy", SAMPLE_FORMATS["cf32"], guess.rate_hz, parts=parts)
     tail = round(TAIL_SAMPLES * guess.rate_hz / guess.bandwidth_hz)
     source = RecordingSource(recording, 0, None, checks_pipe=False, trailing_zeros=tail)
-    graph, decoder = gr.top_block(), receiver()
+    graph, decoder = gr.top_block(catch_exceptions=False), receiver()
     graph.connect(
         source,
         tuner(guess.rate_hz, any_hz, any_hz + guess.offset_hz, guess.bandwidth_hz, guess.swap_iq),
@@ -116,6 +116,7 @@ def _decoded_count(samples: NDArray[np.complex64], guess: _Guess) -> int:
         blocks.null_sink(frame_dtype.itemsize),
     )
     graph.run()
+    source.raise_error()
     return decoder.counters()["decoded"]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,14 @@ class LabelSpan(NamedTuple):
     label: str
     lowest_hz: float = -math.inf
     highest_hz: float = math.inf
+    segment: int = 0
+
+    def tuned_to(self, center_hz: float, rate_hz: float) -> "LabelSpan":
+        """With edges to compare with frames' frequencies. These and the centre are 0 if unknown."""
+        first, end, label, lowest_hz, highest_hz, _ = self
+        if abs(lowest_hz) <= rate_hz or abs(highest_hz) <= rate_hz:  # at baseband
+            return LabelSpan(first, end, label, center_hz + lowest_hz, center_hz + highest_hz)
+        return self if center_hz else LabelSpan(first, end, label)
 
 
 class Labels:
@@ -26,10 +35,7 @@ class Labels:
         self._spans = sorted(spans, key=lambda span: span.first - span.end)
         self._lead_samples = lead_samples
         self._edges = np.unique(np.array([(span.first, span.end) for span in spans], np.int64))
-        self._by_frequency: dict[float, NDArray[np.object_]] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._spans)
+        self._between_edges = cache(self._labels_between_edges)
 
     def at(self, sample_indices: NDArray[np.int64], frequencies_hz: NDArray) -> NDArray[np.object_]:
         """For the bursts that start at these samples, or "". A frequency may be NaN."""
@@ -41,12 +47,10 @@ class Labels:
             labels[heard] = self._between_edges(frequency_hz)[places[heard]]
         return labels
 
-    def _between_edges(self, frequency_hz: float) -> NDArray[np.object_]:
-        if frequency_hz not in self._by_frequency:
-            labels = np.full(len(self._edges) + 1, "", object)
-            for span in self._spans:
-                if not frequency_hz or span.lowest_hz <= frequency_hz <= span.highest_hz:
-                    first, end = np.searchsorted(self._edges, [span.first, span.end], "right")
-                    labels[first:end] = span.label
-            self._by_frequency[frequency_hz] = labels  # Only now: the sinks' threads share it.
-        return self._by_frequency[frequency_hz]
+    def _labels_between_edges(self, frequency_hz: float) -> NDArray[np.object_]:
+        labels = np.full(len(self._edges) + 1, "", object)
+        for span in self._spans:
+            if span.lowest_hz <= frequency_hz <= span.highest_hz:
+                first, end = np.searchsorted(self._edges, [span.first, span.end], "right")
+                labels[first:end] = span.label
+        return labels

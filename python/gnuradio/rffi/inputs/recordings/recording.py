@@ -6,12 +6,11 @@ from pathlib import Path
 
 from numpy.typing import NDArray
 
-from gnuradio.rffi.inputs.options import STANDARD_INPUT
 from gnuradio.rffi.inputs.recordings.labels import LabelSpan
 from rffi.sample_formats import SampleFormat
 
 TO_THE_END = sys.maxsize
-MOST_ANTENNAS = 32
+CUT_SHORT = "it ends before its header says"
 
 
 @dataclass
@@ -38,16 +37,14 @@ class Recording:
     segments: list[Segment] = field(default_factory=lambda: [Segment()])
     antennas: int = 1
     """Their samples alternate."""
-    cut_short: bool = False
-    """The file is shorter than its header says."""
+    damage: str = ""
+    """How the file and its headers fail to end together."""
+    unread: list[str] = field(default_factory=list)
     labels: list[LabelSpan] = field(default_factory=list)
     metadata_path: Path | None = None
     parts: tuple[NDArray, NDArray] | None = None
-    """I and Q, each (samples, antennas), where a library reads the file."""
-
-    @property
-    def name(self) -> str:
-        return "standard input" if self.path == STANDARD_INPUT else str(self.path)
+    """I and Q, each (rows, samples), where a library reads the file."""
+    name: str = ""
 
     @property
     def stride_bytes(self) -> int:

@@ -1,6 +1,7 @@
 """A recording or a pipe as an input."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from gnuradio.rffi.inputs.base import Counters, Input
@@ -12,7 +13,7 @@ from gnuradio.rffi.inputs.recordings.recording import Recording
 from gnuradio.rffi.inputs.recordings.samples import check_format, probe
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from gnuradio.rffi.resampling import check_rate, resampling_ratio
-from gnuradio.rffi.tuner import TAIL_SAMPLES
+from gnuradio.rffi.tuner import TAIL_SAMPLES, widest_offset_hz
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_SAMPLES
 from rffi.words import counted
@@ -27,15 +28,16 @@ class RecordingInput(Input):
         recording.rate_hz = recording.rate_hz or SAMPLE_RATE_HZ
         check_rate(recording.rate_hz, options.bandwidth_hz, recording.name)
         ratio = resampling_ratio(recording.rate_hz, options.bandwidth_hz)
-        antenna = _antenna(recording, options.antenna)
+        antenna = _choose_antenna(recording, options.antenna)
         self._source = RecordingSource(
             recording,
-            antenna,
+            0 if recording.parts else antenna,
             options.duration_s,
             checks_pipe=not options.format,
             trailing_zeros=0 if ratio == 1 else math.ceil(TAIL_SAMPLES / ratio),
         )
-        centers_hz = _centers_hz(recording, options)
+        tunings_hz = _tunings_hz(recording, options.frequencies_hz)
+        centers_hz = list(dict.fromkeys(tunings_hz))
         settings = {
             "kind": recording.container,
             "path": recording.name,
@@ -48,7 +50,12 @@ class RecordingInput(Input):
         super().__init__(recording.name, [self._source], settings, centers_hz, options)
         self.start_time_s = recording.segments[0].time_s or 0.0
         lead_samples = round(WINDOW_SAMPLES / 2 * self.rate_hz / self.bandwidth_hz)
-        self.labels = Labels(recording.labels, lead_samples)
+        spans = [s.tuned_to(tunings_hz[s.segment], self.rate_hz) for s in recording.labels]
+        self.labels = Labels(spans, lead_samples)
+        self.unread = recording.unread
+        reach_hz, wanted_hz = widest_offset_hz(self.rate_hz, self.bandwidth_hz), self.frequencies_hz
+        if elsewhere := sum(min(abs(hz - f) for f in wanted_hz) > reach_hz for hz in tunings_hz):
+            self.unread.append(f"{counted(elsewhere, 'segment')} tuned away from the channel")
 
     def end(self) -> None:
         self._source.end()
@@ -71,23 +78,26 @@ class RecordingInput(Input):
         return None
 
 
-def _antenna(recording: Recording, wanted: str | None) -> int:
-    if wanted and not (wanted.isdecimal() and int(wanted) < recording.antennas):
+def _choose_antenna(recording: Recording, wanted: str | None) -> int:
+    """An array's rows are all read, unless the user says that they are antennas."""
+    count = len(recording.segments) if recording.parts else recording.antennas
+    if wanted and not (wanted.isdecimal() and int(wanted) < count):
         raise RffiError(
-            f"{recording.name}: has {counted(recording.antennas, 'antenna')}, numbered from 0, "
+            f"{recording.name}: has {counted(count, 'antenna')}, numbered from 0, "
             f"so there is no --antenna {wanted}"
         )
+    if wanted and recording.parts:
+        recording.segments = [recording.segments[int(wanted)]]
+    elif not wanted and recording.antennas > 1:
+        recording.unread.append(f"all but the first of {count} antennas; see --antenna")
     return int(wanted or 0)
 
 
-def _centers_hz(recording: Recording, options: InputOptions) -> list[float]:
-    """Where the recording does not say, it is taken to be centred on the one wanted channel."""
-    centers_hz = list(dict.fromkeys(segment.frequency_hz for segment in recording.segments))
-    if centers_hz[0] or not options.frequencies_hz:
-        return centers_hz
-    if len(options.frequencies_hz) > 1:
+def _tunings_hz(recording: Recording, wanted_hz: Sequence[float]) -> list[float]:
+    """Each segment's. Where it does not say, it is taken to be centred on the wanted channel."""
+    if len(wanted_hz) > 1 and not recording.segments[0].frequency_hz:
         raise RffiError(
             f"{recording.name}: does not say what it was tuned to; for several channels, give "
             "--center-frequency"
         )
-    return [options.frequencies_hz[0], *centers_hz[1:]]
+    return [segment.frequency_hz or next(iter(wanted_hz), 0.0) for segment in recording.segments]

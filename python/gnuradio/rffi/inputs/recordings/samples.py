@@ -1,5 +1,6 @@
 """Turning stored samples into floats, and noticing when they are not what they are said to be."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,15 @@ _JUDGED_FORMATS = ("cu8", "cs8", "cf32", "cf64", "cs16")
 """Bytes that pass for narrow samples pass for wide ones too, so the narrowest is likeliest."""
 _PROBE_COUNT = 16
 _PROBE_BYTES = 1 << 14
+_ALL_BUT_SIGNS = np.uint64(0x7FFFFFFF_7FFFFFFF)
+_OTHER_KINDS = {
+    rb"\x1f\x8b\x08[\0-\x1f]": "compressed with gzip; unpack it, or pipe it into --input -",
+    rb"\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|PK\x03\x04": "an xz, bzip2, zstd or zip file; unpack it",
+    rb".{257}ustar": "a tar archive, such as Rohde & Schwarz's iq.tar; unpack it, give its file of "
+    "samples, and take --format and --sample-rate from its XML file",
+    rb"BLUE(IEEE|EEEI)": "a MIDAS BLUE file; sigmf_convert makes a SigMF recording of it",
+    rb"\x89HDF": "an HDF5 file, which is not read; save its samples as .npy",
+}
 
 
 def to_floats(stored: NDArray[np.uint8], form: SampleFormat, out: NDArray[np.float32]) -> None:
@@ -26,19 +36,23 @@ def to_floats(stored: NDArray[np.uint8], form: SampleFormat, out: NDArray[np.flo
 
 def probe(path: Path) -> bytes:
     """Pieces from all over the file, so that one odd stretch does not decide."""
-    count = -(-path.stat().st_size // _PROBE_BYTES)
-    pieces = b""
+    data = np.memmap(path, mode="r")
+    step = _PROBE_BYTES * -(-len(data) // (_PROBE_BYTES * _PROBE_COUNT))
+    return b"".join(data[first : first + _PROBE_BYTES] for first in range(0, len(data), step))
+
+
+def refuse_other_kinds(path: Path) -> None:
     with path.open("rb") as file:
-        for piece in range(0, count, -(-count // _PROBE_COUNT) or 1):
-            file.seek(piece * _PROBE_BYTES)
-            pieces += file.read(_PROBE_BYTES)
-    return pieces
+        opening = file.read(512)
+    for signature, kind in _OTHER_KINDS.items():
+        if re.match(signature, opening, re.DOTALL):
+            raise RffiError(f"{path}: is {kind}")
 
 
 def check_format(data: bytes, declared: str, source: str) -> None:
     """Refuse bytes that are plainly not of the declared format: they could give false preambles."""
     words = np.frombuffer(data, np.uint64, len(data) // 8)
-    words = words[words != 0]
+    words = words[words & _ALL_BUT_SIGNS != 0]  # Silence, be it 0.0 or -0.0, tells nothing.
     if len(words) < _FEWEST_WORDS_TO_JUDGE or declared not in _JUDGED_FORMATS:
         return
     if data.isascii() and b"".join(data.split()).decode().isprintable():

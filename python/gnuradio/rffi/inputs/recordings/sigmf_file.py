@@ -2,18 +2,23 @@
 
 import json
 import math
+from bisect import bisect_right
 from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gnuradio.rffi.inputs.recordings.labels import LabelSpan
-from gnuradio.rffi.inputs.recordings.recording import MOST_ANTENNAS, TO_THE_END, Recording, Segment
+from gnuradio.rffi.inputs.recordings.recording import CUT_SHORT, TO_THE_END, Recording, Segment
+from gnuradio.rffi.inputs.recordings.sigmf_archive import archive_of, locate, metadata_paths
 from rffi.errors import RffiError
 from rffi.sample_formats import SampleFormat
 
 GENERATOR = "gr-rffi"
 """Marks the annotations of `--annotate`, whose labels only repeat the frames' addresses."""
+_MOST_ANTENNAS = 32
 
 
 def sigmf_time(time_s: float) -> str:
@@ -25,44 +30,37 @@ def sigmf_metadata(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_sigmf(path: Path, declared: SampleFormat | None) -> Recording:
-    from sigmf import sigmffile
+    # The library is not shown the samples: it refuses a cut file, and mixes up an archive's.
+    from sigmf.sigmffile import dtype_info
 
-    if path.suffix in (".gz", ".xz", ".zip"):
-        raise RffiError(f"{path}: is a compressed archive; unpack it first")
-    metadata_path = None
-    if path.suffix == ".sigmf":
-        archive = sigmffile.fromarchive(path, skip_checksum=True)
-        metadata, data_path, first_byte = archive.ordered_metadata(), path, archive.data_offset
-        end_byte = first_byte + archive.data_size_bytes
-    else:
-        # The library is not shown the samples: it refuses a file that was cut short.
-        metadata_path = sigmffile.get_sigmf_filenames(path)["meta_fn"]
-        metadata = sigmf_metadata(json.loads(metadata_path.read_bytes()))
-        data_path = sigmffile.get_dataset_filename_from_metadata(metadata_path, metadata)
-        if not data_path:
-            raise RffiError(f"{path}: its samples, {path.stem}.sigmf-data, are missing")
-        first_byte = 0
-        end_byte = data_path.stat().st_size - _count(metadata["global"], "core:trailing_bytes")
-
+    if (archive := archive_of(path)) == path:
+        if len(inner := metadata_paths(path)) != 1:
+            hint = f"; name one, such as {inner[0]}" if inner else ""
+            raise RffiError(f"holds {len(inner)} recordings{hint}")
+        path = inner[0]
+    metadata_path = path.with_suffix(".sigmf-meta")
+    holder, first_byte, size_bytes = locate(metadata_path, archive)
+    text = np.fromfile(holder, np.uint8, size_bytes, offset=first_byte).tobytes()
+    metadata = sigmf_metadata(json.loads(text))
     facts = metadata["global"]
-    form = declared
-    if not form:
-        datatype = sigmffile.dtype_info(facts["core:datatype"])
-        if not datatype["is_complex"]:
-            raise RffiError(f"{path}: holds real samples, not complex ones")
-        form = SampleFormat(datatype["component_dtype"].str)
+    data_name = facts.get("core:dataset") or f"{path.stem}.sigmf-data"
+    holder, first_byte, size_bytes = locate(path.parent / data_name, archive)
+    if not declared and not (datatype := dtype_info(facts["core:datatype"]))["is_complex"]:
+        raise RffiError("holds real samples, not complex ones")
     recording = Recording(
-        data_path,
-        "sigmf" if metadata_path else "sigmf_archive",
-        form,
+        holder,
+        "sigmf_archive" if archive else "sigmf",
+        declared or SampleFormat(datatype["component_dtype"].str),
         _number(facts, "core:sample_rate"),
-        antennas=_count(facts, "core:num_channels", MOST_ANTENNAS) or 1,
-        metadata_path=metadata_path,
+        antennas=_count(facts, "core:num_channels", _MOST_ANTENNAS) or 1,
+        metadata_path=None if archive else metadata_path,
     )
     captures = sorted(metadata.get("captures") or [{}], key=lambda entry: _start(entry, facts))
-    _add_segments(recording, captures, facts, first_byte, end_byte)
+    starts = [0, *(_start(capture, facts) for capture in captures[1:]), TO_THE_END]
+    end_byte = first_byte + size_bytes - _count(facts, "core:trailing_bytes")
+    _add_segments(recording, captures, starts, first_byte, end_byte)
     recording.labels = [
-        _label_span(entry, facts)
+        _label_span(entry, _start(entry, facts), starts)
         for entry in metadata.get("annotations") or ()
         if entry.get("core:label") not in (None, "") and entry.get("core:generator") != GENERATOR
     ]
@@ -88,16 +86,15 @@ def _start(entry: dict[str, Any], facts: dict[str, Any]) -> int:
 def _add_segments(
     recording: Recording,
     captures: list[dict[str, Any]],
-    facts: dict[str, Any],
+    starts: list[int],
     position: int,
     end_byte: int,
 ) -> None:
-    starts = [0, *(_start(capture, facts) for capture in captures[1:]), TO_THE_END]
     recording.segments = []
     frequency_hz, epoch_s = 0.0, 0.0
     for capture, first, end in zip(captures, starts, starts[1:], strict=False):
         position += _count(capture, "core:header_bytes")
-        recording.cut_short |= position > end_byte
+        recording.damage = CUT_SHORT * (position > end_byte)
         frequency_hz = _number(capture, "core:frequency") or frequency_hz
         time_s = _time_s(capture["core:datetime"]) if capture.get("core:datetime") else None
         if "core:global_index" in capture and recording.rate_hz:  # It counts lost samples too.
@@ -124,12 +121,15 @@ def _time_s(text: str) -> float:
     return time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()
 
 
-def _label_span(entry: dict[str, Any], facts: dict[str, Any]) -> LabelSpan:
-    first, count = _start(entry, facts), entry.get("core:sample_count")
+def _label_span(entry: dict[str, Any], first: int, starts: list[int]) -> LabelSpan:
+    """Without a count, an annotation ends with its segment."""
+    segment = bisect_right(starts, first) - 1
+    is_open = entry.get("core:sample_count") is None
     return LabelSpan(
         first,
-        TO_THE_END if count is None else first + _count(entry, "core:sample_count"),
+        starts[segment + 1] if is_open else first + _count(entry, "core:sample_count"),
         str(entry["core:label"]),
-        float(entry.get("core:freq_lower_edge", 0)),
+        float(entry.get("core:freq_lower_edge", -math.inf)),
         float(entry.get("core:freq_upper_edge", math.inf)),
+        segment,
     )

@@ -74,11 +74,11 @@ class RecordingSource(GuardedBlock):
         recording = self.recording
         if self._exhausted and not self._bytes_read:
             return RffiError(f"{recording.name}: is empty: it holds no samples")
-        if self._exhausted and (len(self._partial_sample) or recording.cut_short):
-            sign = "before its header says" if recording.cut_short else "inside a sample"
+        if self._exhausted and (len(self._partial_sample) or recording.damage):
+            sign = recording.damage or "it ends inside a sample"
             samples = f"{self._bytes_read // recording.stride_bytes:,} {recording.form.name}"
             return RffiError(
-                f"{recording.name}: is truncated: it ends {sign}, after {samples} samples; "
+                f"{recording.name}: is truncated: {sign}, after {samples} samples; "
                 "the whole frames before that are kept"
             )
         return None
@@ -164,7 +164,7 @@ class RecordingSource(GuardedBlock):
 
 def _open(recording: Recording) -> io.RawIOBase:
     if recording.parts:
-        return ArrayFile(recording)
+        return ArrayFile(recording.parts, recording.form)
     if recording.path == STANDARD_INPUT:
         if os.isatty(0):
             raise RffiError("standard input is a terminal; pipe samples into it")

@@ -1,5 +1,6 @@
 """WAV and RF64 files. libsndfile reads the format, but believes sizes that recorders get wrong."""
 
+import os
 import re
 import struct
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import BinaryIO
 
-from gnuradio.rffi.inputs.recordings.recording import Recording, Segment
+from gnuradio.rffi.inputs.recordings.recording import CUT_SHORT, Recording, Segment
 from rffi.errors import RffiError
 from rffi.sample_formats import SampleFormat
 from rffi.words import counted
@@ -21,11 +22,11 @@ _AUXI = struct.Struct("<2H2x5H16xI")
 def describe_wav(path: Path, declared: SampleFormat | None) -> Recording:
     import soundfile
 
-    wav = soundfile.info(path)
+    wav = soundfile.info(os.fsencode(path))
     if wav.channels != 2:
-        raise RffiError(f"{path}: has {counted(wav.channels, 'channel')}; I and Q need two")
+        raise RffiError(f"has {counted(wav.channels, 'channel')}; I and Q need two")
     if wav.subtype not in _COMPONENTS and not declared:
-        raise RffiError(f"{path}: holds {wav.subtype_info}; use 8, 16 or 32 bits or floats")
+        raise RffiError(f"holds {wav.subtype_info}; use 8, 16 or 32 bits or floats")
     order = ">" if wav.endian == "BIG" else "<"
     form = declared or SampleFormat(_COMPONENTS[wav.subtype].replace("=", order))
 
@@ -51,10 +52,8 @@ def describe_wav(path: Path, declared: SampleFormat | None) -> Recording:
         }
     segment = Segment(offset, size if later else stored)
     _read_auxi((chunks | later).get(b"auxi", b""), segment)
-    is_streamed = stated in (_WRAP - 1, _WRAP**2 - 1)
-    return Recording(
-        path, "wav", form, wav.samplerate, [segment], cut_short=stated > stored and not is_streamed
-    )
+    is_cut = stated > stored and stated not in (_WRAP - 1, _WRAP**2 - 1)  # These mark a stream.
+    return Recording(path, "wav", form, wav.samplerate, [segment], damage=CUT_SHORT * is_cut)
 
 
 def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, int, int]]:

@@ -1,0 +1,344 @@
+"""No part of a recording is passed over in silence or filed under another's label."""
+
+import gzip
+import io
+import lzma
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pmt
+import pytest
+import scipy.io
+import scipy.io.wavfile
+import scipy.signal
+
+import rffi
+from air import noisy
+from captures import (
+    A,
+    B,
+    capture,
+    column,
+    finish,
+    record_scene,
+    records,
+    rows,
+    scene,
+    start,
+    table,
+    wait_until,
+    write_sigmf,
+)
+from gnuradio import blocks, gr
+from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
+from gnuradio.rffi.cli.monitor import main as monitor
+from gnuradio.rffi.inputs.recordings.source import RecordingSource
+from rffi.files import write_output
+
+SAMPLES, STARTS = scene([A, B] * 2)
+
+
+def frames_by_label(folder="data"):
+    return rffi.load_dataset(folder).table["label"].value_counts().to_dict()
+
+
+def record_many(count):
+    for seed in range(count):
+        record_scene(f"{seed}.cf32", [A], seed=seed)
+    return f"--input {' '.join(f'{seed}.cf32' for seed in range(count))} --output data"
+
+
+def buffer_count():
+    return Path("/proc/self/maps").read_text().count("SYSV")
+
+
+@pytest.mark.parametrize("logs", ["", "--frame-log log.csv --pcap air.pcap --bursts whole"])
+def test_a_recordings_buffers_are_freed_before_long_even_if_it_fails(logs, monkeypatch):
+    held, start_graph = [], gr.top_block.start
+    monkeypatch.setattr(
+        CaptureFlowgraph,
+        "start",
+        lambda graph: (start_graph(graph), held.append(buffer_count())),
+    )
+    arguments = record_many(24)
+    for seed in range(0, 24, 2):
+        os.truncate(f"{seed}.cf32", Path(f"{seed}.cf32").stat().st_size - 1)
+    before = buffer_count()
+    with pytest.raises(SystemExit, match="12 of 24 recordings failed"):
+        capture(f"{arguments} --jobs 1 {logs}")
+    assert len(rows("data")) == 24
+    assert max(held) - before <= 3 * (held[0] - before)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method"),
+    [(CaptureFlowgraph, "start"), (RecordingSource, "__init__"), (RecordingSource, "_begin")],
+)
+def test_a_failure_in_any_thread_fails_its_recording_and_the_run(owner, method, monkeypatch):
+    calls, works = [], getattr(owner, method)
+
+    def fail_once(*arguments, **options):
+        calls.append(None)
+        if len(calls) == 1:
+            raise MemoryError
+        return works(*arguments, **options)
+
+    monkeypatch.setattr(owner, method, fail_once)
+    arguments = record_many(3)
+    with pytest.raises(SystemExit, match=r"1 of 3 recordings failed.* 0\.cf32"):
+        capture(f"{arguments} --jobs 1")
+    assert column(records("data"), "status", str).count("finished") == len(rows("data")) == 2
+    capture(arguments)
+    assert len(rows("data")) == 3
+
+
+def test_what_a_block_throws_past_its_guard_is_no_success():
+    record_scene("air.cf32", [A])
+    program = """
+from gnuradio.rffi.cli.capture import main
+from gnuradio.rffi.inputs.recordings.source import RecordingSource
+RecordingSource.work = lambda *arguments: 1 / 0
+main()"""
+    assert finish(start("--input air.cf32 --output data", [sys.executable, "-c", program]))[0]
+    assert "finished" not in column(records("data"), "status", str)
+
+
+def test_recordings_that_begin_with_the_same_test_frame_are_separate_captures():
+    for seed in range(6):
+        noisy(np.random.default_rng(seed), SAMPLES, 60).tofile(f"{seed}.cf32")
+    shutil.copy("0.cf32", "6.cf32")
+    capture(f"--input {' '.join(f'{seed}.cf32' for seed in range(7))} --output data --jobs 1")
+    ids = column(records("data"), "capture_id", str)
+    assert len(set(ids)) == 6 and ids[0] == ids[6]
+
+
+def test_a_rerun_restores_deleted_rows_although_another_label_has_the_same_frames():
+    arguments = record_many(2)
+    for label in "xy":
+        capture(f"{arguments} --label {label} --jobs 1")
+    header, _, last = Path("data/x_pre.csv").read_bytes().splitlines(keepends=True)
+    Path("data/x_pre.csv").write_bytes(header + last)
+    capture(f"{arguments} --label x")
+    assert len(table("data/x_pre.csv")) == 2
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns", "pairs"])
+def test_every_row_of_an_array_is_read(layout):
+    takes = np.array([scene([A], seed=seed)[0] for seed in range(40)])
+    pairs = np.stack([takes.real, takes.imag], axis=-1)
+    np.save("air.npy", {"rows": takes, "columns": takes.T, "pairs": pairs}[layout])
+    capture("--input air.npy --output data")
+    assert column(rows("data"), "sample_index") == [300 + n * takes.shape[1] for n in range(40)]
+    capture("--input air.npy --output one --antenna 7")
+    assert column(rows("one"), "preamble", str) == [rows("data")[7]["preamble"]]
+
+
+def test_what_is_not_read_is_said(capsys):
+    np.savez("air.npz", iq=SAMPLES, t=np.arange(len(SAMPLES)))
+    write_sigmf("two", np.c_[SAMPLES, SAMPLES], num_channels=2)
+    tunings = [{"frequency": 2412e6}, {"sample_start": 2000, "frequency": 2437e6}]
+    write_sigmf("hop", SAMPLES, captures=tunings)
+    for number, (arguments, part) in enumerate(
+        [
+            ("air.npz", "the array `t`"),
+            ("two.sigmf-meta", "all but the first of 2 antennas; see --antenna"),
+            ("hop.sigmf-meta --channel 6", "1 segment tuned away from the channel"),
+        ]
+    ):
+        capture(f"--input {arguments} --output {number}")
+        assert f"Not read: {part}." in capsys.readouterr().out
+        assert records(str(number))[0]["not_read"] == [part]
+        monitor(f"--input {arguments}".split())
+        assert f"Not read: {part}." in capsys.readouterr().err
+
+
+def test_an_analysers_mat_file_gives_its_rate_and_centre():
+    fast = scipy.signal.resample_poly(SAMPLES, 5, 4)[:, None]
+    scipy.io.savemat("air.mat", {"Y": fast, "XDelta": 1 / 25e6, "InputCenter": 5180e6})
+    capture("--input air.mat --output data")
+    assert column(rows("data"), "frequency_hz", float) == [5180e6] * 4
+    assert records("data")[0]["source"]["sample_rate_hz"] == 25e6
+
+
+def test_no_damaged_mat_file_crashes():
+    scipy.io.savemat("air.mat", {"x": SAMPLES[:300], "rx": {"fs": 20e6, "note": "lab"}})
+    whole = Path("air.mat").read_bytes()
+    refused = 0
+    for place in (*range(128, 184, 8), *range(len(whole) - 256, len(whole), 8)):
+        Path("air.mat").write_bytes(whole[:place] + b"\x7f" + whole[place + 1 :])
+        try:
+            capture("--input air.mat --output data")
+        except SystemExit as stop:
+            assert "error: air.mat: " in str(stop)
+            refused += 1
+    assert refused > 10
+
+
+@pytest.fixture
+def archive():
+    with tarfile.open("air.sigmf", "w") as tar:
+        for seed, name in enumerate("xy"):
+            notes = [{"sample_start": 0, "label": f"radio {name}"}]
+            write_sigmf(name, scene([A] * (2 + seed), seed=seed)[0], annotations=notes)
+            for suffix in ("meta", "data"):
+                tar.add(f"{name}.sigmf-{suffix}", f"lab/{name}.sigmf-{suffix}")
+
+
+def test_each_recording_of_an_archive_keeps_its_own_label(archive):
+    capture("--input air.sigmf --output data")
+    assert frames_by_label() == {"radio x": 2, "radio y": 3}
+    capture("--input air.sigmf/lab/x.sigmf-meta --output named --label {folder}-{file}")
+    capture("--input air.sigmf --output named --label {folder}-{file}")
+    assert frames_by_label("named") == {"lab-x": 2, "lab-y": 3}
+    capture("--input air.sigmf/lab/y.sigmf-meta --output one")
+    assert frames_by_label("one") == {"radio y": 3}
+    with pytest.raises(SystemExit, match=r"holds 2 recordings; name one, such as air\.sigmf/lab/x"):
+        monitor(["--input", "air.sigmf"])
+
+
+def test_an_archive_that_is_cut_between_its_recordings_is_refused(archive):
+    with tarfile.open("air.sigmf") as tar:
+        second = tar.getmember("lab/y.sigmf-meta").offset
+    os.truncate("air.sigmf", second + 100)
+    with pytest.raises(SystemExit, match=f"air.sigmf: is damaged or cut short at byte {second:,}"):
+        capture("--input air.sigmf --output data")
+
+
+def test_an_annotation_without_a_count_ends_with_its_segment():
+    segments = [{}, {"sample_start": int(STARTS[2]) - 300}]
+    write_sigmf("air", SAMPLES, captures=segments, annotations=[{"sample_start": 0, "label": "x"}])
+    capture("--input air.sigmf-meta --output data")
+    assert frames_by_label() == {"x": 2, A: 1, B: 1}
+
+
+@pytest.mark.parametrize("options", ["", "--channel 6"])
+@pytest.mark.parametrize("stated", [{}, {"frequency": 2437e6}])
+def test_edges_at_baseband_count_from_the_centre(stated, options):
+    keys = ("sample_start", "sample_count", "freq_lower_edge", "freq_upper_edge", "label")
+    spans = [(0, 9999, -10e6, 10e6, "ours"), (0, 9000, 5e6, 10e6, "beside")]
+    notes = [dict(zip(keys, span, strict=True)) for span in spans]
+    write_sigmf("air", SAMPLES, captures=[stated], annotations=notes)
+    capture(f"--input air.sigmf-meta --output data {options}")
+    assert frames_by_label() == {"ours": 4}
+
+
+def test_a_label_may_hold_the_address(capsys):
+    SAMPLES.tofile("air.cf32")
+    options = f"--label {{file}}-{{address}} --mac {A} {B} --count 2 --bursts whole"
+    capture(f"--input air.cf32 --output data {options}")
+    assert "Fell short" not in capsys.readouterr().out
+    capture("--input whole.sigmf-meta --output again")
+    assert frames_by_label() == frames_by_label("again") == {f"air-{A}": 2, f"air-{B}": 2}
+    with pytest.raises(SystemExit):
+        capture("--input air.cf32 --output data --label dev-{mac}")
+    assert "{mac} is not {address}" in capsys.readouterr().err
+
+
+def record_with_headers(detached, tags=()):
+    sink = blocks.file_meta_sink(
+        8, "air.dat", 20e6, 1, blocks.GR_FILE_FLOAT, True, 1000, pmt.make_dict(), detached
+    )
+    graph = gr.top_block()
+    graph.connect(blocks.vector_source_c(SAMPLES, tags=tags), sink)
+    graph.run()
+    sink.close()
+
+
+@pytest.mark.parametrize("detached", [False, True])
+def test_other_tags_in_a_file_meta_sinks_file_break_no_frame(detached):
+    places = [0, *(STARTS + 500).tolist()]
+    tags = [gr.tag_utils.python_to_tag((place, pmt.intern("burst"), pmt.PMT_T)) for place in places]
+    record_with_headers(detached, tags)
+    capture("--input air.dat --output data")
+    assert column(rows("data"), "time_s", float) == pytest.approx(STARTS / 20e6)
+
+
+@pytest.mark.parametrize("extra_bytes", [0, 70, 149])
+def test_samples_that_no_header_describes_fail_the_run(extra_bytes):
+    record_with_headers(detached=True)
+    os.truncate("air.dat.hdr", 3 * 150 + extra_bytes)
+    rest = f"{8 * (len(SAMPLES) - 3000):,}"
+    with pytest.raises(SystemExit, match=f"no whole header describes its last {rest} bytes"):
+        capture("--input air.dat --output data")
+    assert len(rows("data")) == 2
+
+
+def test_silence_may_be_negative_zeros():
+    silence = np.full(100_000, -0.0, np.float32)
+    silence[::3] = 0
+    np.r_[silence.view(np.complex64), SAMPLES].tofile("air.cf32")
+    capture("--input air.cf32 --output data")
+    assert len(rows("data")) == 4
+
+
+def as_tar(data):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as tar:
+        member = tarfile.TarInfo("air.complex.1ch.float32")
+        member.size = len(data)
+        tar.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("options", ["", "--format cf32"])
+@pytest.mark.parametrize(
+    ("name", "pack", "kind"),
+    [
+        ("air.cf32.gz", gzip.compress, "gzip"),
+        ("air.sigmf.xz", lzma.compress, "xz"),
+        ("air.iq.tar", as_tar, "iq.tar"),
+        ("air.tmp", lambda data: b"BLUEEEEIEEEI".ljust(512, b"\0") + data, "BLUE"),
+    ],
+)
+def test_a_kind_that_is_not_read_is_named(name, pack, kind, options):
+    Path(name).write_bytes(pack(SAMPLES.tobytes()))
+    with pytest.raises(SystemExit, match=f"{name}: is .*{kind}"):
+        capture(f"--input {name} --output data {options}")
+
+
+def test_only_their_owner_can_read_payloads():
+    SAMPLES.tofile("air.cf32")
+    Path("air.pcap").touch(0o644)
+    capture("--input air.cf32 --output data --pcap air.pcap --bursts whole")
+    for name in ("air.pcap", "whole.sigmf-data"):
+        assert stat.S_IMODE(Path(name).stat().st_mode) == 0o600
+
+
+def test_the_next_run_removes_the_drafts_of_a_killed_one():
+    SAMPLES.tofile("air.cf32")
+    process = start("--input - --output data --bursts whole")
+    wait_until(lambda: records("data"))
+    (draft,) = Path().glob(".whole.sigmf-data.*.draft")
+    assert stat.S_IMODE(draft.stat().st_mode) == 0o600
+    process.kill()
+    finish(process)
+    Path(f"data/.capture_1.json.{process.pid}.draft").touch()
+    capture("--input air.cf32 --output data --bursts whole")
+    assert list(Path().rglob(".*")) == []
+
+
+def test_a_running_programs_draft_stays():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        (draft := Path(f".out.txt.{other.pid}.draft")).touch()
+        write_output(Path("out.txt"), None, b"text")
+    assert draft.exists()
+
+
+@pytest.mark.parametrize("suffix", [".cf32", ".wav", ".npy", ".mat", ".sigmf-meta"])
+def test_file_names_need_not_be_utf_8(suffix):
+    stems = [os.fsdecode(name) for name in (b"caf\xe9", b"caf\xe8")]
+    for seed, stem in enumerate(stems):
+        samples, _ = record_scene(f"{stem}.cf32", [A, B], seed=seed)
+        scipy.io.wavfile.write(f"{stem}.wav", 20_000_000, samples.view("f4").reshape(-1, 2))
+        np.save(f"{stem}.npy", samples)
+        scipy.io.savemat(f"{stem}.mat", {"iq": samples})
+        write_sigmf(stem, samples)
+    names = " ".join(stem + suffix for stem in stems)
+    capture(f"--input {names} --output {stems[0]} --label {{file}} --frame-log log.csv --bursts b")
+    assert frames_by_label(stems[0]) == {r"caf\xe9": 2, r"caf\xe8": 2}
+    assert len(set(column(table("log.csv"), "input", str))) == 2
