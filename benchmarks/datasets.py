@@ -18,7 +18,7 @@ from commands import CLASSIFY, measure, simulate
 
 import rffi
 from rffi.address import format_address
-from rffi.dataset.writer import device_file_name
+from rffi.dataset.file_names import device_file_name
 from rffi.features import SAMPLE_SETS
 
 DEVICES = 100

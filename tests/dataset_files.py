@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 import rffi
+from rffi.dataset.file_names import device_file_name
 from rffi.dataset.writer import (
     CAPTURE_COLUMNS,
     capture_columns,
-    device_file_name,
     format_header,
     format_rows,
 )

@@ -1,6 +1,7 @@
 """Imports point one way: apps -> gnuradio.rffi -> rffi, and lib -> lib/phy."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -55,6 +56,22 @@ def test_blocks_import_nothing_of_the_commands():
 def test_only_the_commands_use_the_simulator():
     users = sources("python/rffi/cli/**/*.py", "python/rffi/simulate/*.py")
     assert offences(set(sources("python/**/*.py")) - set(users), r"rffi\.simulate") == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {
+        ".".join(path.relative_to(ROOT / "python").with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in sources("python/**/*.py")
+    }
+    graph = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
+        for module, path in modules.items()
+        if not module.startswith("rffi.identification")
+    }
+    order = list(graphlib.TopologicalSorter(graph).static_order())  # A circle raises, and is named.
+    assert order.index("rffi.dataset.dataset") < order.index("rffi.dataset.loading")
 
 
 def test_the_physical_layer_and_the_kernels_know_no_scheduler():

@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "framer.h"
 
+#include "digest.h"
 #include "measure/report.h"
 
 namespace gr::rffi::phy {
 namespace {
 
 constexpr int64_t never = INT64_MAX / 2;
+
+//! The preamble, or the end of an 802.11b burst, whose start a squelch may have cut off.
+sample_view identifying_samples(const sample_view& samples, const frame_facts& facts) {
+    const int64_t first = facts.sample_index + (facts.format == frame_format::dsss
+                                                    ? int64_t{facts.sample_count} - preamble_samples
+                                                    : preamble_offset);
+    return samples.slice(first, first + preamble_samples);
+}
 
 } // namespace
 
@@ -105,6 +114,7 @@ void framer::close_burst(const stage_input& input, int64_t end, int64_t next_sta
     out.facts.flaws = d_flaws.find(samples, std::min(end, next_start), out.facts,
                                    d_open->family->check_preamble(samples, out.facts));
     allow_for_flaws(out.facts);
+    out.facts.frame_id = digest_of(identifying_samples(samples, out.facts));
     d_times.place(out.facts);
     d_open.reset();
     d_store.clear();

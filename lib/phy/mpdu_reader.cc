@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "mpdu_reader.h"
 
+#include "digest.h"
+#include "mac_fields.h"
+
 #include <algorithm>
 
 namespace gr::rffi::phy {
@@ -34,10 +37,12 @@ void mpdu_reader::write_next(frame& out) {
     if (!d_fcs_is_good[index])
         return;
     out.outcome = frame_outcome::decoded;
+    out.frame_id = digest_with(out.frame_id, out.fcs);
     out.frame_type = mpdu.frame_type();
     if (const auto address = mpdu.transmitter_address()) {
         out.has_transmitter = true;
         out.transmitter_address = *address;
+        read_mac_fields(mpdu, out);
     }
 }
 

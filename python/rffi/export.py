@@ -17,6 +17,7 @@ from rffi import kalman
 from rffi.dataset.columns import LEADING, MEASUREMENTS, TRAILING, stored_labels
 from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
+from rffi.dataset.file_names import check_folder_name, device_file_name
 from rffi.dataset.header import header_keys
 from rffi.dataset.loading import no_rows_error, read_sources
 from rffi.dataset.omissions import Omission
@@ -25,11 +26,11 @@ from rffi.dataset.raw_rows import Source
 from rffi.dataset.row_facts import TABLE_COLUMNS, feature_keys, own_columns
 from rffi.dataset.rows import Request
 from rffi.dataset.sources import find_sources, refuse_to_replace
-from rffi.dataset.writer import device_file_name
 from rffi.errors import RffiError
 from rffi.evaluation.splits import is_in_last_fifth
 from rffi.features import feature_set, published
 from rffi.features.base import FeatureSet
+from rffi.features.measured import has_measurements, no_measurements_error
 from rffi.features.published_sets import PaperFileFeatures
 from rffi.files import FileKind, check_output, errors_naming
 from rffi.parallel import run_each
@@ -69,6 +70,8 @@ def write_features(
     sources = find_sources(paths)
     is_parquet = output.suffix.lower() == ".parquet"
     folder = output.parent if is_parquet else output
+    if not is_parquet:
+        check_folder_name(output, "--output takes a folder or a name ending in .parquet")
     expected = {device_file_name(source.first_label) for source in sources}
     _check_targets(folder, [output.name] if is_parquet else sorted(expected), sources)
     wanted = PaperFileFeatures() if features == "paper" else feature_set(features)
@@ -76,32 +79,36 @@ def write_features(
     groups = _groups(sources)
     further = _further_columns(sources, request if is_parquet and len(groups) > 1 else None)
 
-    def convert(group: list[Source]) -> tuple[Iterable[Any], pd.Series, list[Omission]]:
+    def convert(group: list[Source]) -> tuple[Iterable[Any], Dataset | None, list[Omission]]:
         dataset, omissions = read_sources(group, request).combine()
         if not dataset:
-            return (), pd.Series([]), omissions
+            return (), None, omissions
         columns = _columns(dataset.in_time_order(), wanted, further, kalman_mode, vectors)
         pieces = (
             writer.encode({name: v[start : start + _PIECE_ROWS] for name, v in columns.items()})
             for start in range(0, len(dataset), _PIECE_ROWS)
         )
         # Further pieces wait until they are written: a collection's text need not fit in memory.
-        return chain([next(pieces)], pieces), dataset.table["label"], omissions
+        return chain([next(pieces)], pieces), dataset, omissions
 
-    export = Export()
+    export, is_measured = Export(), False
     with errors_naming(output), tempfile.TemporaryDirectory(dir=folder, prefix=".rffi-") as name:
         scratch = Path(name)
         writer: Any = ParquetOutput(scratch / output.name) if is_parquet else CsvOutput(scratch)
         converted = run_each(convert, groups, jobs, "Features")
         with closing(writer), closing(converted):
-            for pieces, labels, omissions in converted:
+            for pieces, dataset, omissions in converted:
                 for encoded in pieces:
                     writer.append(encoded)
-                export.rows += len(labels)
-                export.labels.update(labels.unique())
+                if dataset:
+                    export.rows += len(dataset)
+                    export.labels.update(dataset.table["label"].unique())
+                    is_measured = is_measured or has_measurements(wanted, dataset)
                 export.omissions += omissions
         if not export.rows:
             raise no_rows_error(sources, export.omissions)
+        if not is_measured:
+            raise no_measurements_error(wanted, sources[0].file)
         names = [path.name for path in scratch.iterdir()]
         _check_targets(folder, names, sources)
         for name in names:
@@ -128,10 +135,6 @@ def _groups(sources: Sequence[Source]) -> list[list[Source]]:
 
 def _check_targets(folder: Path, names: Sequence[str], sources: Sequence[Source]) -> None:
     """Only a feature file that is not being read may be replaced."""
-    if folder.exists() and not folder.is_dir():
-        raise RffiError(
-            f"{folder}: is a file; --output takes a folder or a name ending in .parquet"
-        )
     targets = [folder / name for name in names]
     refuse_to_replace(targets, sources)
     for target in [targets[0], *filter(Path.exists, targets[1:])]:

@@ -8,6 +8,7 @@ import sys
 import weakref
 from pathlib import Path
 
+from rffi.dataset.file_names import DEVICE_FILE_ENDINGS
 from rffi.errors import RffiError
 from rffi.files import OWNER_ONLY, FileKind, check_output, errors_naming
 
@@ -29,7 +30,7 @@ class OutputFile:
         self._unwritten_header = header
         if path == Path("-"):
             raise RffiError(f"-: the {kind} needs a file or a named pipe (see mkfifo)")
-        if path.name.endswith(("_pre.csv", "_dsss.csv")):
+        if path.name.endswith(DEVICE_FILE_ENDINGS):
             raise RffiError(f"{path}: such names are for devices; give the {kind} another")
         # A later release may add columns behind an earlier one's.
         check_output(path, FileKind(f"a {kind}", re.escape(header[:_KNOWN_BY_BYTES])))

@@ -1,38 +1,44 @@
 """SSIDs. Each is up to 32 bytes of a stranger's choosing, so it is never shown as it came."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
-LONGEST_SSID_BYTES = 32
 ANNOUNCEMENTS = ("beacon", "probe_response")
+SEPARATOR = "|"
+"""Stands between a frame's networks, in the columns `ssid` and `security` alike."""
+UNLISTED = "unlisted"
+"""The `security` of a last, nameless network, which stands for all past the receiver's limit."""
 
-_FIRST_ELEMENT = 24 + 12  # behind the header, timestamp, interval and capabilities (9.3.3.2)
-_HAS_HT_CONTROL, _HT_CONTROL_BYTES = 0x80, 4
-_SSID_ELEMENT = 0
-_FCS_BYTES = 4
+_ALTERED_IN_CSV = SEPARATOR + "\N{MINUS SIGN}"
 
 
-def announced_ssid(mpdu: bytes) -> bytes:
-    """Of a beacon or probe response with its FCS. Empty if it is hidden, missing or malformed."""
-    at, end = _FIRST_ELEMENT, len(mpdu) - _FCS_BYTES
-    if end > at and mpdu[1] & _HAS_HT_CONTROL:
-        at += _HT_CONTROL_BYTES
-    while at + 2 <= end:  # It should come first, but stations take it from anywhere.
-        body, following = at + 2, at + 2 + mpdu[at + 1]
-        if mpdu[at] == _SSID_ELEMENT:
-            ssid = mpdu[body:following]
-            return (
-                ssid if following <= end and len(ssid) <= LONGEST_SSID_BYTES and any(ssid) else b""
-            )
-        at = following
-    return b""
+class Network(NamedTuple):
+    ssid: bytes
+    """Empty if it is hidden."""
+    security: frozenset[str]
 
 
 @lru_cache(maxsize=1024)
+def announced_networks(ssid: str, security: str) -> tuple[Network, ...]:
+    """From a row's cells of these names. The sender's own network comes first."""
+    pairs = zip(ssid.split(SEPARATOR), security.split(SEPARATOR), strict=False) if security else ()
+    return tuple(Network(_ssid_bytes(text), frozenset(words.split())) for text, words in pairs)
+
+
 def ssid_text(ssid: bytes) -> str:
-    """UTF-8 where it is that and can be shown, else escaped. Different SSIDs stay different."""
+    """UTF-8 where it is that and lasts in a cell, else escaped. Different SSIDs stay different."""
     text = ssid.replace(b"\\", b"\\\\").decode(errors="surrogateescape")
-    return "".join(c if c.isprintable() else _escaped(c) for c in text)
+    parts = [c if c.isprintable() and c not in _ALTERED_IN_CSV else _escaped(c) for c in text]
+    for end in (0, -1):
+        if parts and parts[end] == " ":
+            parts[end] = _escaped(" ")
+    return "".join(parts)
 
 
 def _escaped(character: str) -> str:
     return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
+
+
+def _ssid_bytes(text: str) -> bytes:
+    """A cell that someone edited may hold any escape."""
+    return text.encode().decode("unicode_escape", "replace").encode("latin-1", "replace")

@@ -5,7 +5,6 @@ import os
 import signal
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import rffi
@@ -17,7 +16,6 @@ from captures import (
     column,
     device_files,
     finish,
-    integers,
     record_scene,
     records,
     row_count,
@@ -125,19 +123,6 @@ def test_sigmfs_own_labels_name_the_devices():
     for label, expected in [("{address}", [""] * 4), ("mine", ["mine"] * 4)]:
         capture(f"--input air.sigmf-meta --output {label} --label {label}")
         assert column(rows(label), "label", str) == expected
-
-
-@pytest.mark.filterwarnings("ignore:.*rows left out")
-@pytest.mark.parametrize("together", [False, True])
-def test_a_rescaled_or_converted_copy_is_no_second_capture(together):
-    samples, _ = record_scene("air.cf32", [A, B] * 10)
-    (samples * np.float32(0.37)).tofile("quiet.cf32")
-    integers(samples, np.int8).tofile("air.cs8")
-    names = ["air.cf32", "quiet.cf32", "air.cs8"]
-    for inputs in [" ".join(names)] if together else names:
-        capture(f"--input {inputs} --output data")
-    assert len(rffi.load_dataset("data")) == 20
-    assert len({record["capture_id"] for record in records("data")}) == 3
 
 
 def test_a_simulated_recording_stays_marked():

@@ -10,10 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import rffi
-from air import noisy
-from captures import A, B, capture, device_files, integers, record_scene, row_count
+from captures import A, B, capture, record_scene
 from dataset_files import load_quietly, noise, published_table, write_capture
-from rffi.cli.simulate import main as simulate
 from rffi.dataset.folder import DatasetFolder, RowCounts
 from rffi.dataset.roster import read_roster
 from rffi.errors import RffiError
@@ -33,6 +31,7 @@ def append(folder, count=2, seed=9, format="legacy", label=A):
     rows = {name: np.full(count, value, object) for name, value in text.items()}
     rows |= {"sample_index": seed + np.arange(count), "snr_db": np.full(count, 20.5)}
     rows |= {"preamble": noise(count, seed), "frame_cfo_hz": np.full(count, 1e3)}
+    rows["frame_id"] = np.array([f"x{seed + row}" for row in range(count)], object)
     folder.append(rows, RowCounts())
 
 
@@ -118,58 +117,37 @@ def test_a_frequency_in_another_unit_is_not_believed(frequency):
         rffi.Dataset.from_arrays(np.ones((1, 288), complex), [A], frequency_hz=frequency)
 
 
-def test_a_converted_recording_is_the_same_capture():
-    samples, _ = record_scene("air.cf32", [A, B] * 10, level=0.02)
-    (samples * 0.37).tofile("quiet.cf32")
-    integers(samples, np.int8).tofile("coarse.cs8")
-    capture("--input air.cf32 --output data")
-    written = device_files("data")
-    for name in ("quiet.cf32", "coarse.cs8"):
-        capture(f"--input {name} --output data")
-    assert device_files("data") == written
-
-    capture("--input coarse.cs8 --output other")
-    capture("--input coarse.cs8 quiet.cf32 --output both")
-    for path in Path("other").glob("*.csv"):  # The last release gave each its own id.
-        pd.read_csv(path).assign(capture_id="c0").to_csv(path, index=False)
-    capture("--input air.cf32 --output other")
-    assert row_count("other") == 20
-    for paths in (["data", "other"], ["both"]):
-        table = load_quietly(paths).table
-        assert (len(table), table["capture_id"].nunique()) == (20, 1)
-
-    record_scene("air.cf32", [A, B] * 10, level=0.02, seed=1)
-    capture("--input air.cf32 --output data")
-    assert row_count("data") == len(rffi.load_dataset("data")) == 40
+@pytest.mark.parametrize("label", ["AA-BB-CC-00-11-22", "aa_bb_cc_00_11_22", "bench ", " a\nb"])
+def test_a_folder_resumes_whatever_its_label_looks_like(label):
+    for seed in (1, 1, 5):
+        add_rows(label=label, seed=seed)
+    labels = rffi.load_dataset("data").table["label"]
+    assert (len(labels), labels.nunique(), len(list(Path("data").iterdir()))) == (4, 1, 1)
 
 
-def test_80211b_frames_are_known_by_their_measurements():
-    simulate(["recording", "made.cf32", "--devices", "1", "--frames", "6", "--rate", "11"])
-    samples, rng = np.fromfile("made.cf32", np.complex64), np.random.default_rng(0)
+def test_a_name_that_promises_a_file_gets_no_folder():
+    add_rows()
+    with pytest.raises(RffiError, match=r"x.npz: no .npz file can be written.*\.parquet"):
+        write_features([Path("data")], Path("x.npz"), "paper")
+    with pytest.raises(RffiError, match=r"x.CSV: no .CSV file can be written"):
+        DatasetFolder(Path("x.CSV"), 0, ())
+    assert list(Path().iterdir()) == [Path("data")]
 
-    def rows_of(folder):
-        return len(pd.read_csv(next(Path(folder).glob("*_dsss.csv"))))
 
-    def loaded(*folders):
-        table = load_quietly(list(folders), "whole-frame", keep_dsss=True).table
-        return len(table), table["capture_id"].nunique()
+def test_features_of_the_preamble_are_not_claimed_for_80211b():
+    add_rows(format="dsss")
+    with pytest.raises(RffiError, match=r"(?s)no usable rows.*2 rows left out: they are 802.11b"):
+        write_features([Path("data")], Path("csi.parquet"), "csi")
+    add_rows(count=3, seed=50)
+    export = write_features([Path("data")], Path("csi.parquet"), "csi")
+    assert (export.rows, export.omissions[0].rows) == (3, 2)
 
-    samples[100:].tofile("cut.cf32")
-    integers(samples, np.int8).tofile("coarse.cs8")
-    for name in ("made.cf32", "coarse.cs8", "cut.cf32"):
-        capture(f"--input {name} --output data")
-        capture(f"--input {name} --output only-{name}")
-        # After a cut, the receiver may lock on to a frame elsewhere, and then measures it anew.
-        allowed = (6, 7) if name == "cut.cf32" else (6,)
-        frames, captures = loaded("only-made.cf32", f"only-{name}")
-        assert frames in allowed and captures == 1 and rows_of("data") in allowed
 
-    # A recorder that is triggered by a test frame has the same bytes at the same sample each time.
-    for take in (1, 2):
-        turned = samples * np.exp(1e-4j * take * np.arange(len(samples)))
-        noisy(rng, turned, 40).tofile("take.cf32")
-        capture("--input take.cf32 --output takes")
-    assert rows_of("takes") == loaded("takes")[0] == 12
+def test_no_rows_can_be_selected():
+    add_rows()
+    none = rffi.load_dataset("data", "hardware").select([])
+    assert len(none.in_time_order().without_flaws()) == len(none.features["hardware"]) == 0
+    assert "0 frames" in repr(none)
 
 
 def test_a_file_without_capture_ids_is_known_by_its_content(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rffi
-from dataset_files import A, B, load_quietly, noise, published_table, write_capture
+from dataset_files import A, B, capture_text, load_quietly, noise, published_table, write_capture
 from rffi.dataset import limits
 from rffi.errors import RffiError
 from rffi.export import write_features
@@ -110,13 +110,17 @@ def test_no_frame_is_loaded_twice(raw, tmp_path):
     assert len(rffi.load_dataset([raw, raw, raw / ".." / "raw"])) == 14
 
     write_features([raw], raw / "features", "paper", kalman_mode="published")
-    without_preambles(raw / "features", raw / "bare.csv", "smorffi-v1")
-    rounded = published_table(A, noise(8)[::-1].round(5))
-    (raw / "rounded.csv").write_text(rounded.to_csv(index=False))
+    (raw / "reversed.csv").write_bytes(capture_text(A, noise(8)[::-1], "c2"))
     for name in ("smorffi-v1", "hardware"):
         assert len(load_quietly(raw, name)) == 14
     stored = load_quietly([raw / "features", raw], "paper", stored_features=True)
     assert stored.table["kalman"].tolist() == ["published"] * 14
+
+
+def test_rows_that_only_resemble_others_are_loaded(raw):
+    without_preambles(raw, raw / "bare.csv", "smorffi-v1")
+    (raw / "rounded.csv").write_text(published_table(A, noise(8).round(5)).to_csv(index=False))
+    assert len(rffi.load_dataset(raw, "smorffi-v1")) == 14 + 14 + 8
 
 
 def test_parquet_that_pandas_wrote(raw, tmp_path):

@@ -160,6 +160,14 @@ def test_whole_frames_are_the_default_and_802_11b_counts(
     assert {result["false_rejection"] for result in results} == {0.2}
 
 
+@pytest.mark.parametrize("command", ["evaluate", "features", "train"])
+def test_preambles_alone_give_nothing_under_the_name_whole_frame(run, places, tmp_path, command):
+    option = "--json" if command == "evaluate" else "--output"
+    with pytest.raises(SystemExit, match=r"preambles alone.*use the features `hardware`"):
+        run(command, places, "--features", "whole-frame", option, tmp_path / "out.parquet")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_every_command_reads_parquet_and_filtered_columns_are_flagged(run, places, tmp_path):
     parquet = tmp_path / "f.parquet"
     run("features", places, "--features", "paper", "--kalman", "causal", "--output", parquet)

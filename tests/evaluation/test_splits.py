@@ -10,6 +10,7 @@ import rffi
 from dataset_files import A, B, C, load_quietly, noise, published_table, write_capture
 from rffi.errors import RffiError
 from rffi.evaluation import notes
+from rffi.evaluation.copies import original_rows
 from rffi.evaluation.trial import split_trial, transfer_trial
 
 capture_sizes = st.lists(
@@ -74,13 +75,42 @@ def test_a_resumed_run_is_no_second_capture(tmp_path):
     assert (trial.split.name, trial.notes) == ("time", [notes.MOSTLY_ONE_CAPTURE])
 
 
-def test_repeats_and_passers_by_are_left_out(tmp_path):
-    write_capture(tmp_path, A, np.tile(noise(6), (3, 1)))
+def test_passers_by_are_left_out_however_often_they_repeat(tmp_path):
+    write_capture(tmp_path, A, noise(6))
     write_capture(tmp_path, B, noise(6, 1))
-    write_capture(tmp_path, C, noise(2, 2))
+    write_capture(tmp_path, C, np.tile(noise(2, 2), (3, 1)))
     dataset = split_trial(load_quietly(tmp_path), "random").dataset
-    assert len(dataset) == 12
-    assert [omission.rows for omission in dataset.omissions] == [12, 2]
+    assert (len(dataset), [omission.rows for omission in dataset.omissions]) == (12, [6])
+
+
+@pytest.mark.parametrize("split", [None, "time", "random", "day", KFold(3, shuffle=True)])
+def test_copies_stay_on_one_side_and_are_spoken_of(arrays, split):
+    count = len(arrays["labels"])
+    rounded = (arrays["preambles"] * 0.37).round(5)
+    dataset = rffi.Dataset.from_arrays(
+        np.concatenate([arrays["preambles"], rounded]),
+        np.tile(arrays["labels"], 2),
+        day=np.concatenate([arrays["day"], arrays["day"] % 3 + 1]),
+    )
+    trial = split_trial(dataset, split)
+    assert len(trial.dataset) == 2 * count and notes.copies(count) in trial.notes
+    folds = [[trial.positions[side] for side in fold] for fold in trial.folds]
+    for train, test in [*folds, *rffi.RandomSplit().split(dataset)]:
+        assert len(test) and not set(train % count) & set(test % count)
+
+
+def test_a_copy_is_no_second_capture(tmp_path):
+    for seed, address in enumerate([A, B]):
+        write_capture(tmp_path / "first", address, noise(10, seed))
+        write_capture(tmp_path / "quieter", address, noise(10, seed) / 3, "c2")
+    assert split_trial(rffi.load_dataset(tmp_path)).split.name == "time"
+    with pytest.raises(RffiError, match=r"only one capture.*copies: 20 frames"):
+        split_trial(rffi.load_dataset(tmp_path), "capture")
+
+
+def test_no_real_frame_is_taken_for_a_copy(outside_data):
+    dataset = rffi.load_dataset(outside_data / "smorffi")
+    assert original_rows(dataset).tolist() == list(range(27))
 
 
 def test_test_frames_that_are_training_frames_are_left_out(places):

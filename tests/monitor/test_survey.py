@@ -8,15 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from air import line_up, noisy
 from rffi.monitoring import survey
 from rffi.simulate import Campaign, Fleet, Role, Traffic, write_recording
 from rffi.simulate.mac import with_fcs
 from rffi.simulate.transmitter import legacy_frame
-from rffi.ssid import announced_ssid, ssid_text
 
 ESPRESSIF, RANDOM, EVERYONE = "24:d7:eb:00:00:0a", "26:d7:eb:00:00:0b", "ff:ff:ff:ff:ff:ff"
 BEACON, TO_NETWORK = 0x0080, 0x0108
@@ -28,10 +25,8 @@ def frame(control, receiver, transmitter, body=b""):
     return with_fcs(struct.pack("<HH18sH", control, 0, addresses, 0) + body)
 
 
-def beacon(ssid, address=ESPRESSIF, before=b"", control=BEACON):
-    return frame(
-        control, EVERYONE, address, bytes(12) + before + bytes([0, len(ssid)]) + ssid + RATES
-    )
+def beacon(ssid, address=ESPRESSIF):
+    return frame(BEACON, EVERYONE, address, bytes(12) + bytes([0, len(ssid)]) + ssid + RATES)
 
 
 def record(*mpdus):
@@ -92,26 +87,3 @@ def test_silence_is_said(monitor):
     noisy(np.random.default_rng(0), np.zeros(50_000, np.complex64), 30).tofile("air.cf32")
     result = monitor("--input", "air.cf32")
     assert result.lines == [] and "Deaf: no frame" in result.log
-
-
-@pytest.mark.parametrize(
-    ("mpdu", "ssid"),
-    [
-        (beacon(b"a\0b" + b"c" * 29), b"a\0b" + b"c" * 29),
-        (beacon(b"late", before=b"\xdd\xff" + bytes(255)), b"late"),
-        (beacon(b"ht", before=b"\1\1\1\1", control=BEACON | 0x8000), b"ht"),
-        (beacon(bytes(7)), b""),
-        (beacon(b"x" * 33), b""),
-        (beacon(b"cut short")[:-10], b""),
-    ],
-)
-def test_the_ssid_is_found_wherever_a_station_would_find_it(mpdu, ssid):
-    assert announced_ssid(mpdu) == ssid
-
-
-@given(st.binary(max_size=32) | st.text("\\x0é\n", max_size=8).map(str.encode))
-def test_an_ssid_as_text_is_printable_and_loses_nothing(ssid):
-    text = ssid_text(ssid)
-    assert text.isprintable()
-    assert text.encode().decode("unicode_escape").encode("latin-1") == ssid
-    assert len(announced_ssid(bytes(36) + ssid)) <= 32

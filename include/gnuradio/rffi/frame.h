@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/rffi/mac_fields.h>
 #include <gnuradio/rffi/measurements.h>
 
 #include <array>
@@ -83,20 +84,22 @@ constexpr bool is_other_format(frame_outcome outcome) {
 }
 
 //! All that is known of a frame but its bytes. Only a burst that names its transmitter is measured.
-struct frame_facts : measurements {
+struct frame_facts : measurements, mac_fields {
     int64_t sample_index; //!< First sample of the short training field, at 20 MS/s.
     double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
     double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.
     uint64_t transmitter_address; //!< First octet in bits 47..40; valid if `has_transmitter`.
-    float bandwidth_hz;           //!< Of the channel, and the rate of the samples.
-    float cfo_hz;                 //!< From the long training field, refined by the pilots.
-    float snr_db;                 //!< Preamble power over noise power in 20 MHz.
-    float power_dbfs;             //!< Preamble power; 0 is a magnitude of 1.
-    float rate_mbps;              //!< 0 where unknown.
-    uint32_t sample_count;        //!< Length of the burst by its headers, else of its preamble.
-    uint32_t length_bytes;        //!< Of the MPDU with its FCS, else as the header claims, else 0.
-    uint32_t fcs;                 //!< The MPDU's last four bytes, little-endian.
-    uint16_t mpdu_index;          //!< 0 for a burst's first item; counts up through an A-MPDU.
+    //! A digest of `preamble_samples` of the burst's exact samples and of the FCS, if that is good.
+    uint64_t frame_id;
+    float bandwidth_hz;    //!< Of the channel, and the rate of the samples.
+    float cfo_hz;          //!< From the long training field, refined by the pilots.
+    float snr_db;          //!< Preamble power over noise power in 20 MHz.
+    float power_dbfs;      //!< Preamble power; 0 is a magnitude of 1.
+    float rate_mbps;       //!< 0 where unknown.
+    uint32_t sample_count; //!< Length of the burst by its headers, else of its preamble.
+    uint32_t length_bytes; //!< Of the MPDU with its FCS, else as the header claims, else 0.
+    uint32_t fcs;          //!< The MPDU's last four bytes, little-endian.
+    uint16_t mpdu_index;   //!< 0 for a burst's first item; counts up through an A-MPDU.
     frame_format format;
     frame_outcome outcome;
     uint8_t frame_type;   //!< Index into `frame_type_names`; 0 unless the FCS is good.

@@ -4,7 +4,8 @@
 #include <array>
 #include <limits>
 
-// Every measurement's name, once. docs/features.md gives their units and meanings.
+// Every measurement's name, once, in the order of a row's columns. docs/features.md gives their
+// units and meanings.
 // clang-format off
 #define RFFI_MEASUREMENTS(each)                                                                 \
     each(frame_cfo_hz)            each(frame_cfo_error_hz)                                      \
@@ -14,6 +15,12 @@
     each(frame_leak_re)           each(frame_leak_im)           each(frame_leak_error)          \
     each(frame_compression_re)    each(frame_compression_im)    each(frame_compression_error)   \
     each(frame_droop_db)          each(frame_droop_error_db)                                    \
+    each(frame_early_droop_db)    each(frame_early_droop_error_db)                              \
+    each(frame_transient_16_hz)   each(frame_transient_16_error_hz)                             \
+    each(frame_transient_48_hz)   each(frame_transient_48_error_hz)                             \
+    each(frame_transient_80_hz)   each(frame_transient_80_error_hz)                             \
+    each(frame_transient_120_hz)  each(frame_transient_120_error_hz)                            \
+    each(frame_transient_160_hz)  each(frame_transient_160_error_hz)                            \
     each(frame_ramp_db)           each(frame_ramp_error_db)                                     \
     each(phase_noise_deg)         each(phase_noise_error_deg)                                   \
     each(symbol_delay_samples)    each(symbol_delay_error_samples)                              \
@@ -22,12 +29,6 @@
     each(receiver_image_re)       each(receiver_image_im)       each(receiver_image_error)      \
     each(receiver_dc_re)          each(receiver_dc_im)          each(receiver_dc_error)         \
     each(frame_image_coupling_re) each(frame_image_coupling_im)                                 \
-    each(frame_transient_16_hz)   each(frame_transient_16_error_hz)                             \
-    each(frame_transient_48_hz)   each(frame_transient_48_error_hz)                             \
-    each(frame_transient_80_hz)   each(frame_transient_80_error_hz)                             \
-    each(frame_transient_120_hz)  each(frame_transient_120_error_hz)                            \
-    each(frame_transient_160_hz)  each(frame_transient_160_error_hz)                            \
-    each(frame_early_droop_db)    each(frame_early_droop_error_db)                              \
     each(frame_misfit_db)
 // clang-format on
 

@@ -29,10 +29,6 @@ class BatchingSink(FrameSink):
         self._gathered = 0
         self._closing = threading.Event()
 
-    def records_of(self, frames: NDArray) -> NDArray:
-        """What is kept of the selected frames, as `record_dtype`."""
-        return selected_facts(frames)
-
     def take_batch(self, rows: NDArray) -> None:
         raise NotImplementedError
 
@@ -46,7 +42,7 @@ class BatchingSink(FrameSink):
 
     def take(self, frames: NDArray) -> None:
         with self.lock:
-            records = self.records_of(frames)[:, None].view(np.uint8)
+            records = selected_facts(frames)[:, None].view(np.uint8)
             while len(part := records[: len(self._batch) - self._gathered]):
                 self._batch[self._gathered :][: len(part)] = part
                 self._gathered += len(part)

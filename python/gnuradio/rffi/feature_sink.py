@@ -13,12 +13,13 @@ from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
 from gnuradio.rffi.capture_ids import CaptureIds
 from gnuradio.rffi.frame_labels import Label, frame_labels
-from gnuradio.rffi.frame_rows import row_columns
+from gnuradio.rffi.frame_rows import frame_ids, row_columns
 from gnuradio.rffi.tally import Tally
 from rffi.dataset.capture_record import CaptureRecord
+from rffi.dataset.file_names import device_file_name
 from rffi.dataset.folder import DatasetFolder, RowCounts
 from rffi.dataset.roster import RosterEntry, read_roster
-from rffi.dataset.writer import device_file_name
+from rffi.dataset.stored_frames import Multiset
 from rffi.preamble import SAMPLE_RATE_HZ
 
 RECORD_INTERVAL_S = 1.0
@@ -82,6 +83,7 @@ class feature_sink(BatchingSink):
     def open(self) -> None:
         super().open()
         self.folder.lock()  # Again, if the flowgraph is being restarted.
+        self.counts.offered = Multiset()  # Its source may then begin anew.
         self.defer(partial(self.write_record, "running"))
 
     def take(self, frames: NDArray) -> None:
@@ -92,6 +94,7 @@ class feature_sink(BatchingSink):
     def take_batch(self, rows: NDArray) -> None:
         columns = row_columns(rows, self._input_rate_hz)
         columns["capture_id"] = self.capture_ids.of(rows)
+        columns["frame_id"] = frame_ids(rows)
         columns["receiver"] = np.full(len(rows), self._receiver, object)
         places = columns["sample_index"], columns["frequency_hz"]
         columns["label"] = frame_labels(self._label, *places, columns["mac_address"])

@@ -17,6 +17,7 @@ def frame_labels(
 ) -> NDArray[np.object_]:
     if callable(label):
         labels = np.asarray(label(sample_indices, frequencies_hz), object)
-        return np.where(labels == "", addresses, labels)
+        return np.where(np.char.strip(labels.astype(str)) == "", addresses, labels)
+    label = label.strip()
     named = {address: label.replace(BY_ADDRESS, address) or address for address in set(addresses)}
     return np.array([named[address] for address in addresses], object)

@@ -1,27 +1,47 @@
 """From the receiver's frame records to the columns of dataset rows."""
 
+from functools import lru_cache
+
 import numpy as np
-from gnuradio.rffi.rffi_python import FRAME_FLAWS, FRAME_FORMATS, FRAME_TYPES, frame_dtype
+from gnuradio.rffi.rffi_python import (
+    FRAME_FLAWS,
+    FRAME_FORMATS,
+    FRAME_TYPES,
+    NETWORK_SECURITY,
+    SENDER_ROLES,
+    STATION_ACTS,
+    frame_dtype,
+)
 from numpy.typing import NDArray
 
 from gnuradio.rffi.resampling import input_indices
 from rffi.address import format_address
 from rffi.dataset.columns import COLUMNS
 from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.ssid import SEPARATOR, UNLISTED, ssid_text
 
 _FIELDS = {name: field[:2] for name, field in frame_dtype.fields.items() if name != "mpdu"}
 FACTS_DTYPE = np.dtype(_FIELDS)
 """A frame record without its payload."""
+_NUMBER_COLUMNS = [c for c in COLUMNS if c.name in _FIELDS and c.type is not str]
 
-_FLAW_WORDS = [
-    " ".join(word for bit, word in enumerate(FRAME_FLAWS) if bits >> bit & 1)
-    for bits in range(1 << len(FRAME_FLAWS))
-]
+
+def _words_of_bits(names: tuple[str, ...]) -> list[str]:
+    return [
+        " ".join(word for bit, word in enumerate(names) if bits >> bit & 1)
+        for bits in range(1 << len(names))
+    ]
+
+
 _WORDS = {
     "format": np.array(FRAME_FORMATS, object),
     "frame_type": np.array(FRAME_TYPES, object),
-    "flaws": np.array(_FLAW_WORDS, object),
+    "role": np.array(SENDER_ROLES, object),
+    "acts_on_station": np.array(STATION_ACTS, object),
+    "flaws": np.array(_words_of_bits(FRAME_FLAWS), object),
 }
+_SECURITY_WORDS = _words_of_bits(NETWORK_SECURITY)
+_NETWORK = frame_dtype["networks"].base
 
 
 def selected_facts(frames: NDArray) -> NDArray:
@@ -35,8 +55,9 @@ def row_columns(frames: NDArray, input_rate_hz: float = SAMPLE_RATE_HZ) -> dict[
 
     Text is in arrays of objects, and numbers may be views of `frames`.
     """
-    columns = {column.name: frames[column.name] for column in COLUMNS if column.name in _FIELDS}
+    columns = {column.name: frames[column.name] for column in _NUMBER_COLUMNS}
     columns |= {name: words[frames[name]] for name, words in _WORDS.items()}
+    columns["ssid"], columns["security"] = _network_cells(frames)
     addresses = transmitter_addresses(frames)
     return columns | {
         "mac_address": addresses,
@@ -47,9 +68,40 @@ def row_columns(frames: NDArray, input_rate_hz: float = SAMPLE_RATE_HZ) -> dict[
     }
 
 
+def frame_ids(frames: NDArray) -> NDArray[np.object_]:
+    """The letter keeps spreadsheets from reading them as numbers."""
+    digits = frames["frame_id"].astype(">u8").tobytes().hex(" ", 8)
+    return np.array(f" {digits}".replace(" ", " x").split() if digits else [], object)
+
+
 def transmitter_addresses(frames: NDArray) -> NDArray[np.object_]:
     """Each frame's transmitter, or "" where it names none."""
-    values, codes = np.unique(frames["transmitter_address"], return_inverse=True)
-    addresses = np.array(list(map(format_address, values.tolist())), object)[codes]
-    addresses[~frames["has_transmitter"]] = ""
+    return address_texts(frames["transmitter_address"], frames["has_transmitter"])
+
+
+def address_texts(values: NDArray[np.uint64], is_known: NDArray[np.bool_]) -> NDArray[np.object_]:
+    distinct, codes = np.unique(values, return_inverse=True)
+    addresses = np.array(list(map(format_address, distinct.tolist())), object)[codes]
+    addresses[~is_known] = ""
     return addresses
+
+
+def _network_cells(frames: NDArray) -> NDArray[np.object_]:
+    """The columns `ssid` and `security`."""
+    cells = np.full((len(frames), 2), "", object)
+    if len(rows := np.flatnonzero(frames["network_count"])):
+        lists = frames["networks"].view(f"V{_NETWORK.itemsize}")[rows]
+        counts, has_more = (
+            frames[n][rows].tolist() for n in ("network_count", "has_more_networks")
+        )
+        listed = (networks[:count].tobytes() for networks, count in zip(lists, counts, strict=True))
+        cells[rows] = list(map(_network_texts, listed, has_more))
+    return cells.T
+
+
+@lru_cache(maxsize=4096)
+def _network_texts(listed: bytes, has_more: bool) -> tuple[str, str]:
+    networks = np.frombuffer(listed, _NETWORK).tolist()
+    ssids = [ssid_text(ssid[:size].tobytes()) for _, size, ssid in networks] + [""] * has_more
+    words = [_SECURITY_WORDS[bits] for bits, _, _ in networks] + [UNLISTED] * has_more
+    return SEPARATOR.join(ssids), SEPARATOR.join(words)

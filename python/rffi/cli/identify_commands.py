@@ -9,6 +9,8 @@ from rffi.cli.classify_input import read, warn_of
 from rffi.cli.identify import settings_of
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
+from rffi.features import feature_set
+from rffi.features.measured import require_measurements
 from rffi.files import FileKind, check_output, write_output
 from rffi.identification.model_file import MODEL_FILE
 from rffi.identification.verdicts import VERDICTS
@@ -28,6 +30,8 @@ def train(options: Namespace) -> None:
     dataset = read(
         options.paths, [name or "hardware"], options.jobs, keep_dsss=name in (None, "whole-frame")
     )
+    if options.features and not base:
+        require_measurements(feature_set(options.features), dataset)
     warn_of(dataset.without_flaws().omissions[len(dataset.omissions) :])
     model = (
         base.extended(dataset, settings) if base else identification.train(dataset, name, settings)

@@ -1,6 +1,5 @@
 """A researcher's arrays: windows of samples, labels and further columns."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,10 +9,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from rffi.dataset.alignment import CONJUGATED, Fault, align
-from rffi.dataset.copies import landmarks, with_capture_ids
-from rffi.dataset.dataset import Dataset
 from rffi.dataset.header import checked_names, header_keys
-from rffi.dataset.omissions import DatasetWarning, describe_omissions
+from rffi.dataset.omissions import Omission
 from rffi.dataset.raw_rows import RawRows
 from rffi.dataset.row_facts import read_facts
 from rffi.errors import RffiError
@@ -23,9 +20,9 @@ FILE = "arrays"
 """What stands for a file's name in `Dataset.table` and in messages."""
 
 
-def dataset_from_arrays(
+def read_arrays(
     samples: ArrayLike, labels: ArrayLike, columns: Mapping[str, Any]
-) -> Dataset:
+) -> tuple[pd.DataFrame, NDArray[np.complex64], list[Omission]]:
     try:
         windows = as_windows(np.asarray(samples))
     except ValueError:
@@ -49,11 +46,7 @@ def dataset_from_arrays(
         facts["flaws"][row] = f"{facts['flaws'][row]} {word}".lstrip()
     remarks = dict.fromkeys(np.flatnonzero(alignment.conjugated).tolist(), CONJUGATED)
     remarks |= {row: f"marked as flawed: {cause}" for row, cause in causes.items()}
-    if omissions := batch.remarked(remarks):
-        warnings.warn(describe_omissions(omissions), DatasetWarning, stacklevel=3)
-    return with_capture_ids(
-        Dataset(pd.DataFrame(facts), preambles, {}, landmarks(preambles), omissions)
-    )
+    return pd.DataFrame(facts), preambles, batch.remarked(remarks)
 
 
 def as_windows(samples: NDArray) -> NDArray:

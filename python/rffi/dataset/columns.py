@@ -1,4 +1,4 @@
-"""The columns of a row, declared once. Writer, reader, export, sinks and resume follow from it."""
+"""The columns of a row, declared once. docs/file-formats.md gives their meanings."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.dataset.csv_text import column_key
+from rffi.kernels.measurements import NAMES as MEASUREMENT_NAMES
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,6 @@ class Column:
     """In `Dataset.table`, and in the frame record if the receiver fills it."""
     type: type
     """As it is written: `str`, or a NumPy number."""
-    unit: str
-    meaning: str
     published_as: str = ""
     """SMoRFFI's heading, which files keep."""
 
@@ -28,57 +27,34 @@ class Column:
         return column_key(self.name)
 
 
-def _measured(name: str, unit: str, meaning: str, parts: str = "") -> tuple[Column, ...]:
-    names = [f"{name}_{part}" for part in parts.split()] or [name]
-    return tuple(Column(name, np.float32, unit, meaning) for name in names)
-
-
 LEADING = (
-    Column("device_number", np.int64, "", "the device's number in its folder", "Device Number"),
-    Column("mac_address", str, "", "the transmitter address", "MAC_address"),
+    Column("device_number", np.int64, "Device Number"),
+    Column("mac_address", str, "MAC_address"),
 )
 """In a file these stand before the preamble and the features."""
 
 FACTS = (
-    Column("time_s", np.float64, "s", "when the frame began"),
-    Column("sample_index", np.int64, "", "its first sample, counted in the input"),
-    Column("snr_db", np.float32, "dB", "its signal-to-noise ratio"),
-    Column("rate_mbps", np.float32, "Mb/s", "its data rate"),
-    Column("frequency_hz", np.float64, "Hz", "the centre of the Wi-Fi channel"),
-    Column("receiver", str, "", "the radio that heard it"),
-    Column("format", str, "", "legacy, ht, vht or dsss"),
-    Column("frame_type", str, "", "such as beacon or qos_data"),
-    Column("flaws", str, "", "words for what spoils its fingerprint, with blanks between"),
-    Column("label", str, "", "the device; by default its address"),
+    Column("time_s", np.float64),
+    Column("sample_index", np.int64),
+    Column("frame_id", str),  # before any free text, so that it is found by counting commas
+    Column("snr_db", np.float32),
+    Column("rate_mbps", np.float32),
+    Column("frequency_hz", np.float64),
+    Column("receiver", str),
+    Column("format", str),
+    Column("frame_type", str),
+    Column("role", str),
+    Column("ssid", str),
+    Column("security", str),
+    Column("acts_on_station", str),
+    Column("flaws", str),
+    Column("label", str),
 )
 
-MEASUREMENTS = (
-    *_measured("frame_cfo", "Hz", "settled carrier frequency offset", "hz error_hz"),
-    *_measured("clock", "ppm", "sampling clock offset", "ppm error_ppm"),
-    *_measured("frame_image", "", "the transmitter's IQ image", "re im error"),
-    *_measured("frame_image_slope", "", "that image's slope across the band", "re im error"),
-    *_measured("frame_leak", "", "carrier leak", "re im error"),
-    *_measured("frame_compression", "", "the amplifier's compression", "re im error"),
-    *_measured("frame_droop", "dB", "fall of the power within the frame", "db error_db"),
-    *_measured("frame_early_droop", "dB", "802.11b's `droop_db`", "db error_db"),
-    *(
-        column
-        for knot in (16, 48, 80, 120, 160)
-        for column in _measured(f"frame_transient_{knot}", "Hz", "802.11b's turn-on", "hz error_hz")
-    ),
-    *_measured("frame_ramp", "dB", "gain 1 us after turn-on, over that at 6 us", "db error_db"),
-    *_measured("phase_noise", "degrees", "phase noise", "deg error_deg"),
-    *_measured("symbol_delay", "samples", "lag of the symbols' edges", "samples error_samples"),
-    *_measured("frame_chain", "samples", "sign of several transmit chains", "mix mix_error"),
-    *_measured("frame_edge", "", "carrier leak at the channel's edge", "leak leak_error"),
-    *_measured("receiver_image", "", "the receiver's IQ image", "re im error"),
-    *_measured("receiver_dc", "", "the receiver's DC, in the input's units", "re im error"),
-    *_measured("frame_image_coupling", "", "how the two images trade off", "re im"),
-    *_measured("frame_misfit_db", "dB", "power that the fit leaves unexplained"),
-)
+MEASUREMENTS = tuple(Column(name, np.float32) for name in MEASUREMENT_NAMES)
 """Of the whole frame. `Dataset.table` has them only if a file does."""
 
-CAPTURE_ID = Column("capture_id", str, "", "the same for all frames of one capture")
+CAPTURE_ID = Column("capture_id", str)
 CAPTURE_ID_LENGTH = 13
 SIMULATED = "simulated-"
 """Stands before the id of a capture that no real radio sent."""
@@ -88,7 +64,9 @@ TRAILING = (*FACTS, *MEASUREMENTS, CAPTURE_ID)
 COLUMNS = LEADING + TRAILING
 
 NO_PREAMBLE_FORMAT = "dsss"
-"""Rows of this `format` have no OFDM preamble, and stand in a file of their own."""
+"""Rows of this `format` have no OFDM preamble."""
+STAND_INS_FOR_SAMPLES = ("sample_index", "snr_db", "frame_cfo_hz")
+"""Such a row without a `frame_id` is known by these, to their last digit."""
 
 
 def stored_labels(labels: NDArray[np.object_], addresses: NDArray[np.object_]) -> NDArray:

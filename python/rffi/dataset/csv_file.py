@@ -11,7 +11,8 @@ import numpy as np
 
 from rffi.dataset import limits
 from rffi.dataset.csv_cells import Layout, plain, read_stream, split_cells
-from rffi.dataset.csv_text import OPENING_BYTES, decode, find_separator, split_rows
+from rffi.dataset.csv_text import OPENING_BYTES, decode, find_header
+from rffi.dataset.file_names import DEVICE_FILE_ENDINGS
 from rffi.dataset.header import checked_names, claimed_label, header_keys, is_dataset_header
 from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
@@ -39,20 +40,18 @@ def csv_source(file: str, path: str, size_bytes: int, opener: Opener, named: boo
     """None for a file that holds no dataset, unless the user `named` it."""
     with opener(file) as stream:
         text = decode(stream.read(OPENING_BYTES), file)
-    separator = find_separator(text)
-    rows = split_rows(text, separator, file)
-    header = next((row for row in rows if is_dataset_header(tuple(row.cells))), None)
-    if header is None:
-        is_device_file = file.lower().endswith(("_pre.csv", "_dsss.csv"))
+    if not (found := find_header(text, file, is_dataset_header)):
+        is_device_file = file.lower().endswith(DEVICE_FILE_ENDINGS)
         if is_device_file and not named and "\n" not in text.lstrip():  # killed as it began
             faults = [(1, "no whole header")]
             empty = RawRows({0: file}, (), {}, lambda: np.zeros(0, np.int64), faults=faults)
             return Source(file, path, (), "", 0, lambda: iter([empty]))
-        if named or file.lower().endswith("_pre.csv") or _SAMPLES.search(text):
+        if named or is_device_file or _SAMPLES.search(text):
             problem = "no header with a `preamble` column or feature columns" if text else "empty"
             raise RffiError(f"{file}: {problem}")
         return None
 
+    separator, header, rows = found
     try:
         names = checked_names(tuple(header.cells))
     except RffiError as error:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ OPENING_BYTES = 1 << 16
 """The separator and the header are looked for in this much of a file."""
 NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
+_SEPARATORS = "\t;|,"
 _FORMULA = re.compile(r"'*[-=+@\t]")
 _NO_LONGER_TEXT = re.compile(
     r"'*(?!(0|[1-9]\d{0,14})$)([\d.,]+([eE][-+]?\d+)?%?|\d+([-/:]\d+){1,2}|N/?A|None|null|nan)$"
@@ -68,9 +69,20 @@ def decode(data: bytes, name: str) -> str:
 def find_separator(text: str) -> str:
     """Commas also stand in titles and as decimal marks, so any other common separator wins."""
     lines = re.sub(r'"[^"]*"?', "", text[:OPENING_BYTES]).splitlines()
-    lines_with = {mark: sum(mark in line.strip() for line in lines) for mark in "\t;|,"}
+    lines_with = {mark: sum(mark in line.strip() for line in lines) for mark in _SEPARATORS}
     most = max(lines_with.values())
     return next((mark for mark, count in lines_with.items() if 2 * count > most), ",")
+
+
+def find_header(
+    text: str, name: str, is_header: Callable[[tuple[str, ...]], bool]
+) -> tuple[str, Row, Iterator[Row]] | None:
+    """The separator, the header and the rows below. Cells may be full of another separator."""
+    for separator in dict.fromkeys(find_separator(text) + _SEPARATORS):
+        rows = split_rows(text, separator, name)
+        if header := next((row for row in rows if is_header(tuple(row.cells))), None):
+            return separator, header, rows
+    return None
 
 
 def split_rows(text: str, separator: str, name: str) -> Iterator[Row]:

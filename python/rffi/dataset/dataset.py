@@ -1,5 +1,7 @@
 """A dataset in memory."""
 
+import hashlib
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rffi.dataset.omissions import Omission
+from rffi.dataset.arrays import read_arrays
+from rffi.dataset.columns import CAPTURE_ID_LENGTH
+from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
+
+_LANDMARK_SAMPLES = np.arange(21, 288, 37)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,7 +29,7 @@ class Dataset:
     features: dict[str, pd.DataFrame]
     """The feature sets that were asked for, by name."""
     landmarks: NDArray[np.float32]
-    """A few samples of each preamble, by which copies of a frame are known; NaN without one."""
+    """A few samples of each preamble, which outlast it; NaN without one."""
     omissions: list[Omission] = field(default_factory=list)
 
     @staticmethod
@@ -34,9 +40,10 @@ class Dataset:
         `columns`, such as `day` or `receiver`, has a value for each frame or one for all.
         Windows are aligned to ours. Those that cannot be are flawed; if most are, that is an error.
         """
-        from rffi.dataset.arrays import dataset_from_arrays
-
-        return dataset_from_arrays(preambles, labels, columns)
+        table, cut, remarks = read_arrays(preambles, labels, columns)
+        if remarks:
+            warnings.warn(describe_omissions(remarks), DatasetWarning, stacklevel=2)
+        return with_capture_ids(Dataset(table, cut, {}, landmarks(cut), remarks))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -47,9 +54,9 @@ class Dataset:
             f"{sum(omission.rows for omission in self.omissions):,} rows left out>"
         )
 
-    def select(self, rows: NDArray) -> "Dataset":
+    def select(self, rows: ArrayLike) -> "Dataset":
         """The frames at these positions, or where this mask is true."""
-        rows = np.arange(len(self))[np.asarray(rows)]
+        rows = np.arange(len(self))[np.asarray(rows, None if np.size(rows) else np.intp)]
         return Dataset(
             self.table.take(rows).reset_index(drop=True),
             self.preambles[rows],
@@ -83,6 +90,35 @@ class Dataset:
         is_timed = np.bincount(capture, np.isnan(time_s)) == 0
         order = np.lexsort((np.where(is_timed[capture], time_s, 0), capture, device))
         return self if (np.diff(order) == 1).all() else self.select(order)
+
+
+def landmarks(preambles: NDArray[np.complex64]) -> NDArray[np.float32]:
+    if not preambles.size:
+        return np.full((len(preambles), 2 * len(_LANDMARK_SAMPLES)), np.nan, np.float32)
+    return preambles.take(_LANDMARK_SAMPLES, axis=1).view(np.float32)
+
+
+def with_capture_ids(dataset: Dataset) -> Dataset:
+    """Rows that name no capture get one for each file, receiver, frequency and day.
+
+    It comes from the first such frame, so it is the same wherever the file lies.
+    """
+    table = dataset.table
+    nameless = np.flatnonzero(table["capture_id"] == "")
+    if not len(nameless):
+        return dataset
+    keys = [name for name in ("file", "receiver", "frequency_hz", "day") if name in table]
+    groups = table[keys].iloc[nameless].groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    ids = []
+    for first in nameless[np.unique(groups, return_index=True)[1]]:
+        known = dataset.landmarks[first]
+        if np.isnan(known[0]):
+            known = next((values.iloc[first] for values in dataset.features.values()), [])
+        digest = hashlib.sha256(np.asarray(known, "<f4").tobytes()).hexdigest()
+        ids.append(f"f{digest}"[:CAPTURE_ID_LENGTH])
+    capture_ids = table["capture_id"].to_numpy(object, copy=True)
+    capture_ids[nameless] = np.array(ids, object)[groups]
+    return replace(dataset, table=table.assign(capture_id=capture_ids))
 
 
 def concatenate(datasets: Sequence[Dataset]) -> Dataset:

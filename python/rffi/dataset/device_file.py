@@ -1,11 +1,11 @@
 """One CSV file of a device, while a capture appends to it."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rffi.dataset.stored_rows import StoredRows
 from rffi.dataset.writer import capture_headings, format_header
 from rffi.errors import RffiError
 from rffi.files import errors_naming
@@ -21,7 +21,8 @@ class DeviceFile:
     size: int = 0
     own_columns: int = 0
     """How many columns a user has added behind ours."""
-    stored: StoredRows | None = None
+    without_id: Counter[int] | None = None
+    """As in `StoredRows`."""
 
     def append(self, lines: Sequence[bytes | memoryview]) -> None:
         """Add all the lines (1,000 at most), or none if the disk is full. No handle stays open."""

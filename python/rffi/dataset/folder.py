@@ -5,8 +5,9 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,12 @@ from numpy.typing import NDArray
 
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.device_file import DeviceFile
+from rffi.dataset.file_names import ENDING_BY_PREAMBLES, check_folder_name, device_file_name
+from rffi.dataset.header import as_label
 from rffi.dataset.resume import resume
 from rffi.dataset.roster import RosterEntry
-from rffi.dataset.writer import capture_columns, device_file_name, format_lines
+from rffi.dataset.stored_frames import Multiset, content_key
+from rffi.dataset.writer import capture_columns, format_lines
 from rffi.errors import RffiError
 from rffi.files import errors_naming
 
@@ -54,6 +58,8 @@ class RowCounts:
     )
     flaws: Counter[str] = field(default_factory=Counter)
     """The added rows that have each flaw."""
+    offered: Multiset = field(default_factory=Multiset)
+    """The input's frames so far. One that it holds n times, as a loop does, is stored n times."""
 
 
 class DatasetFolder:
@@ -69,8 +75,8 @@ class DatasetFolder:
         self._roster = {entry.address: entry for entry in roster}
         self._highest_number = 0
         self._lock: int | None = None
-        if path.exists() and not path.is_dir():
-            raise RffiError(f"{path}: is a file, not a folder")
+        self._stored = Multiset()
+        check_folder_name(path, "a capture makes a folder of CSV files")
         with errors_naming(path):
             path.mkdir(parents=True, exist_ok=True)
         if not os.access(path, os.W_OK):
@@ -98,6 +104,7 @@ class DatasetFolder:
 
     def device(self, label: str) -> Device:
         """The device with this label. A new one gets the next number."""
+        label = as_label(label)
         return self.devices.get(label) or self._enter(label, self._highest_number + 1)
 
     def is_full(self, device: Device) -> bool:
@@ -106,7 +113,7 @@ class DatasetFolder:
     def append(self, rows: Mapping[str, NDArray], counts: RowCounts) -> None:
         """Give each row to its device, unless that has it already, is full or is not listed.
 
-        `rows` holds `preamble`, and declared columns by name. `counts` is the caller's share of
+        `rows` holds `preamble`, and declared columns by name. `counts` is this input's share of
         the folder's. Several threads may call this.
         """
         has_preamble = rows["format"] != NO_PREAMBLE_FORMAT
@@ -151,21 +158,27 @@ class DatasetFolder:
         counts: RowCounts,
     ) -> None:
         """The rows stand device by device, and `shares` says how many each has."""
-        numbers = np.repeat([device.number for device, _ in shares], [size for _, size in shares])
+        devices, sizes = zip(*shares, strict=True)
+        numbers = np.repeat([device.number for device in devices], sizes)
+        rows["label"] = np.repeat(np.array([device.label for device in devices], object), sizes)
         preambles = rows.pop("preamble")[:, : None if has_preambles else 0]
         lines = format_lines(capture_columns(numbers, preambles=preambles, **rows))
-        flaws, end = rows["flaws"].tolist(), 0
+        keys = _frame_keys(rows["label"].tolist(), rows["frame_id"].tolist())
+        self._name_older_rows(lines, keys, shares, has_preambles)
+        is_new = self._stored.lacks(keys, counts.offered).tolist()
+        counts.offered.add(keys)
+        flaws, end, added = rows["flaws"].tolist(), 0, []
         for device, size in shares:
             file = device.files.get(has_preambles) or DeviceFile(
                 self.path / device_file_name(device.label, has_preambles), has_preambles
             )
-            new: Sequence[int] = range(end, end := end + size)
-            if file.stored:
-                new = [row for row in new if not file.stored.cancel(bytes(lines[row]))]
+            own = range(end, end := end + size)
+            new = [row for row in own if is_new[row]]
             if kept := new[: self._room(device, has_preambles)]:
                 file.append(list(map(lines.__getitem__, kept)))
                 device.files[has_preambles] = file
                 device.added += len(kept)
+                added += kept
             device.snr_db = float(rows["snr_db"][end - 1])
             self._count(
                 counts,
@@ -174,6 +187,22 @@ class DatasetFolder:
                 already_stored=size - len(new),
                 unwanted=len(new) - len(kept),
             )
+        self._stored.add(keys[added])
+
+    def _name_older_rows(
+        self, lines: list[memoryview], keys: NDArray, shares: list[tuple[Device, int]], kind: bool
+    ) -> None:
+        """A stored row without an id goes by that of the first new one with the same samples."""
+        end, named = 0, []
+        for device, size in shares:
+            rows, file = range(end, end := end + size), device.files.get(kind)
+            if file and (waiting := file.without_id):
+                for row in rows:
+                    if waiting[content := content_key(bytes(lines[row]), kind)]:
+                        waiting[content] -= 1
+                        named.append(row)
+        if named:
+            self._stored.add(keys[named])
 
     def _count(self, share: RowCounts, flaws: Sequence[str] = (), **rows: int) -> None:
         for fate, count in rows.items():
@@ -184,11 +213,12 @@ class DatasetFolder:
             self.flawed_rows.update(flaws)
 
     def _take_stock(self) -> None:
-        self.devices, self._highest_number = {}, 0
-        for has_preambles, pattern in ((True, "*_pre.csv"), (False, f"*_{NO_PREAMBLE_FORMAT}.csv")):
-            for path in sorted(self.path.glob(pattern)):
+        self.devices, self._highest_number, self._stored = {}, 0, Multiset()
+        for has_preambles, ending in ENDING_BY_PREAMBLES.items():
+            for path in sorted(self.path.glob(f"*{ending}")):
                 if not path.name.startswith(".") and (found := resume(path, has_preambles)):
-                    label, number, file = found
+                    label, number, file, frame_ids = found
+                    self._stored.add(_frame_keys(repeat(label), frame_ids))
                     device = self.devices.get(label) or self._enter(label, number)
                     if (other := device.files.setdefault(has_preambles, file)) is not file:
                         raise RffiError(f"{path} and {other.path} both hold {label}; keep one")
@@ -218,3 +248,7 @@ class DatasetFolder:
         self._highest_number = max(self._highest_number, number)
         self.devices[label] = Device(label, number)
         return self.devices[label]
+
+
+def _frame_keys(labels: Iterable[str], frame_ids: Sequence[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, zip(labels, frame_ids, strict=False)), np.int64)

@@ -61,7 +61,9 @@ def is_plain_address(label: str) -> bool:
 
 
 def as_label(text: str) -> str:
-    return parse_address(text) if is_plain_address(text) else text
+    """The one spelling in which a label is written and read back."""
+    label = " ".join(text.splitlines()).strip().encode(errors="backslashreplace").decode()
+    return parse_address(label) if is_plain_address(label) else label
 
 
 def claimed_label(names: tuple[str, ...], cells: Sequence[str], file: str) -> str:

@@ -10,9 +10,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rffi.dataset import limits
-from rffi.dataset.copies import with_capture_ids, without_copies
+from rffi.dataset.columns import NO_PREAMBLE_FORMAT
+from rffi.dataset.copies import without_copies
 from rffi.dataset.csv_file import bundles, read_bundle
-from rffi.dataset.dataset import Dataset, concatenate
+from rffi.dataset.dataset import Dataset, concatenate, with_capture_ids
 from rffi.dataset.header import header_keys
 from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
 from rffi.dataset.raw_rows import Source
@@ -84,7 +85,7 @@ def load_dataset(
 
     `features` names sets to compute as each file is read. They are taken from a file's own
     columns when it has no preambles, or with `stored_features`. Rows that cannot be used, and
-    rows that repeat another file's, are left out with a `DatasetWarning`. So are 802.11b
+    exact copies of other rows, are left out with a `DatasetWarning`. So are 802.11b
     rows if a set needs an OFDM preamble; with `keep_dsss` they stay, and have NaN there.
     """
     names = [features] if isinstance(features, str) else list(features)
@@ -112,7 +113,7 @@ def first_frames(paths: Iterable[StrPath]) -> Dataset | None:
     for source in find_sources(paths):
         for batch in source.batches() if "preamble" in header_keys(source.names) else ():
             frames = read_batch(batch, Request())[0]
-            if frames and (frames := frames.select(~np.isnan(frames.landmarks[:, 0]))):
+            if frames and (frames := frames.select(frames.table["format"] != NO_PREAMBLE_FORMAT)):
                 return frames
     return None
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from rffi.dataset import parquet_file
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
-from rffi.dataset.writer import device_file_name, format_header, format_rows
+from rffi.dataset.file_names import device_file_name
+from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 
 _MIXED = "only some of the input files have preambles; convert the two kinds one at a time"

@@ -10,17 +10,10 @@ from pathlib import Path
 
 from rffi.address import parse_address
 from rffi.dataset.columns import CAPTURE_ID, CAPTURE_ID_LENGTH, COLUMNS, LEADING, SIMULATED
-from rffi.dataset.csv_text import (
-    OPENING_BYTES,
-    as_typed,
-    column_key,
-    decode,
-    find_separator,
-    split_rows,
-)
+from rffi.dataset.csv_text import OPENING_BYTES, as_typed, column_key, decode, find_header
 from rffi.dataset.device_file import HEADERS, DeviceFile
 from rffi.dataset.header import as_label
-from rffi.dataset.stored_rows import StoredRows
+from rffi.dataset.stored_frames import StoredRows
 from rffi.dataset.writer import capture_headings
 from rffi.errors import RffiError
 from rffi.files import errors_naming, whole_file
@@ -30,8 +23,8 @@ _NEEDED_KEYS = {column.key for column in (*LEADING, CAPTURE_ID)}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
-def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | None:
-    """The label and number of the file's device, and the file. None if it has no row."""
+def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile, list[str]] | None:
+    """The label and number of the file's device, the file and its frames' ids. None if empty."""
     header, headings = HEADERS[has_preambles], capture_headings(has_preambles)
     with path.open("rb") as file:
         opening = file.read(OPENING_BYTES)
@@ -48,32 +41,32 @@ def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | Non
     if not re.search(rb"(?m)^%s(,[^\r]*)?\n" % header[:-1], opening):
         own_columns = _rewrite(path, names, separator, line, headings)
 
-    stored = StoredRows(path, headings)
-    file_now = DeviceFile(
-        path, has_preambles, len(stored), path.stat().st_size, own_columns, stored
-    )
-    if not stored:
-        if file_now.size > len(header):
+    stored, size = StoredRows(path, has_preambles), path.stat().st_size
+    if not (first := stored.first):
+        if size > len(header):
             raise RffiError(f"{path}: holds no row of a capture; move it out of the folder")
         path.unlink()
         return None
+    rows = len(stored.frame_ids) + stored.without_id.total()
+    file_now = DeviceFile(path, has_preambles, rows, size, own_columns, stored.without_id or None)
     try:
-        first = stored.row(0)
         label = as_label(as_typed(first["label"].strip())) or parse_address(first["MAC_address"])
-        return label, int(float(first["Device Number"])), file_now
+        return label, int(float(first["Device Number"])), file_now, stored.frame_ids
     except (ValueError, OverflowError, KeyError, RffiError):
         raise RffiError(f"{path}: its first row has no device number and address") from None
 
 
 def _find_header(path: Path, opening: bytes, has_preambles: bool) -> tuple[list[str], str, int]:
     """The names, the separator and the line."""
-    text = decode(opening, str(path))
-    separator = find_separator(text)
-    for row in split_rows(text, separator, str(path)):
-        keys = set(map(column_key, row.cells))
+
+    def is_header(names: Sequence[str]) -> bool:
+        keys = set(map(column_key, names))
         is_of_kind = ("preamble" in keys) == has_preambles and "featureset" not in keys
-        if keys >= _NEEDED_KEYS and is_of_kind:
-            return row.cells, separator, row.line
+        return keys >= _NEEDED_KEYS and is_of_kind
+
+    if found := find_header(decode(opening, str(path)), str(path), is_header):
+        separator, header, _ = found
+        return header.cells, separator, header.line
     raise RffiError(
         f"{path}: its columns are not a capture's, so no row can be added; "
         "capture into another folder"

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
-from rffi.dataset.copies import LANDMARK_COUNT, landmarks
-from rffi.dataset.dataset import Dataset
+from rffi.dataset.copies import DIGEST, digests
+from rffi.dataset.dataset import Dataset, landmarks
 from rffi.dataset.omissions import Omission
 from rffi.dataset.raw_rows import RawRows
 from rffi.dataset.row_facts import read_facts
@@ -29,9 +29,9 @@ class Request:
     stored_features: bool = False
     keep_preambles: bool = True
     keep_unusable: bool = False
-    """Keep rows whose features are not finite, such as a preamble of zeros."""
+    """Keep OFDM rows whose features are not finite, such as a preamble of zeros."""
     keep_dsss: bool = False
-    """Keep those of them that are 802.11b."""
+    """Keep 802.11b rows, although they lack the features."""
 
 
 def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[Omission]]:
@@ -55,22 +55,23 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         facts["kalman"] = ""
 
     unwanted = np.zeros(len(batch), bool)
-    for wanted in () if request.keep_unusable else request.feature_sets:
+    for wanted in request.feature_sets:
         unusable = ~wanted.usable(features[wanted.name])
-        cause = f"the `{wanted.name}` features are missing or not finite"
-        faults = dict.fromkeys(np.flatnonzero(unusable & ~is_dsss).tolist(), cause) | faults
-        unwanted |= unusable & (not request.keep_dsss)
+        if not request.keep_unusable:
+            cause = f"the `{wanted.name}` features are missing or not finite"
+            faults = dict.fromkeys(np.flatnonzero(unusable & ~is_dsss).tolist(), cause) | faults
+        if not request.keep_dsss:
+            unwanted |= is_dsss & (unusable if wanted.row_columns else True)
 
     omissions = batch.left_out(faults) + batch.remarked(mended)
     for remarks in unread:  # A cell that only describes a frame does not cost its row.
         if rows := [row for row in remarks if row not in faults]:
             omissions += batch.remarked(dict.fromkeys(rows, remarks[rows[0]]))
-    marks = np.full((len(batch), LANDMARK_COUNT), np.nan, np.float32)
     frames = Dataset(
-        pd.DataFrame(facts),
+        pd.DataFrame(facts | {DIGEST: digests(preambles, facts)}),
         preambles if request.keep_preambles else np.empty((len(batch), 0), np.complex64),
         features,
-        landmarks(preambles) if preambles.size else marks,
+        landmarks(preambles),
     )
     if faults:
         good = np.delete(np.arange(len(batch)), list(faults))

@@ -1,9 +1,7 @@
 """The one CSV writer: for captures, the simulator, feature files and logs."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
-from urllib.parse import quote
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,29 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 from rffi.dataset.columns import (
     COLUMNS,
     LEADING,
-    NO_PREAMBLE_FORMAT,
     TRAILING,
     Column,
     stored_labels,
 )
 from rffi.dataset.csv_text import as_lasting_text, as_no_formula
-from rffi.errors import RffiError
 from rffi.features.published import PAPER_FILE_COLUMNS, paper_features
 from rffi.kernels.csv_rows import join_columns
 
-_ADDRESS = re.compile(r"[0-9a-f]{2}(:[0-9a-f]{2}){5}")
-_LONGEST_STEM = 200
+_LASTING_COLUMNS = ("label", "ssid")
 
 
-def device_file_name(label: str, has_preambles: bool = True) -> str:
-    """Whatever a label holds, its file is a visible one in the folder itself."""
-    stem = label.replace(":", "_") if _ADDRESS.fullmatch(label) else quote(label, safe="")
-    stem = re.sub(r"^[-.~]", lambda first: f"%{ord(first[0]):02X}", stem)
-    if len(stem) > _LONGEST_STEM:
-        raise RffiError(f"the label {label[:40]!r}... is too long to name a file")
-    return f"{stem}_{'pre' if has_preambles else NO_PREAMBLE_FORMAT}.csv"
-
-
+@cache
 def capture_headings(has_preambles: bool = True) -> tuple[str, ...]:
     middle = ("preamble", *PAPER_FILE_COLUMNS) if has_preambles else ()
     return (*(c.heading for c in LEADING), *middle, *(c.heading for c in TRAILING))
@@ -93,12 +80,15 @@ def format_lines(columns: Mapping[str, ArrayLike]) -> list[memoryview]:
 
 def _kernel_column(values: NDArray, name: str) -> NDArray | list[str]:
     if values.dtype.kind not in "biufc" or np.ma.is_masked(values):
-        return list(map(_label_cell if name == "label" else _text_cell, values.tolist()))
+        cells = values.tolist()
+        if name == "frame_id" and "".join(cells).isalnum():  # All differ, so no cache would help.
+            return cells
+        return list(map(_lasting_cell if name in _LASTING_COLUMNS else _text_cell, cells))
     return np.ascontiguousarray(values, np.int64 if values.dtype.kind in "biu" else None)
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _label_cell(value: object) -> str:
+def _lasting_cell(value: object) -> str:
     return _text_cell(value, as_lasting_text)
 
 

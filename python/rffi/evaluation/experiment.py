@@ -12,6 +12,7 @@ from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import DatasetWarning
 from rffi.errors import RffiError
 from rffi.evaluation import notes
+from rffi.evaluation.candidates import ORIGINAL
 from rffi.evaluation.method import Method
 from rffi.evaluation.open_set import open_set_figures
 from rffi.evaluation.provenance import provenance_of
@@ -19,6 +20,7 @@ from rffi.evaluation.result import Result
 from rffi.evaluation.scoring import Outcome, Scorer
 from rffi.evaluation.splits import ColumnSplit, Fold, is_in_last_fifth
 from rffi.evaluation.trial import split_trial, transfer_trial
+from rffi.features.measured import require_measurements
 from rffi.model_settings import Settings
 from rffi.words import counted
 
@@ -112,6 +114,9 @@ class Experiment:
         if not len(dataset) or (test is not None and not len(test)):
             raise RffiError("a dataset to evaluate has no frames")
         self._sources = [_measured(d, methods) for d in (dataset, test) if d is not None]
+        for method in methods:
+            if wanted := method.feature_set:
+                require_measurements(wanted, self._sources[0])
         if test is None:
             self.trial = split_trial(self._sources[0], split, seed, keep_flawed)
         else:
@@ -150,9 +155,11 @@ class Experiment:
         split, table = self.trial.split, self.trial.dataset.table
         assert isinstance(split, ColumnSplit)
         value, values = split.values(table)
-        is_late, numbers = is_in_last_fifth(table, value), range(len(values))
-        late = np.flatnonzero(is_late)
-        folds = [Fold(np.flatnonzero(~is_late & (value == number)), late) for number in numbers]
+        is_original = ~table[ORIGINAL].duplicated().to_numpy()
+        is_late = is_in_last_fifth(table[is_original], value[is_original])
+        late, numbers = np.flatnonzero(is_late), range(len(values))
+        trained = (np.flatnonzero(~is_late & (value[is_original] == number)) for number in numbers)
+        folds = [Fold(train, late).with_copies(table) for train in trained]
         matrix = np.full((len(values), len(values)), np.nan)
         if outcomes := self._scorer(method).run(folds, f"{method.name}, each {split.name} alone"):
             decisions, rows, is_enrolled = self._decisions(outcomes)

@@ -62,6 +62,17 @@ def not_held_out(column: str, noun: str, count: int) -> str:
     )
 
 
+def copies(frames: int) -> str:
+    return (
+        f"Kept on their originals' side of the split, as they seem to be rescaled, converted or "
+        f"repeated copies: {counted(frames, 'frame')}."
+    )
+
+
+def copies_not_tested(frames: int) -> str:
+    return f"Not tested, being training frames or copies of those: {counted(frames, 'frame')}."
+
+
 def only_trained_on(labels: Sequence[str]) -> str:
     return f"Trained on but not tested, having only one capture: {some(labels)}."
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi import kalman
+from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation.candidates import POSITION
 from rffi.evaluation.deciders import Decisions, EstimatorDecider, ForestDecider, ModelDecider
@@ -42,7 +43,8 @@ class Scorer:
         # `predict` refuses filtered features. Here they get a best match, but no verdict.
         self._is_filtered = bool(method.kalman) or (candidates.table["kalman"] != "").any()
         self._frames = replace(candidates, table=candidates.table.assign(kalman=""), features={})
-        self.is_usable = ~np.isnan(candidates.landmarks).any(axis=1)
+        is_ofdm = (candidates.table["format"] != NO_PREAMBLE_FORMAT).to_numpy(bool)
+        self.is_usable = is_ofdm & np.isfinite(candidates.landmarks).all(axis=1)
         self._blocks: list[list[str]] = []
         if wanted := method.feature_set:
             features = candidates.features[wanted.name]

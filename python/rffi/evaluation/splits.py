@@ -13,7 +13,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
-from rffi.evaluation.candidates import POSITION, candidates, trainable
+from rffi.evaluation.candidates import ORIGINAL, POSITION, candidates, originals, trainable
 from rffi.words import counted
 
 FOLDS = 5
@@ -31,9 +31,14 @@ class Fold(NamedTuple):
     def holding_out(cls, is_test: NDArray[np.bool_]) -> "Fold":
         return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
+    def with_copies(self, table: pd.DataFrame) -> "Fold":
+        """From rows among the table's `originals` to its own. A copy is on its original's side."""
+        frames = pd.factorize(table[ORIGINAL])[0]
+        return Fold(*(np.flatnonzero(np.isin(frames, side)) for side in self))
+
 
 class Split(BaseCrossValidator):
-    """Flawed rows, repeated rows and devices of under five frames are on neither side."""
+    """Flawed rows and devices of under five frames are on neither side, copies on one side."""
 
     name: str
     description: str
@@ -47,7 +52,8 @@ class Split(BaseCrossValidator):
         dataset = X if isinstance(X, Dataset) else self._as_dataset(X, y, groups)
         table = trainable(candidates(dataset)).table
         positions = table[POSITION].to_numpy()
-        return (Fold(positions[train], positions[test]) for train, test in self.folds(table))
+        folds = (fold.with_copies(table) for fold in self.folds(originals(table)))
+        return (Fold(positions[train], positions[test]) for train, test in folds)
 
     def get_n_splits(
         self, X: Any = None, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -55,7 +61,7 @@ class Split(BaseCrossValidator):
         return sum(1 for _ in self.split(X, y, groups))
 
     def folds(self, table: pd.DataFrame) -> list[Fold]:
-        """Of a table of `candidates`."""
+        """Of the `originals` among the `candidates`."""
         raise NotImplementedError
 
     def _as_dataset(self, X: Any, y: ArrayLike | None, groups: ArrayLike | None) -> Dataset:
@@ -135,7 +141,7 @@ class ColumnSplit(Split):
 
     def values(self, table: pd.DataFrame) -> tuple[NDArray[np.intp], pd.Index]:
         """The column's values, and before them each row's position among those, or -1."""
-        names = [name for name in table if name != POSITION]
+        names = [name for name in table if name not in (POSITION, ORIGINAL)]
         alike = [name for name in names if column_key(name) == column_key(self.column)]
         if not alike:
             usable = [n for n in names if 1 < len(known_values(table[n])[1]) <= MAX_COLUMN_VALUES]

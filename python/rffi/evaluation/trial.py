@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.dataset.copies import first_occurrences
 from rffi.dataset.dataset import Dataset, concatenate
 from rffi.errors import RffiError
 from rffi.evaluation import notes
-from rffi.evaluation.candidates import POSITION, candidates, trainable
+from rffi.evaluation.candidates import POSITION, candidates, originals, trainable
+from rffi.evaluation.copies import original_rows
 from rffi.evaluation.splits import (
     CaptureSplit,
     ColumnSplit,
@@ -52,11 +52,16 @@ def split_trial(
 ) -> Trial:
     """Training and test frames from one dataset."""
     dataset = trainable(candidates(whole, keep_flawed))
-    split = splitter_of(default_split(dataset.table) if split is None else split, whole.table, seed)
+    split = default_split(originals(dataset.table)) if split is None else split
+    split = splitter_of(split, whole.table, seed)
     if isinstance(split, ColumnSplit):
         dataset = _with_captures_parted(dataset, split)
-    table = dataset.table
-    folds, captures = split.folds(table), captures_per_device(table)
+    table = originals(dataset.table)
+    copies = [notes.copies(len(dataset) - len(table))] if len(dataset) > len(table) else []
+    try:
+        folds, captures = split.folds(table), captures_per_device(table)
+    except RffiError as error:
+        raise RffiError(". ".join([str(error), *copies])) from None
     if isinstance(split, ColumnSplit):
         remarks = [notes.held_out_column(split.column)]
     elif not _share(folds, _capture_of_each(table)):
@@ -67,7 +72,8 @@ def split_trial(
         remarks = [notes.SHARED_CAPTURES]
     else:
         remarks = [notes.ONE_CAPTURE if captures.max() == 1 else notes.MOSTLY_ONE_CAPTURE]
-    return _trial(dataset, split, folds, remarks)
+    folds = [fold.with_copies(dataset.table) for fold in folds]
+    return _trial(dataset, split, folds, copies + remarks)
 
 
 def transfer_trial(training: Dataset, test: Dataset, keep_flawed: bool = False) -> Trial:
@@ -75,15 +81,16 @@ def transfer_trial(training: Dataset, test: Dataset, keep_flawed: bool = False) 
     training = trainable(candidates(training, keep_flawed))
     both = concatenate([training, candidates(test, keep_flawed)])
     is_test = np.arange(len(both)) >= len(training)
-    shared = is_test & (first_occurrences(both) < len(training))
+    shared = is_test & (original_rows(both) < len(training))
     if shared.sum() == is_test.sum():
         raise RffiError(
             "every frame of --test is also training data; "
             "name training and test files that do not overlap, or use --split"
         )
-    both = both.without(shared, "they are in the training data too")
+    both = both.without(shared, "they are training frames, or copies of those")
     folds = [Fold.holding_out(is_test[~shared])]
     remarks = [notes.SHARED_CAPTURES] * _share(folds, _capture_of_each(both.table))
+    remarks += [notes.copies_not_tested(int(shared.sum()))] * bool(shared.any())
     return _trial(both, _Transfer(), folds, remarks)
 
 

@@ -15,3 +15,5 @@ target_link_libraries(published_steps PRIVATE rffi-highway)
 target_sources(csv_rows PRIVATE text/float_texts.cc)
 target_include_directories(csv_rows PRIVATE .)
 target_link_libraries(csv_rows PRIVATE rffi-highway)
+
+target_include_directories(measurements PRIVATE ${PROJECT_SOURCE_DIR}/include)

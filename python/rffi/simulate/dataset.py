@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rffi.dataset.file_names import device_file_name
 from rffi.dataset.writer import (
     CAPTURE_COLUMNS,
     capture_columns,
-    device_file_name,
     format_header,
     format_rows,
 )

@@ -22,11 +22,12 @@ namespace {
 template <typename Record>
 class record_type {
 public:
-    template <typename Member, typename Owner>
-    record_type& add(const char* name, Member Owner::*member, const char* format) {
+    //! `format` is a NumPy type or its name.
+    template <typename Member, typename Owner, typename Format>
+    record_type& add(const char* name, Member Owner::*member, const Format& format) {
         static const Record record{};
         const auto* address = reinterpret_cast<const char*>(&(record.*member));
-        const py::object element = py::str(format);
+        const py::object element = py::module_::import("numpy").attr("dtype")(format);
         d_names.append(name);
         d_formats.append(std::is_array_v<Member> ? py::make_tuple(element, std::extent_v<Member>)
                                                  : element);
@@ -65,13 +66,28 @@ PYBIND11_MODULE(rffi_python, m) {
     m.attr("FRAME_TYPES") = py::tuple(py::cast(frame_type_names));
     m.attr("FRAME_FLAWS") = py::tuple(py::cast(frame_flaw_names));
     m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
+    m.attr("SENDER_ROLES") = py::tuple(py::cast(sender_role_names));
+    m.attr("STATION_ACTS") = py::tuple(py::cast(station_act_names));
+    m.attr("NETWORK_SECURITY") = py::tuple(py::cast(security::names));
+    const py::object network_dtype = record_type<announced_network>()
+                                         .add("security", &announced_network::security, "u2")
+                                         .add("ssid_bytes", &announced_network::ssid_bytes, "u1")
+                                         .add("ssid", &announced_network::ssid, "u1")
+                                         .dtype();
     record_type<frame> frame_record;
     for (const auto& field : measurement_fields)
         frame_record.add(field.name, field.member, "f4");
+    frame_record.add("access_point_address", &frame::access_point_address, "u8")
+        .add("role", &frame::role, "u1")
+        .add("acts_on_station", &frame::acts_on_station, "u1")
+        .add("network_count", &frame::network_count, "u1")
+        .add("has_more_networks", &frame::has_more_networks, "?")
+        .add("networks", &frame::networks, network_dtype);
     m.attr("frame_dtype") = frame_record.add("sample_index", &frame::sample_index, "i8")
                                 .add("time_s", &frame::time_s, "f8")
                                 .add("frequency_hz", &frame::frequency_hz, "f8")
                                 .add("transmitter_address", &frame::transmitter_address, "u8")
+                                .add("frame_id", &frame::frame_id, "u8")
                                 .add("bandwidth_hz", &frame::bandwidth_hz, "f4")
                                 .add("cfo_hz", &frame::cfo_hz, "f4")
                                 .add("snr_db", &frame::snr_db, "f4")

@@ -7,7 +7,7 @@ from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.frame_labels import BY_ADDRESS, Label
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.inputs.recordings.recording_input import RecordingInput
-from rffi.dataset.writer import device_file_name
+from rffi.dataset.file_names import device_file_name
 from rffi.words import path_text
 
 
