@@ -10,6 +10,7 @@ import rffi
 from air import read_cs16, receive
 from dataset_files import A, load_quietly, noise, published_table, write_capture
 from rffi import Dataset, RffiError, export
+from rffi.dataset import array_file
 from rffi.export import write_features
 from rffi.simulate import Fleet
 
@@ -137,6 +138,23 @@ def test_files_of_arrays(path, arrays):
     np.testing.assert_array_equal(dataset.preambles, X)
     assert dataset.table["label"].tolist() == ["0", "1", "2"] * 4
     assert dataset.table.loc[1, ["day", "receiver", "site"]].tolist() == [2, "B210", "roof"]
+
+
+def test_a_large_file_is_read_in_pieces(path, monkeypatch):
+    monkeypatch.setattr(array_file, "_BATCH_SAMPLES", 1200)
+    dataset = rffi.load_dataset(save(path, preambles=X, labels=Y))
+    np.testing.assert_array_equal(dataset.preambles, X)
+    assert dataset.table["label"].tolist() == ["0", "1", "2"] * 4
+
+
+def test_further_samples_that_are_not_read_are_named(path):
+    with pytest.warns(rffi.DatasetWarning, match="`x` is read, and not x_test"):
+        rffi.load_dataset(save(path, x=X, y=Y, x_test=X[:5]))
+
+
+def test_the_fields_of_a_structure(tmp_path):
+    dataset = rffi.load_dataset(save(tmp_path / "a.mat", lab={"iq": X, "labels": Y}))
+    np.testing.assert_array_equal(dataset.preambles, X)
 
 
 def test_a_cell_array_of_labels(tmp_path):

@@ -1,15 +1,15 @@
 """Datasets in NumPy's .npz and MATLAB's .mat files: an array of samples, and columns beside it."""
 
 import math
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from rffi.dataset.array_formats import ARRAY_FORMATS
+from rffi.dataset.array_formats import ARRAY_FORMATS, Variable
 from rffi.dataset.arrays import as_cells, as_windows
 from rffi.dataset.csv_text import column_key
 from rffi.dataset.header import (
@@ -19,6 +19,7 @@ from rffi.dataset.header import (
     claimed_label,
     header_keys,
 )
+from rffi.dataset.omissions import DatasetWarning
 from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
 from rffi.files import errors_reading
@@ -28,15 +29,15 @@ Shape = tuple[int, ...]
 
 _SAMPLE_KEYS = ("preambles", "preamble", "iq", "samples", "x", "data")
 _LABEL_KEYS = ("label", "labels", "y", "device", "devices", "tx", "transmitter")
-_BATCH_BYTES = 8 << 20
+_BATCH_SAMPLES = 1 << 20
 _SHORTEST_WINDOW = 128
 
 
 def array_sources(path: Path, named: bool) -> list[Source]:
     """None for a file that holds no dataset, unless the user `named` it."""
-    form = ARRAY_FORMATS[path.suffix.lower()]
-    with errors_reading(path, form.name):
-        variables = form.variables(path)
+    kind, importer = ARRAY_FORMATS[path.suffix.lower()]
+    with errors_reading(path, kind):
+        variables = importer(path)
         shapes = {name: variable.shape for name, variable in variables.items()}
         lengths = {name: math.prod(s) for name, s in shapes.items() if _is_vector(s)}
         label = _first_of(_LABEL_KEYS, list(lengths))
@@ -65,31 +66,30 @@ def array_sources(path: Path, named: bool) -> list[Source]:
             columns["label"] = np.array(path_text(path.stem))
         cells = as_cells(columns, rows)
         names = checked_names((*cells, "preamble"))
+    if unread := ", ".join(name for name in matrices if name != samples):
+        warnings.warn(f"{path}: `{samples}` is read, and not {unread}", DatasetWarning, 2)
     first = [str(column[:1].cast(pa.string())[0].as_py() or "") for column in cells.values()]
-    batches = partial(_batches, path, variables[samples].read, axis, names, list(cells.values()))
+    batches = partial(_batches, path, variables[samples], axis, names, list(cells.values()))
     label = claimed_label(names, first, str(path))
     return [Source(str(path), str(path), names, label, 8 * math.prod(shapes[samples]), batches)]
 
 
 def _batches(
-    path: Path,
-    read: Callable[[], NDArray],
-    axis: int,
-    names: tuple[str, ...],
-    columns: list[pa.Array],
+    path: Path, samples: Variable, axis: int, names: tuple[str, ...], columns: list[pa.Array]
 ) -> Iterator[RawRows]:
-    with errors_reading(path, ARRAY_FORMATS[path.suffix.lower()].name):
-        samples = np.moveaxis(read(), axis, 0)
-        step = _BATCH_BYTES // samples[0].nbytes + 1
-        for start in range(0, len(samples), step):
-            with np.errstate(over="ignore"):  # A copy, so that no batch keeps the whole array.
-                windows = np.array(as_windows(samples[start : start + step]), "<c8", order="C")
+    start, step = 0, _BATCH_SAMPLES * samples.shape[axis] // math.prod(samples.shape) + 1
+    with errors_reading(path, ARRAY_FORMATS[path.suffix.lower()][0]):
+        pieces = [np.moveaxis(samples.read(), axis, 0)] if axis else samples.pieces(step)
+        for batch in (p[at : at + step] for p in pieces for at in range(0, len(p), step)):
+            with np.errstate(over="ignore"):
+                windows = np.ascontiguousarray(as_windows(batch), "<c8")
             kind = pa.binary(windows.shape[1] * windows.itemsize)
             packed = pa.Array.from_buffers(kind, len(windows), [None, pa.py_buffer(windows)])
             cells = [*(column[start : start + len(windows)] for column in columns), packed]
             places = partial(np.arange, start + 1, start + len(windows) + 1)
             by_key = dict(zip(header_keys(names), cells, strict=True))
             yield RawRows({0: str(path)}, names, by_key, places, "row", needs_search=True)
+            start += len(windows)
 
 
 def _is_vector(shape: Shape) -> bool:

@@ -2,30 +2,38 @@
 
 import faulthandler
 import math
+import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+import scipy  # Its parts load on first use.
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from rffi.dataset import limits
 from rffi.errors import RffiError
 
+_UNPICKLE = "save it as numbers, or with .astype(str)"
+
 
 class Variable(NamedTuple):
     shape: tuple[int, ...]
-    read: Callable[[], NDArray]
+    pieces: Callable[[int], Iterator[NDArray]]
+    """So many rows at a time, or all at once where the format cannot do that."""
+
+    def read(self) -> NDArray:
+        return next(self.pieces(sys.maxsize))
 
 
 def _npy(path: Path) -> dict[str, Variable]:
     array = npy.open_memmap(path, "r")
-    return {"array": Variable(array.shape, lambda: array)}
+    return {"array": Variable(array.shape, lambda rows: iter([array]))}
 
 
 def _npz(path: Path) -> dict[str, Variable]:
@@ -36,30 +44,35 @@ def _npz(path: Path) -> dict[str, Variable]:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("it is not packed as NumPy packs it")
             with archive.open(member) as stream:
-                is_old = npy.read_magic(stream) == (1, 0)
-                header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
-                shape, _, dtype = header(stream)
+                shape, _, dtype = _npy_header(stream)
             name = member.filename.removesuffix(".npy")
             if math.prod(shape) * dtype.itemsize > member.file_size and not dtype.hasobject:
                 raise ValueError(f"`{name}` is cut short")
-            variables[name] = Variable(shape, partial(_read_npz, path, name, dtype))
+            variables[name] = Variable(shape, partial(_npz_pieces, path, name))
     return variables
 
 
-def _read_npz(path: Path, name: str, dtype: np.dtype) -> NDArray:
-    if dtype.hasobject:
-        raise RffiError(
-            f"`{name}` holds pickled Python objects, and reading them could run code; "
-            "save it as numbers, or with .astype(str)"
-        )
-    with np.load(path) as archive:
-        return archive[name]
+def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    is_old = npy.read_magic(stream) == (1, 0)
+    return (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(stream)
+
+
+def _npz_pieces(path: Path, name: str, rows: int) -> Iterator[NDArray]:
+    with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as stream:
+        shape, is_fortran, dtype = _npy_header(stream)
+        if dtype.hasobject:
+            raise RffiError(f"`{name}` holds pickled objects, which could run code; {_UNPICKLE}")
+        if is_fortran or not shape or shape[0] <= rows:
+            stream.seek(0)
+            yield npy.read_array(stream, allow_pickle=False)
+            return
+        for start in range(0, shape[0], rows):
+            piece = (min(rows, shape[0] - start), *shape[1:])
+            yield np.ndarray(piece, dtype, stream.read(math.prod(piece) * dtype.itemsize))
 
 
 def _mat(path: Path) -> dict[str, Variable]:
-    from scipy.io import matlab
-
-    if matlab.matfile_version(str(path))[0] > 1:
+    if scipy.io.matlab.matfile_version(str(path))[0] > 1:
         raise RffiError("MATLAB's format 7.3 is not read; save it with -v7")
     # A damaged tag crashes SciPy's reader, so another process is the first to read all of it.
     with ProcessPoolExecutor(1, get_context("fork"), faulthandler.disable) as pool:
@@ -67,20 +80,16 @@ def _mat(path: Path) -> dict[str, Variable]:
     if isinstance(trial.exception(), BrokenExecutor):
         raise ValueError("it is damaged")
     shapes = trial.result()
-    return {name: Variable(shapes[name], partial(_read_mat, path, name)) for name in shapes}
+    return {name: Variable(shapes[name], partial(_mat_pieces, path, name)) for name in shapes}
 
 
 def _mat_shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    from scipy.io import loadmat, whosmat
-
-    limits.check_unpacked(path, sum(math.prod(shape) for _, shape, _ in whosmat(str(path))))
-    return {name: array.shape for name, array in _mat_arrays(loadmat(str(path)))}
+    limits.check_unpacked(path, sum(math.prod(s) for _, s, _ in scipy.io.whosmat(str(path))))
+    return {name: array.shape for name, array in _mat_arrays(scipy.io.loadmat(str(path)))}
 
 
-def _read_mat(path: Path, name: str) -> NDArray:
-    from scipy.io import loadmat
-
-    return dict(_mat_arrays(loadmat(str(path), variable_names=name.split(".")[0])))[name]
+def _mat_pieces(path: Path, name: str, rows: int) -> Iterator[NDArray]:
+    yield dict(_mat_arrays(scipy.io.loadmat(str(path), variable_names=name.split(".")[0])))[name]
 
 
 def _mat_arrays(named: dict[str, Any]) -> Iterator[tuple[str, NDArray]]:
@@ -96,14 +105,9 @@ def _mat_arrays(named: dict[str, Any]) -> Iterator[tuple[str, NDArray]]:
             yield name, array
 
 
-class ArrayFormat(NamedTuple):
-    name: str
-    variables: Callable[[Path], dict[str, Variable]]
-    """Call this, and `read`, inside `rffi.files.errors_reading`."""
-
-
 ARRAY_FORMATS = {
-    ".npy": ArrayFormat("a NumPy array", _npy),
-    ".npz": ArrayFormat("a NumPy archive", _npz),
-    ".mat": ArrayFormat("a MATLAB file", _mat),
+    ".npy": ("a NumPy array", _npy),
+    ".npz": ("a NumPy archive", _npz),
+    ".mat": ("a MATLAB file", _mat),
 }
+"""Each one's name, for `rffi.files.errors_reading`, and the importer that lists its variables."""

@@ -1,7 +1,9 @@
 """Recordings in files of arrays, whose samples are complex or come as pairs."""
 
 import io
+import itertools
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +16,19 @@ from rffi.errors import RffiError
 from rffi.preamble import WINDOW_SAMPLES
 from rffi.sample_formats import SAMPLE_FORMATS, SampleFormat
 
-_NAMES_OF_PARTS = [("i", "q"), ("re", "im"), ("real", "imag")]
+_NAMES_OF_PARTS = r"(?i)(.*\.|)(i \1q|re \1im|real \1imag)"
 _NAMES_OF_RATE = ("fs", "sample_rate", "samplerate", "samp_rate")
 _NAMES_OF_CENTER = ("fc", "center_frequency", "centerfrequency", "center_freq", "inputcenter")
 
 
 def describe_arrays(path: Path, declared: SampleFormat | None) -> Recording:
     """Each row is a segment. Nothing says whether rows are antennas or separate takes."""
-    variables = ARRAY_FORMATS[path.suffix.lower()].variables(path)
-    sizes = {name: math.prod(variable.shape) for name, variable in variables.items()}
-    long = {name.lower(): variables[name].read() for name in sizes if sizes[name] >= WINDOW_SAMPLES}
-    for owner in {name[: name.rfind(".") + 1] for name in long}:
-        for i, q in ((owner + i, owner + q) for i, q in _NAMES_OF_PARTS):
-            if i in long and q in long:
-                long[f"{i} and {q}"] = np.stack([long.pop(i), long.pop(q)], axis=-1)
+    _, importer = ARRAY_FORMATS[path.suffix.lower()]
+    variables = importer(path)
+    long = {name: v.read() for name, v in variables.items() if math.prod(v.shape) >= WINDOW_SAMPLES}
+    for i, q in itertools.permutations(list(long), 2):
+        if re.fullmatch(_NAMES_OF_PARTS, f"{i} {q}") and {i, q} <= long.keys():
+            long[f"{i} and {q}"] = np.stack([long.pop(i), long.pop(q)], axis=-1)
     found = {n: parts for n, array in long.items() if (parts := _parts(array, len(long) == 1))}
     if len(found) != 1:
         held = ", ".join(found) or "none"

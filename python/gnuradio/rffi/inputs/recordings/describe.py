@@ -21,7 +21,7 @@ from rffi.words import path_text
 _CONTAINERS = {
     **dict.fromkeys((".sigmf", ".sigmf-meta", ".sigmf-data"), ("SigMF", describe_sigmf)),
     **dict.fromkeys((".wav", ".rf64"), ("WAV", describe_wav)),
-    **{suffix: (form.name, describe_arrays) for suffix, form in ARRAY_FORMATS.items()},
+    **{suffix: (kind, describe_arrays) for suffix, (kind, _) in ARRAY_FORMATS.items()},
 }
 
 

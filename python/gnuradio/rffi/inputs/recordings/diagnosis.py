@@ -40,8 +40,7 @@ def diagnose(
     samples: NDArray[np.complex64], rate_hz: float, center_hz: float, given: InputOptions
 ) -> str | None:
     """`center_hz` is what the recording or an option says that it is tuned to, or 0."""
-    if not np.isfinite(samples.view(np.float32)).all():
-        samples = np.nan_to_num(samples, posinf=0, neginf=0)
+    samples = np.nan_to_num(samples, posinf=0, neginf=0)
     if len(samples) < 2 * _SEGMENT_SAMPLES or _is_steady(samples):
         return None
     guesses = (

@@ -10,7 +10,6 @@ from gnuradio.rffi.inputs.recordings.describe import describe_recording
 from gnuradio.rffi.inputs.recordings.diagnosis import diagnose
 from gnuradio.rffi.inputs.recordings.labels import Labels
 from gnuradio.rffi.inputs.recordings.recording import Recording
-from gnuradio.rffi.inputs.recordings.samples import check_format, probe
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from gnuradio.rffi.resampling import check_rate, resampling_ratio
 from gnuradio.rffi.tuner import TAIL_SAMPLES, widest_offset_hz
@@ -66,16 +65,8 @@ class RecordingInput(Input):
     def diagnose(self, counters: Counters) -> str | None:
         if counters["decoded"]:
             return None
-        recording = self.recording
-        center_hz = recording.segments[0].frequency_hz
-        if cause := diagnose(self._source.loudest, self.rate_hz, center_hz, self._options):
-            return cause
-        if recording.container in ("raw", "sigmf"):  # These were taken at their word.
-            try:
-                check_format(probe(recording.path), recording.form.name, recording.name)
-            except RffiError as error:
-                return f"{error}."
-        return None
+        center_hz = self.recording.segments[0].frequency_hz
+        return diagnose(self._source.loudest, self.rate_hz, center_hz, self._options)
 
 
 def _choose_antenna(recording: Recording, wanted: str | None) -> int:
