@@ -19,7 +19,7 @@ import scipy.io.wavfile
 import scipy.signal
 
 import rffi
-from air import noisy
+from air import line_up, noisy, traffic
 from captures import (
     A,
     B,
@@ -39,6 +39,7 @@ from gnuradio import blocks, gr
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.cli.monitor import main as monitor
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
+from rffi.export import write_features
 from rffi.files import write_output
 
 SAMPLES, STARTS = scene([A, B] * 2)
@@ -109,13 +110,26 @@ main()"""
     assert "finished" not in column(records("data"), "status", str)
 
 
-def test_recordings_that_begin_with_the_same_test_frame_are_separate_captures():
+@pytest.mark.parametrize("mode", [12, "1"])
+def test_recordings_that_begin_with_the_same_test_frame_are_separate_captures(mode):
+    sent, _ = line_up(traffic(np.random.default_rng(0), mode, 40, 1)[1], 2000)
     for seed in range(6):
-        noisy(np.random.default_rng(seed), SAMPLES, 60).tofile(f"{seed}.cf32")
+        (noisy(np.random.default_rng(seed), sent, 40) / 8).tofile(f"{seed}.cf32")
     shutil.copy("0.cf32", "6.cf32")
     capture(f"--input {' '.join(f'{seed}.cf32' for seed in range(7))} --output data --jobs 1")
     ids = column(records("data"), "capture_id", str)
     assert len(set(ids)) == 6 and ids[0] == ids[6]
+    assert len(rffi.load_dataset("data")) == 6 and records("data")[6]["rows"]["added"] == 0
+
+
+def test_a_rerun_restores_a_device_whose_label_is_an_address_in_another_spelling():
+    notes = [{"sample_start": 0, "sample_count": 1000, "label": "AA-BB-CC-00-00-01"}]
+    write_sigmf("air", SAMPLES, annotations=notes)
+    record_scene("other.cf32", [B], seed=1)
+    capture(arguments := "--input air.sigmf-meta other.cf32 --output data")
+    Path("data/aa_bb_cc_00_00_01_pre.csv").unlink()
+    capture(arguments)
+    assert frames_by_label()["aa:bb:cc:00:00:01"] == 1
 
 
 def test_a_rerun_restores_deleted_rows_although_another_label_has_the_same_frames():
@@ -342,3 +356,5 @@ def test_file_names_need_not_be_utf_8(suffix):
     capture(f"--input {names} --output {stems[0]} --label {{file}} --frame-log log.csv --bursts b")
     assert frames_by_label(stems[0]) == {r"caf\xe9": 2, r"caf\xe8": 2}
     assert len(set(column(table("log.csv"), "input", str))) == 2
+    write_features([stems[0]], Path(f"{stems[0]}.parquet"), "paper")
+    assert frames_by_label(f"{stems[0]}.parquet") == frames_by_label(stems[0])

@@ -9,9 +9,6 @@ from gnuradio.rffi.tally import DECODED
 from rffi.dataset.columns import CAPTURE_ID_LENGTH, SIMULATED
 from rffi.simulation_mark import is_marked
 
-_NOISY_FACTS = ("cfo_hz", "snr_db", "power_dbfs")
-"""They stand for the samples of an 802.11b frame, whose record has none."""
-
 
 class CaptureIds:
     """One for each frequency: a digest of the first frame that was decoded on it.
@@ -34,9 +31,7 @@ class CaptureIds:
         return np.array([self.by_frequency[hz] for hz in frequencies.tolist()], object)[codes]
 
     def _new_id(self, frame: np.void) -> str:
-        samples = [frame["preamble"]] if frame["preamble"].any() else frame[list(_NOISY_FACTS)]
-        digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["fcs"]))
-        digest.update(b"".join(values.tobytes() for values in samples))
+        digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["frame_id"]))
         prefix = SIMULATED if is_marked(frame["mpdu"][None])[0] else ""
         while True:
             # The letter keeps spreadsheets from reading it as a number.

@@ -41,7 +41,7 @@ def to_arrow(columns: Mapping[str, NDArray]) -> pa.Table:
 
 def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(
-        path,
+        pa.OSFile(bytes(path), "w"),  # As text, a name would have to be UTF-8.
         schema,
         compression="none",
         use_dictionary=_DICTIONARY_COLUMNS,
@@ -52,8 +52,8 @@ def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 def parquet_sources(path: Path, named: bool) -> list[Source]:
     """One for each row group; none for a file that holds no dataset, unless the user `named` it."""
-    with _plain_errors(path):
-        metadata = pq.read_metadata(path)
+    with _plain_errors(path), pa.OSFile(bytes(path)) as stream:
+        metadata = pq.read_metadata(stream)
         names = tuple(metadata.schema.to_arrow_schema().names)
     if not is_dataset_header(names):
         if named:
@@ -133,8 +133,9 @@ def _open(path: Path, metadata: pq.FileMetaData) -> Iterator[pq.ParquetFile]:
     columns = range(metadata.num_columns)
     with (
         _plain_errors(path),
+        pa.OSFile(bytes(path)) as stream,
         pq.ParquetFile(
-            path, metadata=metadata, read_dictionary=columns, page_checksum_verification=True
+            stream, metadata=metadata, read_dictionary=columns, page_checksum_verification=True
         ) as file,
     ):
         yield file

@@ -14,6 +14,7 @@ from gnuradio.rffi.capture.result import Result
 from gnuradio.rffi.feature_sink import feature_sink
 from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.reception import Reception
+from rffi.dataset.header import as_label
 
 
 class CaptureFlowgraph(Reception):
@@ -63,7 +64,8 @@ class CaptureFlowgraph(Reception):
         status = "failed" if error else "interrupted" if signals else "finished"
         with self.dataset.guard():
             job = job_digest(self.input, self.options) if status == "finished" else None
-            heard = filter(None, map(self.dataset.folder.devices.get, sorted(self._labels_heard)))
+            labels = sorted(map(as_label, self._labels_heard))
+            heard = filter(None, map(self.dataset.folder.devices.get, labels))
             self._closing_entries = {
                 "fell_short": [device.label for device in self.outputs.fell_short(self.targets)],
                 JOB_KEY: job,
