@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pmt
 
 from air import line_up, mpdu, noisy
+from gnuradio import blocks, gr
 from gnuradio.rffi.cli.capture import main
 from rffi.simulate.transmitter import legacy_frame
 
@@ -29,6 +31,17 @@ def record_scene(path, addresses, **options):
     samples, starts = scene(addresses, **options)
     samples.tofile(path)
     return samples, starts
+
+
+def record_with_headers(samples, detached, tags=()):
+    """As air.dat, by a File Meta Sink that begins a segment every 1,000 samples."""
+    sink = blocks.file_meta_sink(
+        8, "air.dat", 20e6, 1, blocks.GR_FILE_FLOAT, True, 1000, pmt.make_dict(), detached
+    )
+    graph = gr.top_block()
+    graph.connect(blocks.vector_source_c(samples, tags=tags), sink)
+    graph.run()
+    sink.close()
 
 
 def integers(samples, dtype):

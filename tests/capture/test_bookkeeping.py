@@ -27,6 +27,7 @@ from captures import (
     column,
     finish,
     record_scene,
+    record_with_headers,
     records,
     rows,
     scene,
@@ -35,7 +36,7 @@ from captures import (
     wait_until,
     write_sigmf,
 )
-from gnuradio import blocks, gr
+from gnuradio import gr
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.cli.monitor import main as monitor
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
@@ -254,28 +255,18 @@ def test_a_label_may_hold_the_address(capsys):
     assert "{mac} is not {address}" in capsys.readouterr().err
 
 
-def record_with_headers(detached, tags=()):
-    sink = blocks.file_meta_sink(
-        8, "air.dat", 20e6, 1, blocks.GR_FILE_FLOAT, True, 1000, pmt.make_dict(), detached
-    )
-    graph = gr.top_block()
-    graph.connect(blocks.vector_source_c(SAMPLES, tags=tags), sink)
-    graph.run()
-    sink.close()
-
-
 @pytest.mark.parametrize("detached", [False, True])
 def test_other_tags_in_a_file_meta_sinks_file_break_no_frame(detached):
     places = [0, *(STARTS + 500).tolist()]
     tags = [gr.tag_utils.python_to_tag((place, pmt.intern("burst"), pmt.PMT_T)) for place in places]
-    record_with_headers(detached, tags)
+    record_with_headers(SAMPLES, detached, tags)
     capture("--input air.dat --output data")
     assert column(rows("data"), "time_s", float) == pytest.approx(STARTS / 20e6)
 
 
 @pytest.mark.parametrize("extra_bytes", [0, 70, 149])
 def test_samples_that_no_header_describes_fail_the_run(extra_bytes):
-    record_with_headers(detached=True)
+    record_with_headers(SAMPLES, detached=True)
     os.truncate("air.dat.hdr", 3 * 150 + extra_bytes)
     rest = f"{8 * (len(SAMPLES) - 3000):,}"
     with pytest.raises(SystemExit, match=f"no whole header describes its last {rest} bytes"):

@@ -20,12 +20,13 @@ from captures import (
     column,
     integers,
     preamble,
+    record_with_headers,
     rows,
     scene,
     table,
     write_sigmf,
 )
-from gnuradio import blocks, gr
+from gnuradio import gr
 from gnuradio.rffi.inputs.options import InputOptions
 from gnuradio.rffi.inputs.recordings.describe import describe_recording
 
@@ -175,13 +176,7 @@ def test_a_file_meta_sinks_file(detached):
         for index, time_s in [(0, NOON_S), (STARTS[2] - 300, NOON_S + 60)]
     ]
     tags.append(tag(0, "rx_freq", pmt.from_double(2412e6)))
-    sink = blocks.file_meta_sink(
-        8, "air.dat", 20e6, 1, blocks.GR_FILE_FLOAT, True, 1000, pmt.make_dict(), detached
-    )
-    graph = gr.top_block()
-    graph.connect(blocks.vector_source_c(SAMPLES, tags=tags), sink)
-    graph.run()
-    sink.close()
+    record_with_headers(SAMPLES, detached, tags)
     check_frames(found := captured("air.dat"))
     check_place(found[0], 2412e6, NOON_S)
     check_place(found[2], 2412e6, NOON_S + 60)

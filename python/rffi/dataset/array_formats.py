@@ -12,14 +12,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import scipy  # Its parts load on first use.
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from rffi.dataset import limits
 from rffi.errors import RffiError
-
-_UNPICKLE = "save it as numbers, or with .astype(str)"
 
 
 class Variable(NamedTuple):
@@ -61,7 +58,7 @@ def _npz_pieces(path: Path, name: str, rows: int) -> Iterator[NDArray]:
     with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as stream:
         shape, is_fortran, dtype = _npy_header(stream)
         if dtype.hasobject:
-            raise RffiError(f"`{name}` holds pickled objects, which could run code; {_UNPICKLE}")
+            raise RffiError(f"`{name}` holds pickled objects, which can run code; try .astype(str)")
         if is_fortran or not shape or shape[0] <= rows:
             stream.seek(0)
             yield npy.read_array(stream, allow_pickle=False)
@@ -72,24 +69,26 @@ def _npz_pieces(path: Path, name: str, rows: int) -> Iterator[NDArray]:
 
 
 def _mat(path: Path) -> dict[str, Variable]:
-    if scipy.io.matlab.matfile_version(str(path))[0] > 1:
+    from scipy.io import matlab
+
+    def pieces(name: str, rows: int) -> Iterator[NDArray]:
+        yield dict(_mat_arrays(matlab.loadmat(str(path), variable_names=name.split(".")[0])))[name]
+
+    if matlab.matfile_version(str(path))[0] > 1:
         raise RffiError("MATLAB's format 7.3 is not read; save it with -v7")
     # A damaged tag crashes SciPy's reader, so another process is the first to read all of it.
     with ProcessPoolExecutor(1, get_context("fork"), faulthandler.disable) as pool:
         trial = pool.submit(_mat_shapes, path)
     if isinstance(trial.exception(), BrokenExecutor):
         raise ValueError("it is damaged")
-    shapes = trial.result()
-    return {name: Variable(shapes[name], partial(_mat_pieces, path, name)) for name in shapes}
+    return {name: Variable(shape, partial(pieces, name)) for name, shape in trial.result().items()}
 
 
 def _mat_shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    limits.check_unpacked(path, sum(math.prod(s) for _, s, _ in scipy.io.whosmat(str(path))))
-    return {name: array.shape for name, array in _mat_arrays(scipy.io.loadmat(str(path)))}
+    from scipy.io import loadmat, whosmat
 
-
-def _mat_pieces(path: Path, name: str, rows: int) -> Iterator[NDArray]:
-    yield dict(_mat_arrays(scipy.io.loadmat(str(path), variable_names=name.split(".")[0])))[name]
+    limits.check_unpacked(path, sum(math.prod(shape) for _, shape, _ in whosmat(str(path))))
+    return {name: array.shape for name, array in _mat_arrays(loadmat(str(path)))}
 
 
 def _mat_arrays(named: dict[str, Any]) -> Iterator[tuple[str, NDArray]]:
