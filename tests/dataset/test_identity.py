@@ -15,7 +15,7 @@ import air
 import rffi
 from captures import A, B, capture, integers
 from dataset_files import load_quietly
-from rffi.dataset.stored_frames import Multiset
+from rffi.dataset.stored_frames import Multiset, StoredFrames
 from rffi.evaluation.copies import original_rows
 
 FAMILIES = pytest.mark.parametrize("mode", [12, 11], ids=["ofdm", "dsss"])
@@ -110,12 +110,11 @@ def test_the_ledger(outside_data, case):
 
 @given(st.lists(st.lists(st.lists(st.integers(-3, 3), max_size=20), max_size=4), max_size=4))
 def test_a_frame_is_held_as_often_as_any_one_input_has_it(inputs):
-    stored, kept, expected = Multiset(), Counter(), Counter()
+    stored, kept, expected = StoredFrames(), Counter(), Counter()
     for batches in inputs:
         offered = Multiset()
         for keys in (np.array(batch, np.int64) for batch in batches):
             new = keys[stored.lacks(keys, offered)]
-            offered.add(keys)
             stored.add(new)
             kept.update(new.tolist())
         expected |= Counter(key for batch in batches for key in batch)

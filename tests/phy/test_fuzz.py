@@ -13,8 +13,8 @@ import pytest
 import air
 import bursts
 from rffi.simulate.dsss import dsss_chips, header_bits, shape_chips
-from rffi.simulate.mac import delimiter
-from rffi.simulate.transmitter import ht_frame
+from rffi.simulate.mac import delimiter, with_fcs
+from rffi.simulate.transmitter import ht_frame, legacy_frame
 from rffi.simulate.vht import vht_frame
 
 PROGRAM = Path(__file__).parents[2] / "build-dev" / "tests" / "phy" / "sanitized_receiver"
@@ -97,6 +97,25 @@ def random_delimiters(rng):
     return ht_frame(psdu, int(rng.integers(3, 8)), aggregated=True)
 
 
+def random_elements(rng, depth):
+    """Those that the receiver reads, nested in each other, with lengths that are mostly true."""
+    elements = b""
+    for _ in range(rng.integers(1, 3 + 9 * depth)):
+        number = int(rng.choice([0, 0, 0, 48, 71, 83, 221, 255]))
+        body = bytes(rng.choice([0, 1, 48, 56, 255], rng.integers(rng.choice([5, 40]))).tolist())
+        if depth and number in (0, 71) and rng.random() < 0.5:
+            body = (bytes(number == 71) + random_elements(rng, depth - 1))[:255]
+        length = len(body) if rng.random() < 0.97 else rng.integers(256)
+        elements += bytes([number, length]) + body
+    return elements
+
+
+def random_management(rng):
+    control = bytes([rng.choice([0x80, 0x50, 0xD0]), rng.choice([0, 0, 0x80])])
+    mpdu = (control + rng.bytes(34) + random_elements(rng, 2))[: 10 + any_length(rng, 1500)]
+    return legacy_frame(np.frombuffer(with_fcs(mpdu), np.uint8)[None], 36)[0]
+
+
 def mistreated(rng, burst):
     burst = air.shifted(burst, rng.uniform(-6e5, 6e5))
     place = rng.integers(len(burst))
@@ -124,7 +143,7 @@ def mistreated(rng, burst):
 def test_nothing_is_overrun_and_honest_frames_still_arrive(seed, tmp_path):
     rng = np.random.default_rng(seed)
     builders = [honest, random_signal, random_ht_signal, random_vht_signal, random_delimiters] * 3
-    builders += [random_dsss] * 3 + [bursts.dsss, *bursts.UNDECODED.values()]
+    builders += [random_dsss, random_management] * 3 + [bursts.dsss, *bursts.UNDECODED.values()]
     hostile = [mistreated(rng, rng.choice(builders)(rng)) for _ in range(300)]
     # These are long enough for a random body, which tells them from all the others.
     psdus, survivors = zip(*[honest_traffic(rng, 44) for _ in range(3)], strict=True)

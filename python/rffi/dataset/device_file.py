@@ -1,7 +1,6 @@
 """One CSV file of a device, while a capture appends to it."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +20,6 @@ class DeviceFile:
     size: int = 0
     own_columns: int = 0
     """How many columns a user has added behind ours."""
-    without_id: Counter[int] | None = None
-    """As in `StoredRows`."""
 
     def append(self, lines: Sequence[bytes | memoryview]) -> None:
         """Add all the lines (1,000 at most), or none if the disk is full. No handle stays open."""

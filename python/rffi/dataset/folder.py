@@ -5,9 +5,8 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,7 @@ from rffi.dataset.file_names import ENDING_BY_PREAMBLES, check_folder_name, devi
 from rffi.dataset.header import as_label
 from rffi.dataset.resume import resume
 from rffi.dataset.roster import RosterEntry
-from rffi.dataset.stored_frames import Multiset, content_key
+from rffi.dataset.stored_frames import Multiset, StoredFrames, frame_keys
 from rffi.dataset.writer import capture_columns, format_lines
 from rffi.errors import RffiError
 from rffi.files import errors_naming
@@ -75,7 +74,7 @@ class DatasetFolder:
         self._roster = {entry.address: entry for entry in roster}
         self._highest_number = 0
         self._lock: int | None = None
-        self._stored = Multiset()
+        self._stored = StoredFrames()
         check_folder_name(path, "a capture makes a folder of CSV files")
         with errors_naming(path):
             path.mkdir(parents=True, exist_ok=True)
@@ -163,10 +162,10 @@ class DatasetFolder:
         rows["label"] = np.repeat(np.array([device.label for device in devices], object), sizes)
         preambles = rows.pop("preamble")[:, : None if has_preambles else 0]
         lines = format_lines(capture_columns(numbers, preambles=preambles, **rows))
-        keys = _frame_keys(rows["label"].tolist(), rows["frame_id"].tolist())
-        self._name_older_rows(lines, keys, shares, has_preambles)
+        labels = rows["label"].tolist()
+        keys = frame_keys(labels, rows["frame_id"].tolist())
+        self._stored.name_older_rows(keys, labels, lines)
         is_new = self._stored.lacks(keys, counts.offered).tolist()
-        counts.offered.add(keys)
         flaws, end, added = rows["flaws"].tolist(), 0, []
         for device, size in shares:
             file = device.files.get(has_preambles) or DeviceFile(
@@ -189,21 +188,6 @@ class DatasetFolder:
             )
         self._stored.add(keys[added])
 
-    def _name_older_rows(
-        self, lines: list[memoryview], keys: NDArray, shares: list[tuple[Device, int]], kind: bool
-    ) -> None:
-        """A stored row without an id goes by that of the first new one with the same samples."""
-        end, named = 0, []
-        for device, size in shares:
-            rows, file = range(end, end := end + size), device.files.get(kind)
-            if file and (waiting := file.without_id):
-                for row in rows:
-                    if waiting[content := content_key(bytes(lines[row]), kind)]:
-                        waiting[content] -= 1
-                        named.append(row)
-        if named:
-            self._stored.add(keys[named])
-
     def _count(self, share: RowCounts, flaws: Sequence[str] = (), **rows: int) -> None:
         for fate, count in rows.items():
             share.rows[fate] += count
@@ -213,12 +197,12 @@ class DatasetFolder:
             self.flawed_rows.update(flaws)
 
     def _take_stock(self) -> None:
-        self.devices, self._highest_number, self._stored = {}, 0, Multiset()
+        self.devices, self._highest_number, self._stored = {}, 0, StoredFrames()
         for has_preambles, ending in ENDING_BY_PREAMBLES.items():
             for path in sorted(self.path.glob(f"*{ending}")):
                 if not path.name.startswith(".") and (found := resume(path, has_preambles)):
-                    label, number, file, frame_ids = found
-                    self._stored.add(_frame_keys(repeat(label), frame_ids))
+                    label, number, file = found
+                    file.rows = self._stored.read(path, label, has_preambles)
                     device = self.devices.get(label) or self._enter(label, number)
                     if (other := device.files.setdefault(has_preambles, file)) is not file:
                         raise RffiError(f"{path} and {other.path} both hold {label}; keep one")
@@ -248,7 +232,3 @@ class DatasetFolder:
         self._highest_number = max(self._highest_number, number)
         self.devices[label] = Device(label, number)
         return self.devices[label]
-
-
-def _frame_keys(labels: Iterable[str], frame_ids: Sequence[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, zip(labels, frame_ids, strict=False)), np.int64)

@@ -13,7 +13,7 @@ from rffi.dataset.columns import CAPTURE_ID, CAPTURE_ID_LENGTH, COLUMNS, LEADING
 from rffi.dataset.csv_text import OPENING_BYTES, as_typed, column_key, decode, find_header
 from rffi.dataset.device_file import HEADERS, DeviceFile
 from rffi.dataset.header import as_label
-from rffi.dataset.stored_frames import StoredRows
+from rffi.dataset.stored_frames import row_cells, stored_rows
 from rffi.dataset.writer import capture_headings
 from rffi.errors import RffiError
 from rffi.files import errors_naming, whole_file
@@ -23,8 +23,8 @@ _NEEDED_KEYS = {column.key for column in (*LEADING, CAPTURE_ID)}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
-def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile, list[str]] | None:
-    """The label and number of the file's device, the file and its frames' ids. None if empty."""
+def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | None:
+    """The label and number of the file's device, and the file. None if it has no row."""
     header, headings = HEADERS[has_preambles], capture_headings(has_preambles)
     with path.open("rb") as file:
         opening = file.read(OPENING_BYTES)
@@ -41,17 +41,17 @@ def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile, list[
     if not re.search(rb"(?m)^%s(,[^\r]*)?\n" % header[:-1], opening):
         own_columns = _rewrite(path, names, separator, line, headings)
 
-    stored, size = StoredRows(path, has_preambles), path.stat().st_size
-    if not (first := stored.first):
+    size, first_row = path.stat().st_size, next(stored_rows(path, has_preambles), None)
+    if not first_row:
         if size > len(header):
             raise RffiError(f"{path}: holds no row of a capture; move it out of the folder")
         path.unlink()
         return None
-    rows = len(stored.frame_ids) + stored.without_id.total()
-    file_now = DeviceFile(path, has_preambles, rows, size, own_columns, stored.without_id or None)
+    first = row_cells(first_row[0], has_preambles)
+    file_now = DeviceFile(path, has_preambles, size=size, own_columns=own_columns)
     try:
         label = as_label(as_typed(first["label"].strip())) or parse_address(first["MAC_address"])
-        return label, int(float(first["Device Number"])), file_now, stored.frame_ids
+        return label, int(float(first["Device Number"])), file_now
     except (ValueError, OverflowError, KeyError, RffiError):
         raise RffiError(f"{path}: its first row has no device number and address") from None
 

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,50 +27,75 @@ class Multiset:
             run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
         self._runs.append(run)
 
-    def lacks(self, keys: NDArray[np.int64], earlier: "Multiset") -> NDArray[np.bool_]:
-        """Which keys come more often than this holds them, after those that came `earlier`."""
-        order = np.argsort(keys, kind="stable")
-        rising = keys[order]
-        turns = np.arange(len(keys)) - rising.searchsorted(rising)
-        if (held := self._count(rising)).any():
-            turns += earlier._count(rising)
-        return (turns >= held)[np.argsort(order)]
-
-    def _count(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    def count(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
         counts = (run.searchsorted(keys, "right") - run.searchsorted(keys) for run in self._runs)
         return sum(counts, np.zeros(len(keys), np.intp))
 
 
-class StoredRows:
-    """The rows of a file that has today's columns."""
+class StoredFrames:
+    """Each device's frames by their `frame_id`, or by their content where a row has none."""
 
-    def __init__(self, path: Path, has_preambles: bool) -> None:
-        self.first: dict[str, str] = {}
-        self.frame_ids: list[str] = []
-        self.without_id: Counter[int] = Counter()
-        """The `content_key` of each row that has no id, as earlier releases wrote."""
-        headings = capture_headings(has_preambles)
-        start = headings.index("preamble") if has_preambles else 0
-        place = headings.index("frame_id") - start
-        with path.open("rb", _READ_BUFFER_BYTES) as file:
-            for line in file:
-                cells = line[line.find(b"]") if has_preambles else 0 :].split(b",", place + 1)
-                if len(cells) <= place or not (has_preambles or cells[0][:1].isdigit()):
-                    continue
-                self.first = self.first or _cells(line, has_preambles)
-                if cells[place]:
-                    self.frame_ids.append(cells[place].decode(errors="replace"))
-                else:
-                    self.without_id[content_key(line, has_preambles)] += 1
+    def __init__(self) -> None:
+        self._ids = Multiset()
+        self._without_id: dict[str, Counter[int]] = {}
+
+    def read(self, path: Path, label: str, has_preambles: bool) -> int:
+        """Takes in a file that has today's columns, and counts its rows."""
+        ids = []
+        for line, frame_id in stored_rows(path, has_preambles):
+            ids.append(frame_id)
+            if not frame_id:
+                self._without_id.setdefault(label, Counter())[_content_key(line)] += 1
+        self.add(frame_keys([label] * len(ids), ids))
+        return len(ids)
+
+    def add(self, keys: NDArray[np.int64]) -> None:
+        self._ids.add(keys)
+
+    def name_older_rows(
+        self, keys: NDArray[np.int64], labels: Sequence[str], lines: Sequence[memoryview]
+    ) -> None:
+        """A stored row without an id takes that of the first new one with the same content."""
+        named = []
+        for row, waiting in enumerate(map(self._without_id.get, labels)):
+            if waiting and waiting[content := _content_key(bytes(lines[row]))]:
+                waiting[content] -= 1
+                named.append(row)
+        self.add(keys[named])
+
+    def lacks(self, keys: NDArray[np.int64], offered: Multiset) -> NDArray[np.bool_]:
+        """Which frames an input has now `offered` more often than they are stored."""
+        order = np.argsort(keys, kind="stable")
+        rising = keys[order]
+        turns = np.arange(len(keys)) - rising.searchsorted(rising)
+        if (held := self._ids.count(rising)).any():
+            turns += offered.count(rising)
+        offered.add(rising)
+        return (turns >= held)[np.argsort(order)]
 
 
-def content_key(line: bytes, has_preambles: bool) -> int:
-    if has_preambles:
+def frame_keys(labels: Sequence[str], frame_ids: Sequence[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, zip(labels, frame_ids, strict=True)), np.int64)
+
+
+def stored_rows(path: Path, has_preambles: bool) -> Iterator[tuple[bytes, str]]:
+    """Each line that is a row, with its `frame_id`."""
+    headings = capture_headings(has_preambles)
+    place = headings.index("frame_id") - (headings.index("preamble") if has_preambles else 0)
+    with path.open("rb", _READ_BUFFER_BYTES) as file:
+        for line in file:
+            cells = line[line.find(b"]") if has_preambles else 0 :].split(b",", place + 1)
+            if len(cells) > place and (has_preambles or cells[0][:1].isdigit()):
+                yield line, cells[place].decode(errors="replace")
+
+
+def _content_key(line: bytes) -> int:
+    if line.split(b",", 2)[-1].startswith((b'"[', b"[")):
         return hash(line[line.find(b"[") : line.find(b"]")])
-    cells = _cells(line, has_preambles)
+    cells = row_cells(line, has_preambles=False)
     return hash(tuple(cells.get(name, "").removesuffix(".0") for name in STAND_INS_FOR_SAMPLES))
 
 
-def _cells(line: bytes, has_preambles: bool) -> dict[str, str]:
+def row_cells(line: bytes, has_preambles: bool) -> dict[str, str]:
     cells = next(csv.reader([line.replace(b"\r", b"").decode(errors="replace")]))
     return dict(zip(capture_headings(has_preambles), cells, strict=False))

@@ -83,7 +83,10 @@ def _kernel_column(values: NDArray, name: str) -> NDArray | list[str]:
         cells = values.tolist()
         if name == "frame_id" and "".join(cells).isalnum():  # All differ, so no cache would help.
             return cells
-        return list(map(_lasting_cell if name in _LASTING_COLUMNS else _text_cell, cells))
+        as_cell = _lasting_cell if name in _LASTING_COLUMNS else _text_cell
+        if cells and cells[0] is cells[-1] and cells.count(cells[0]) == len(cells):
+            return [as_cell(cells[0])] * len(cells)
+        return list(map(as_cell, cells))
     return np.ascontiguousarray(values, np.int64 if values.dtype.kind in "biu" else None)
 
 

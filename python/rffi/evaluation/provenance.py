@@ -51,7 +51,7 @@ def provenance_of(command: str, seed: int, dataset: Dataset, test: Dataset | Non
 def _digest(dataset: Dataset) -> str:
     codes, labels = pd.factorize(dataset.table["label"])
     arrays = [codes.astype("<i8"), dataset.landmarks]
-    if np.isnan(dataset.landmarks[:, 0]).all():
+    if np.isnan(dataset.landmarks[:, 0]).any():  # Some rows have no samples.
         arrays += [features.to_numpy() for features in dataset.features.values()]
     digest = hashlib.sha256("\n".join(labels).encode(errors="replace"))
     for array in arrays:
