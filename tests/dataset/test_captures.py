@@ -125,6 +125,16 @@ def test_a_folder_resumes_whatever_its_label_looks_like(label):
     assert (len(labels), labels.nunique(), len(list(Path("data").iterdir()))) == (4, 1, 1)
 
 
+def test_a_released_folder_with_80211b_rows_resumes_whole():
+    shutil.copytree(Path(__file__).with_name("stored") / "capture-2", "data")
+    before = rffi.load_dataset("data").table
+    for seed, format in ((1, "legacy"), (5, "dsss")):
+        add_rows(label="007", format=format, seed=seed)
+    after = rffi.load_dataset("data").table
+    assert len(after) == 6
+    pd.testing.assert_frame_equal(after[after["frame_id"] == ""].reset_index(drop=True), before)
+
+
 def test_a_name_that_promises_a_file_gets_no_folder():
     add_rows()
     with pytest.raises(RffiError, match=r"x.npz: no .npz file can be written.*\.parquet"):
