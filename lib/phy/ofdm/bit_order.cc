@@ -33,7 +33,7 @@ void rearrange(const bit_order& order, const soft_bit* in, soft_bit* out) {
         for (int i = 0, at = first; i < 4 && at < count; ++i, at += lanes) {
             HWY_ALIGN soft_bit bits[lanes];
             hn::Store(found[i], d, bits);
-            hn::SafeCopyN(count - at, d, bits, out + at);
+            hn::SafeCopyN(std::min(count - at, lanes), d, bits, out + at);
         }
     }
 #endif
