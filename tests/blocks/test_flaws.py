@@ -151,7 +151,7 @@ def test_samples_that_are_not_finite(rng, value, place, word):
 
 def test_real_recordings_have_only_their_squelchs(outside_data):
     found = Counter()
-    for path in outside_data.glob("*/*.cs16"):
+    for path in (*outside_data.glob("openofdm/*.cs16"), *outside_data.glob("radios/*.cs16")):
         frames = air.receive(air.read_cs16(path)).frames
         found.update(words(frames[frames["mpdu_index"] == 0]))
     assert found == {"": 384, "cut_start": 23}

@@ -19,7 +19,7 @@ def heard(rate, frames_per_device, place=0):
     campaign = Campaign(FLEET, frames_per_device, place=place)
     samples, truth = Air(campaign, Traffic([rate], 60 if rate == "1" else 300)).whole()
     frames = air.receive(samples).frames
-    names = set(frames.dtype.names) - {"mpdu", "preamble"}
+    names = set(frames.dtype.names) - {"mpdu", "networks", "preamble"}
     table = pd.DataFrame({name: frames[name] for name in names})
     if rate == "24":
         table = table.assign(**HardwareFeatures().compute(frames["preamble"]))
