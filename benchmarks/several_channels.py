@@ -58,7 +58,7 @@ def time_collection(folder: Path) -> None:
     for path in paths:
         np.tile(as_words(samples), 3).tofile(path)
     print(f"\n{RECORDINGS} recordings of 0.3 s\n\n| Run | Seconds | CPU seconds |\n|---|---|---|")
-    for name, jobs in [("--jobs 1", 1), ("all cores", -1), ("the rerun", -1)]:
+    for name, jobs in [("--jobs 1", 1), ("--jobs 4", 4), ("the rerun", 4)]:
         options = ("--output", folder / f"data{jobs}", "--label", "{file}", "--jobs", jobs)
         cost = measure(*CAPTURE, "--input", *paths, *options)
         print(f"| {name} | {cost.wall_s:.1f} | {cost.cpu_s:.1f} |", flush=True)

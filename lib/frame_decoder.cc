@@ -10,7 +10,7 @@
 namespace gr::rffi {
 namespace {
 
-class frame_decoder_impl : public frame_decoder, public leaves_items {
+class frame_decoder_impl : public frame_decoder, public watched_block, public leaves_items {
 public:
     frame_decoder_impl() : gr::block("frame_decoder", ports({1}), ports({sizeof(frame)})) {
         d_min_output_buffer = {buffered_frames};
@@ -30,6 +30,7 @@ public:
     }
 
     bool stop() override {
+        watched_block::stop();
         std::vector<char> items;
         while (d_reader.has_next()) {
             items.resize(items.size() + sizeof(frame));

@@ -2,6 +2,7 @@
 #include <gnuradio/rffi/frame_equalizer.h>
 
 #include "phy/framer.h"
+#include "stream_end.h"
 #include "streams.h"
 #include "tag_number.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr int burst_room = sizeof(phy::received_burst);
 
-class frame_equalizer_impl : public frame_equalizer {
+class frame_equalizer_impl : public frame_equalizer, public watched_block {
 public:
     frame_equalizer_impl(double start_time_s, double bandwidth_hz)
         : gr::block("frame_equalizer", detection_inputs::signature(), ports({1})),

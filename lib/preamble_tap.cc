@@ -35,7 +35,7 @@ pmt::pmt_t as_pdu(const frame& f) {
     return pmt::cons(facts, pmt::init_u8vector(f.mpdu_bytes, f.mpdu));
 }
 
-class preamble_tap_impl : public preamble_tap, public leaves_items {
+class preamble_tap_impl : public preamble_tap, public watched_block, public leaves_items {
 public:
     preamble_tap_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz)
         : gr::block("preamble_tap", ports({sizeof(frame)}),
@@ -53,6 +53,7 @@ public:
     }
 
     bool stop() override {
+        watched_block::stop();
         std::vector<char> frames = unread_items(*this), records(frames.size());
         static_assert(sizeof(rftap_record) == sizeof(frame));
         const int count = frames.size() / sizeof(frame);

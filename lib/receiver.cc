@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/rffi/receiver.h>
 
+#include "stream_end.h"
 #include "streams.h"
 
 #include <gnuradio/rffi/frame_decoder.h>
@@ -12,26 +13,26 @@
 namespace gr::rffi {
 namespace {
 
-class receiver_impl : public receiver {
+class receiver_impl : public receiver, public knows_its_end {
 public:
     receiver_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz,
                   double start_time_s, double bandwidth_hz)
         : gr::hier_block2("receiver", ports({sizeof(gr_complex)}),
                           ports({sizeof(frame), sizeof(rftap_record)})),
-          d_equalizer(frame_equalizer::make(start_time_s, bandwidth_hz)) {
-        const auto tap = preamble_tap::make(addresses, center_frequency_hz);
+          d_equalizer(frame_equalizer::make(start_time_s, bandwidth_hz)),
+          d_tap(preamble_tap::make(addresses, center_frequency_hz)) {
         connect(self(), 0, d_sync_short, 0);
         connect(self(), 0, d_sync_long, 0);
         connect(self(), 0, d_equalizer, 0);
         connect(d_sync_short, 0, d_sync_long, 1);
         connect(d_sync_long, 0, d_equalizer, 1);
         connect(d_equalizer, 0, d_decoder, 0);
-        connect(d_decoder, 0, tap, 0);
-        connect(tap, 0, self(), 0);
-        connect(tap, 1, self(), 1);
+        connect(d_decoder, 0, d_tap, 0);
+        connect(d_tap, 0, self(), 0);
+        connect(d_tap, 1, self(), 1);
         message_port_register_hier_out(pmt::mp("pdus"));
         // A message edge keeps its ends alive: with self(), no receiver would ever be freed.
-        msg_connect(tap, "pdus", basic_block_sptr(basic_block_sptr(), this), "pdus");
+        msg_connect(d_tap, "pdus", basic_block_sptr(basic_block_sptr(), this), "pdus");
     }
 
     counter_map counters() const override {
@@ -43,11 +44,17 @@ public:
         return all;
     }
 
+    bool is_cut_off() const override {
+        return was_cut_off(*d_sync_short) || was_cut_off(*d_sync_long) ||
+               was_cut_off(*d_equalizer) || was_cut_off(*d_decoder) || was_cut_off(*d_tap);
+    }
+
 private:
     const sync_short::sptr d_sync_short = sync_short::make();
     const sync_long::sptr d_sync_long = sync_long::make();
     const frame_equalizer::sptr d_equalizer;
     const frame_decoder::sptr d_decoder = frame_decoder::make();
+    const preamble_tap::sptr d_tap;
 };
 
 } // namespace

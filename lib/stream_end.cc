@@ -12,6 +12,18 @@ std::optional<int> final_input_count(gr::block& block) {
     return input->done() ? std::optional(input->items_available()) : std::nullopt;
 }
 
+bool watched_block::stop() {
+    d_is_cut_off = detail() && !detail()->done();
+    return true;
+}
+
+bool was_cut_off(gr::basic_block& block) {
+    if (const auto* ours = dynamic_cast<const knows_its_end*>(&block))
+        return ours->is_cut_off();
+    const auto* other = dynamic_cast<const gr::block*>(&block);
+    return other && other->detail() && !other->detail()->done();
+}
+
 std::vector<char> unread_items(gr::block& block) {
     if (!block.detail() || block.detail()->done())
         return {};

@@ -3,8 +3,10 @@
 // what is in its buffers when it is stopped, so this alone looks past `gr::block`.
 #pragma once
 
+#include <gnuradio/rffi/cut_off.h>
 #include <gnuradio/rffi/unread_items.h>
 
+#include <atomic>
 #include <future>
 #include <optional>
 
@@ -12,6 +14,22 @@ namespace gr::rffi {
 
 //! How many items are left on input 0, once the block that writes them has ended.
 std::optional<int> final_input_count(gr::block& block);
+
+//! Answers `was_cut_off` from any thread.
+struct knows_its_end {
+    virtual ~knows_its_end() = default;
+    virtual bool is_cut_off() const = 0;
+};
+
+//! GNU Radio calls `stop` however a block's thread ends. An override calls this one first.
+class watched_block : virtual public gr::block, public knows_its_end {
+public:
+    bool stop() override;
+    bool is_cut_off() const override { return d_is_cut_off; }
+
+private:
+    std::atomic<bool> d_is_cut_off = false;
+};
 
 //! A block that leaves, for `unread_items`, what it had no time to write before it was stopped.
 class leaves_items {

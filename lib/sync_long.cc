@@ -2,6 +2,7 @@
 #include <gnuradio/rffi/sync_long.h>
 
 #include "phy/ofdm/long_training.h"
+#include "stream_end.h"
 #include "streams.h"
 
 #include <atomic>
@@ -9,7 +10,7 @@
 namespace gr::rffi {
 namespace {
 
-class sync_long_impl : public sync_long {
+class sync_long_impl : public sync_long, public watched_block {
 public:
     sync_long_impl()
         : gr::block("sync_long", detection_inputs::signature(), ports({sizeof(phy::detection)})) {

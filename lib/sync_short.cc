@@ -12,7 +12,7 @@ namespace {
 
 using detector = phy::short_training_detector;
 
-class sync_short_impl : public sync_short {
+class sync_short_impl : public sync_short, public watched_block {
 public:
     sync_short_impl()
         : gr::block("sync_short", ports({sizeof(gr_complex)}), ports({sizeof(phy::detection)})) {

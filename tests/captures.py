@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 import time
@@ -81,6 +82,11 @@ def table(path):
 
 def device_files(folder):
     return {path.name: path.read_bytes() for path in sorted(Path(folder).glob("*_pre.csv"))}
+
+
+def without_ids(files):
+    """A stream cannot be digested ahead, so its capture has another id than its file's."""
+    return {name: re.sub(rb",c[0-9a-f]{12}\n", b",\n", data) for name, data in files.items()}
 
 
 def rows(folder):

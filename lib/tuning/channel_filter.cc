@@ -2,6 +2,7 @@
 #include <gnuradio/rffi/channel_filter.h>
 
 #include "downconverter.h"
+#include "stream_end.h"
 #include "tag_number.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@
 namespace gr::rffi {
 namespace {
 
-class channel_filter_impl : public channel_filter {
+class channel_filter_impl : public channel_filter, public watched_block {
 public:
     channel_filter_impl(const std::vector<stage>& stages, double input_rate_hz,
                         double center_frequency_hz, double frequency_hz, double widest_offset_hz,

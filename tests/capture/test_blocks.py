@@ -23,6 +23,7 @@ from captures import (
     scene,
     start,
     wait_until,
+    without_ids,
 )
 from gnuradio import blocks, gr, rffi
 from rffi.dataset.folder import DatasetFolder
@@ -71,7 +72,7 @@ def test_a_slow_sink_loses_nothing_and_writes_what_the_command_does(max_items):
     flowgraph(sink).run(max_items)
     sink.raise_error()
     assert row_count("data") == 3000
-    assert device_files("data") == device_files("command")
+    assert without_ids(device_files("data")) == without_ids(device_files("command"))
     assert records("data")[0]["frames"]["decoded"] == 3000
 
 

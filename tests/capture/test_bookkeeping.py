@@ -7,7 +7,6 @@ import os
 import shutil
 import stat
 import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import pytest
 import scipy.io
 import scipy.io.wavfile
 import scipy.signal
+from gnuradio.rffi.rffi_python import frame_dtype, was_cut_off
 
 import rffi
 from air import line_up, noisy, traffic
@@ -36,9 +36,14 @@ from captures import (
     wait_until,
     write_sigmf,
 )
-from gnuradio import gr
+from gnuradio import blocks, gr
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
 from gnuradio.rffi.cli.monitor import main as monitor
+from gnuradio.rffi.feature_sink import feature_sink
+from gnuradio.rffi.inputs.opening import open_input
+from gnuradio.rffi.inputs.options import InputOptions
+from gnuradio.rffi.inputs.reception import Reception
+from gnuradio.rffi.inputs.recordings import digest
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from rffi.export import write_features
 from rffi.files import write_output
@@ -100,15 +105,47 @@ def test_a_failure_in_any_thread_fails_its_recording_and_the_run(owner, method, 
     assert len(rows("data")) == 3
 
 
-def test_what_a_block_throws_past_its_guard_is_no_success():
-    record_scene("air.cf32", [A])
-    program = """
-from gnuradio.rffi.cli.capture import main
-from gnuradio.rffi.inputs.recordings.source import RecordingSource
-RecordingSource.work = lambda *arguments: 1 / 0
-main()"""
-    assert finish(start("--input air.cf32 --output data", [sys.executable, "-c", program]))[0]
-    assert "finished" not in column(records("data"), "status", str)
+@pytest.mark.parametrize("block", [RecordingSource, feature_sink])
+@pytest.mark.parametrize("silent_samples", [0, 1 << 22])
+def test_what_a_block_throws_past_its_guard_fails_its_recording(block, silent_samples, monkeypatch):
+    np.r_[SAMPLES, np.zeros(silent_samples, np.complex64)].tofile("air.cf32")
+    monkeypatch.setattr(block, "work", lambda *arguments: 1 / 0)
+    with pytest.raises(SystemExit, match=r"air\.cf32: a block failed"):
+        capture("--input air.cf32 --output data")
+    assert column(records("data"), "status", str) == ["failed"]
+
+
+def test_a_compiled_block_whose_thread_ends_early_fails_the_run():
+    graph = Reception(open_input(InputOptions([Path("/dev/zero")])))
+    graph.connect(*graph.receivers, blocks.null_sink(frame_dtype.itemsize))
+    assert not was_cut_off(graph.receivers[0].to_basic_block())
+    error = graph.receive([], lambda counters: graph.stop() or True)
+    assert was_cut_off(graph.receivers[0].to_basic_block()) and "a block failed" in str(error)
+
+
+@pytest.mark.parametrize("suffix", ["cf32", "npy"])
+def test_recordings_with_a_shared_lead_in_are_separate_captures(suffix):
+    for name, seed in zip("xyz", (1, 2, 1), strict=True):
+        samples = np.r_[SAMPLES, scene([A], seed=seed)[0]]
+        samples.tofile(f"{name}.cf32")
+        np.save(f"{name}.npy", samples)
+    capture(f"--input x.{suffix} y.{suffix} z.cf32 --output data")
+    x, y, z = column(records("data"), "capture_id", str)
+    assert x == z != y
+
+
+def test_a_long_recording_is_known_by_pieces_from_all_over(monkeypatch):
+    monkeypatch.setattr(digest, "PIECE_BYTES", 80)
+    monkeypatch.setattr(digest, "MOST_PIECES", 10)
+
+    def digest_with(changed, segment_starts=(0,)):
+        samples = np.zeros(1000, np.complex64)
+        samples[changed] = 1
+        write_sigmf("air", samples, captures=[{"sample_start": n} for n in segment_starts])
+        return open_input(InputOptions([Path("air.sigmf-meta")])).digest()
+
+    assert len({digest_with(slice(n, n + 100)) for n in range(0, 1000, 100)}) == 10
+    assert digest_with(905) == digest_with(905, (0, 55, 903)) != digest_with(906)
 
 
 @pytest.mark.parametrize("mode", [12, "1"])

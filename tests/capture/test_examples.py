@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from captures import capture, device_files, finish, row_count, start, table
+from captures import capture, device_files, finish, row_count, start, table, without_ids
 from rffi.cli import classify, simulate
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -33,7 +33,7 @@ def test_the_recording_example_writes_what_the_command_does(compiled):
     assert status == 0, printed
     capture("--input air.cf32 --output command")
     assert row_count("dataset") == len(table("frames.csv")) == 30
-    assert device_files("dataset") == device_files("command")
+    assert without_ids(device_files("dataset")) == without_ids(device_files("command"))
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ from captures import (
     scene,
     start,
     wait_until,
+    without_ids,
 )
 from endurance import kill_repeatedly
 from rffi.address import format_address
@@ -126,7 +127,7 @@ def test_a_signal_drains_and_closes_everything(whole, number):
     process.send_signal(number)
     assert process.wait(30) == 0
     assert "Rows added: 40" in finish(process)[1]
-    assert device_files("data") == whole
+    assert without_ids(device_files("data")) == without_ids(whole)
     assert records("data")[0]["status"] == "interrupted"
 
 
@@ -139,7 +140,7 @@ def test_rows_reach_the_disk_while_the_input_pauses_and_the_folder_is_locked(who
         capture("--input air.cf32 --output data")
     process.kill()
     finish(process)
-    assert device_files("data") == whole
+    assert without_ids(device_files("data")) == without_ids(whole)
     assert [record["status"] for record in records("data")] == ["running"]
     capture("--input air.cf32 --output data")
 

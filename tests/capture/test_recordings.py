@@ -26,6 +26,7 @@ from captures import (
     scene,
     start,
     table,
+    without_ids,
 )
 
 INTEGER_TYPES = {"cs16": np.int16, "cs8": np.int8, "cu8": np.uint8}
@@ -98,7 +99,7 @@ def test_standard_input_gives_the_same_files():
     stored.tofile("air.cs16")
     capture("--input air.cs16 --output file")
     assert finish(start("--input - --format cs16 --output piped"), stored.tobytes())[0] == 0
-    assert device_files("piped") == device_files("file")
+    assert without_ids(device_files("piped")) == without_ids(device_files("file"))
 
 
 @pytest.mark.parametrize("name", ["cf32", "cs16"])
@@ -116,7 +117,7 @@ def test_a_pipe_may_pause_inside_a_sample(name):
     threading.Thread(target=trickle).start()
     capture(f"--input pipe.{name} --output piped")
     capture(f"--input air.{name} --output file")
-    assert device_files("piped") == device_files("file") != {}
+    assert without_ids(device_files("piped")) == without_ids(device_files("file")) != {}
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.uint8, np.int32, np.float32])

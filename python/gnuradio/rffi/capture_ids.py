@@ -1,6 +1,7 @@
 """Telling captures apart, and knowing a recording again when it is replayed."""
 
 import hashlib
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,12 @@ from rffi.simulation_mark import is_marked
 
 
 class CaptureIds:
-    """One for each frequency: a digest of the first frame that was decoded on it.
-
-    It takes the exact samples, whose noise parts recordings that begin with the same test frame.
-    """
+    """One for each frequency: a digest of the input, and of the first frame decoded on it."""
 
     def __init__(self) -> None:
         self.by_frequency: dict[float, str] = {}
+        self.input_digest: Callable[[], bytes] = bytes
+        """A stream has none when its first row is due. The noise in that frame has to do."""
 
     def notice(self, frames: NDArray) -> None:
         decoded = np.flatnonzero(frames["outcome"] == DECODED)
@@ -32,6 +32,7 @@ class CaptureIds:
 
     def _new_id(self, frame: np.void) -> str:
         digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["frame_id"]))
+        digest.update(self.input_digest())
         prefix = SIMULATED if is_marked(frame["mpdu"][None])[0] else ""
         while True:
             # The letter keeps spreadsheets from reading it as a number.

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from gnuradio.rffi.rffi_python import frame_dtype, unread_items
+from gnuradio.rffi.rffi_python import frame_dtype, unread_items, was_cut_off
 from numpy.typing import NDArray
 
 from gnuradio import gr
@@ -31,6 +31,9 @@ class GuardedBlock(gr.sync_block):
 
     is_awaited = False
     """A flowgraph is yet to call it, and would crash if it were freed."""
+
+    is_cut_off = False
+    """Its thread ended before its stream: it was stopped, or something threw past the guard."""
 
     def __init__(self, name: str, in_sig: list[Any] | None, out_sig: Any) -> None:
         super().__init__(name, in_sig, out_sig)
@@ -105,6 +108,7 @@ class GuardedBlock(gr.sync_block):
             self.work([np.frombuffer(items, *self.in_sig())], [])
 
     def stop(self) -> bool:
+        self.is_cut_off |= was_cut_off(super().to_basic_block())
         if self._is_sink:
             with self.guard():
                 self.work_off(self)

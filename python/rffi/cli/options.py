@@ -54,13 +54,17 @@ def add_datasets(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=about)
 
 
-def add_jobs(parser: argparse._ActionsContainer) -> None:
+def add_jobs(
+    parser: argparse._ActionsContainer,
+    default: int = -1,
+    help: str = "threads to work on (default: all cores)",
+) -> None:
     parser.add_argument(
         "--jobs",
         metavar="N",
         type=lambda text: -1 if text == "-1" else number(int, 1)(text),
-        default=-1,
-        help="threads to work on (default: all cores)",
+        default=default,
+        help=help,
     )
 
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/rffi/channel_filter.h>
+#include <gnuradio/rffi/cut_off.h>
 #include <gnuradio/rffi/frame_decoder.h>
 #include <gnuradio/rffi/frame_equalizer.h>
 #include <gnuradio/rffi/preamble_tap.h>
@@ -130,6 +131,8 @@ PYBIND11_MODULE(rffi_python, m) {
             return py::bytes(items.data(), items.size());
         },
         "For a sink's `stop`: the bytes of the items that stopping would drop.");
+
+    m.def("was_cut_off", &was_cut_off, "Whether a block's thread ended before its stream did.");
 
     block_class<sync_short>(m, "sync_short", "Finds short training fields and their coarse CFO.")
         .def(py::init(&sync_short::make))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 
 from gnuradio.rffi.capture.finished import finished_jobs, job_digest
 from gnuradio.rffi.capture.flowgraph import CaptureFlowgraph
@@ -24,9 +24,6 @@ from gnuradio.rffi.inputs.recordings.sigmf_archive import archive_of
 from rffi.errors import RffiError
 from rffi.words import counted
 
-MOST_JOBS_UNASKED = 4
-"""Each recording has several threads and its own buffers, and all write to one folder in turn."""
-
 
 def run_collection(options: CaptureOptions) -> None:
     """A bad recording is reported at once, and raised when the others are done."""
@@ -38,9 +35,8 @@ def run_collection(options: CaptureOptions) -> None:
         collection = _Collection(outputs, len(paths))
         # These hold one recording after another, and --count keeps a device's first frames.
         in_turn = options.logs or options.model or options.count
-        jobs = options.jobs if options.jobs > 0 else min(cpu_count(), MOST_JOBS_UNASKED)
         with stop_signals() as signals, _quick_garbage_collection():
-            Parallel(1 if in_turn else jobs, "threading")(
+            Parallel(1 if in_turn else options.jobs, "threading")(
                 delayed(collection.capture)(path, signals) for path in paths
             )
         totals = collection.totals

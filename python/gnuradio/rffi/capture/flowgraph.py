@@ -1,6 +1,7 @@
 """The flowgraph that takes one input to the outputs of `rffi_capture`."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
@@ -36,6 +37,7 @@ class CaptureFlowgraph(Reception):
             receiver=source.receiver_name,
             judge=self._judge,
         )
+        self.dataset.capture_ids.input_digest = cache(source.digest)
         self.attach(self.dataset)
         if annotator:
             self.attach(annotator)

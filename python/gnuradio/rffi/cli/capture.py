@@ -1,7 +1,6 @@
 """rffi_capture: from a radio or a recording to a dataset."""
 
 import argparse
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -33,9 +32,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(conflict)
     options = CaptureOptions(*(getattr(arguments, field.name) for field in fields(CaptureOptions)))
     with plain_errors("rffi_capture"), forgiving_streams():
-        if len(options.input.paths) > 1:
-            # GNU Radio logs an error, and tries again, when another thread takes a buffer's place.
-            os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "critical")
         load_blocks()
         from gnuradio.rffi.inputs.recordings.sigmf_archive import recordings_at
 
@@ -134,7 +130,8 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         help="the device; {file} and {folder} stand for each recording's, and {address} for each "
         "frame's (default: a SigMF recording's own labels, else {address})",
     )
-    add_jobs(group)
+    # GNU Radio frees addresses and then maps a buffer there, and any running thread can take them.
+    add_jobs(group, 1, "recordings read at once, which helps only with long ones (default: 1)")
     group.add_argument(
         "--frame-log", metavar="FILE.csv", type=Path, help="list every frame, decoded or not"
     )

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+from gnuradio.rffi.rffi_python import was_cut_off
+
 from gnuradio import gr
+from gnuradio.rffi.guarded_block import GuardedBlock
 from gnuradio.rffi.inputs.buffers import buffer_samples
 from gnuradio.rffi.inputs.options import InputOptions
 from gnuradio.rffi.resampling import resampling_ratio
@@ -61,7 +64,7 @@ class Input(ABC):
 
     def connect(self, graph: gr.top_block) -> None:
         """Wires up everything as far as the channels' streams."""
-        tuners = [c.stream for c in self.channels if c.stream is not self._chain[-1]]
+        tuners = self._tuners()
         for block in self._chain if tuners else self._chain[:-1]:  # A receiver sizes its own.
             block.set_min_output_buffer(0, buffer_samples(self.rate_hz))
         if len(self._chain) > 1:
@@ -77,6 +80,15 @@ class Input(ABC):
     def fault(self) -> Exception | None:
         """What was wrong with the input, once the flowgraph has drained."""
 
+    def digest(self) -> bytes:
+        """Of its samples, where they can be read ahead."""
+        return b""
+
+    def is_cut_off(self) -> bool:
+        """The thread of one of its own blocks has ended before the stream."""
+        guarded = [block for block in self._chain if isinstance(block, GuardedBlock)]
+        return any(block.is_cut_off for block in guarded) or any(map(was_cut_off, self._tuners()))
+
     def time_is_up(self, counters: Counters) -> bool:
         """By the receivers' counters. A recording ends by itself, at the exact sample."""
         return False
@@ -88,6 +100,9 @@ class Input(ABC):
     def diagnose(self, counters: Counters) -> str | None:
         """After a run: why it missed frames that other options decode, and which those are."""
         return None
+
+    def _tuners(self) -> list[gr.basic_block]:
+        return [c.stream for c in self.channels if c.stream is not self._chain[-1]]
 
     def _channel(self, frequency_hz: float, centers_hz: list[float], swap_iq: bool) -> Channel:
         is_shifted = frequency_hz and set(centers_hz) != {frequency_hz}

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from gnuradio.rffi.rffi_python import receiver
+from gnuradio.rffi.rffi_python import receiver, was_cut_off
 from numpy.typing import NDArray
 
 from gnuradio import gr
@@ -25,9 +25,7 @@ class Reception(gr.top_block):
     """`attach` the sinks, then `receive`. With `addresses`, only their frames are selected."""
 
     def __init__(self, source: Input, addresses: Sequence[str] = ()) -> None:
-        # GNU Radio only logs what a compiled block throws, and the flowgraph hangs or ends early.
-        # A radio's stall is noticed. For a recording, ending the process is the lesser harm.
-        super().__init__("reception", catch_exceptions=source.is_live)
+        super().__init__("reception")
         self.input = source
         self.sinks: list[GuardedBlock] = []
         self.receivers = [
@@ -42,6 +40,7 @@ class Reception(gr.top_block):
     def attach(self, sink: GuardedBlock, output: int = FRAMES) -> None:
         """The sink gets every channel's items, each channel's in order."""
         self.sinks.append(sink)
+        sink.is_cut_off = False  # It may have served an earlier flowgraph.
         ends = [sink]
         if len(self.receivers) > 1:
             lock, working = threading.Lock(), set[_Inlet]()
@@ -98,13 +97,22 @@ class Reception(gr.top_block):
 
         if runner.is_alive():
             self.input.end()
-        while runner.is_alive():
+        is_stopped = False
+        while True:
+            has_ended = not runner.is_alive()
+            if not is_stopped and self._has_lost_a_thread():
+                errors.append(RffiError(f"{self.input.name}: a block failed, as said above"))
+                is_stopped = True
+                self.stop()  # Its neighbours would wait for it for ever.
+            if has_ended:
+                break
             if signals:
                 while_stopping()
             if self.input.has_stalled(self.counters()):
                 if not started.is_set():
                     errors.append(self._start_error("see its driver's messages above"))
                     break
+                is_stopped = True
                 self.stop()  # The end of a radio's stream travels with its next samples.
             runner.join(WATCH_INTERVAL_S)
         errors += [sink.claim_error() for sink in self.sinks]
@@ -114,9 +122,14 @@ class Reception(gr.top_block):
     def _start_error(self, cause: object) -> RffiError:
         return RffiError(f"{self.input.name}: cannot be started: {cause}")
 
+    def _has_lost_a_thread(self) -> bool:
+        """GNU Radio only logs what a block throws."""
+        in_sinks = any(sink.is_cut_off for sink in self.sinks)
+        return in_sinks or self.input.is_cut_off() or any(map(was_cut_off, self.receivers))
+
     def _goes_on(self, watch: Callable[[Counters], bool], has_started: bool) -> bool:
         counters = self.counters()
-        if any(sink.error for sink in self.sinks):
+        if any(sink.error for sink in self.sinks) or self._has_lost_a_thread():
             return False
         if self.input.has_stalled(counters) or self.input.time_is_up(counters):
             return False
@@ -142,6 +155,7 @@ class _Inlet(gr.sync_block):
             return self._sink.work(inputs, outputs)
 
     def stop(self) -> bool:
+        self._sink.is_cut_off |= was_cut_off(self.to_basic_block())
         with self._lock:
             self._sink.work_off(self)
             self._working.remove(self)

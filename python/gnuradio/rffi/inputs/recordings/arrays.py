@@ -41,7 +41,6 @@ def describe_arrays(path: Path, declared: SampleFormat | None) -> Recording:
     rows = [Segment(row * row_bytes, row_bytes, center_hz, 0.0) for row in range(len(i))]
     period_s = _scalar(variables, ("xdelta",))
     rate_hz = round(1 / period_s) if period_s > 0 else _scalar(variables, _NAMES_OF_RATE)
-    rate_hz *= rate_hz >= 1e6  # A smaller value may be in any unit.
     unread = [f"the array `{name}`" for name in long if name not in found]
     container = path.suffix.lower().removeprefix(".")
     return Recording(path, container, form, rate_hz, rows, parts=(i, q), unread=unread)

@@ -1,21 +1,15 @@
 """Why a recording gave no frame: its spectrum suggests options, and the receiver tries them."""
 
 import itertools
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from gnuradio.rffi.rffi_python import frame_dtype, receiver
 from numpy.typing import NDArray
 
-from gnuradio import gr
 from gnuradio.rffi.inputs.options import BANDWIDTHS_HZ, InputOptions
-from gnuradio.rffi.inputs.recordings.recording import Recording
-from gnuradio.rffi.inputs.recordings.source import RecordingSource
-from gnuradio.rffi.tuner import TAIL_SAMPLES, tuner, widest_offset_hz
+from gnuradio.rffi.tuner import widest_offset_hz
 from rffi.channels import CHANNEL_FREQUENCIES_HZ
-from rffi.sample_formats import SAMPLE_FORMATS
 
 _USUAL_RATES_MHZ = (
     *(20, 20.48, 22, 23.04, 24, 25, 30, 30.72, 32, 40, 44, 46.08, 48, 50, 56, 60, 61.44),
@@ -29,7 +23,7 @@ _SEGMENT_SAMPLES = 256
 _MOST_BANDS = 3
 
 
-class _Guess(NamedTuple):
+class Guess(NamedTuple):
     rate_hz: float
     bandwidth_hz: float
     offset_hz: float
@@ -37,7 +31,11 @@ class _Guess(NamedTuple):
 
 
 def diagnose(
-    samples: NDArray[np.complex64], rate_hz: float, center_hz: float, given: InputOptions
+    samples: NDArray[np.complex64],
+    rate_hz: float,
+    center_hz: float,
+    given: InputOptions,
+    decoded_count: Callable[[NDArray, Guess], int],
 ) -> str | None:
     """`center_hz` is what the recording or an option says that it is tuned to, or 0."""
     samples = np.nan_to_num(samples, posinf=0, neginf=0)
@@ -48,10 +46,10 @@ def diagnose(
         for center, width in _occupied_bands(samples)
         for guess in _guesses(center, width, rate_hz, given.bandwidth_hz)
     )
-    guess = next((guess for guess in guesses if _decoded_count(samples, guess)), None)
+    guess = next((guess for guess in guesses if decoded_count(samples, guess)), None)
     if guess:  # 802.11b at 1 Mb/s decodes in a mirror too.
         mirrored = guess._replace(offset_hz=-guess.offset_hz, swap_iq=not guess.swap_iq)
-        guess = max(guess, mirrored, key=lambda guess: _decoded_count(samples, guess))
+        guess = max(guess, mirrored, key=lambda guess: decoded_count(samples, guess))
     findings = list(_findings(guess, rate_hz, center_hz, given)) if guess else []
     if not findings:
         return None
@@ -85,7 +83,7 @@ def _occupied_bands(samples: NDArray[np.complex64]) -> Iterator[tuple[float, flo
         yield (lowest + highest) / 2 - 0.5, max(highest - lowest, 1 / _SEGMENT_SAMPLES)
 
 
-def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -> Iterator[_Guess]:
+def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -> Iterator[Guess]:
     """The likeliest first: a stated rate is right more often than not."""
     clocks = [(rate_hz, hz) for hz in (bandwidth_hz, *BANDWIDTHS_HZ)]
     clocks += [(1e6 * mhz, bandwidth_hz) for mhz in (*_USUAL_RATES_MHZ, bandwidth_hz / 1e6)]
@@ -96,31 +94,11 @@ def _guesses(center: float, width: float, rate_hz: float, bandwidth_hz: float) -
         steps = [0] * (abs(nearest) < 4) + [nearest + step for step in (0, -1, 1, -2, 2)]
         for step, swap_iq in itertools.product(dict.fromkeys(steps), (False, True)):
             if abs(step * _GRID_HZ) <= widest_offset_hz(rate, bandwidth):
-                yield _Guess(rate, bandwidth, step * _GRID_HZ * (-1 if swap_iq else 1), swap_iq)
-
-
-def _decoded_count(samples: NDArray[np.complex64], guess: _Guess) -> int:
-    from gnuradio import blocks
-
-    any_hz = 1e9
-    parts = samples.real[None], samples.imag[None]
-    recording = Recording(Path(), "npy", SAMPLE_FORMATS["cf32"], guess.rate_hz, parts=parts)
-    tail = round(TAIL_SAMPLES * guess.rate_hz / guess.bandwidth_hz)
-    source = RecordingSource(recording, 0, None, checks_pipe=False, trailing_zeros=tail)
-    graph, decoder = gr.top_block(catch_exceptions=False), receiver()
-    graph.connect(
-        source,
-        tuner(guess.rate_hz, any_hz, any_hz + guess.offset_hz, guess.bandwidth_hz, guess.swap_iq),
-        decoder,
-        blocks.null_sink(frame_dtype.itemsize),
-    )
-    graph.run()
-    source.raise_error()
-    return decoder.counters()["decoded"]
+                yield Guess(rate, bandwidth, step * _GRID_HZ * (-1 if swap_iq else 1), swap_iq)
 
 
 def _findings(
-    guess: _Guess, rate_hz: float, center_hz: float, given: InputOptions
+    guess: Guess, rate_hz: float, center_hz: float, given: InputOptions
 ) -> Iterator[tuple[str, str]]:
     """Each way in which the guess differs from the run: the cause, and its mend."""
     if guess.rate_hz != rate_hz:

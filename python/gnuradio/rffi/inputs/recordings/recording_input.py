@@ -4,26 +4,30 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from gnuradio.rffi.rffi_python import frame_dtype
+from numpy.typing import NDArray
+
 from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.options import InputOptions
-from gnuradio.rffi.inputs.recordings.describe import describe_recording
-from gnuradio.rffi.inputs.recordings.diagnosis import diagnose
+from gnuradio.rffi.inputs.reception import Reception
+from gnuradio.rffi.inputs.recordings.diagnosis import Guess, diagnose
+from gnuradio.rffi.inputs.recordings.digest import sample_digest
 from gnuradio.rffi.inputs.recordings.labels import Labels
-from gnuradio.rffi.inputs.recordings.recording import Recording
+from gnuradio.rffi.inputs.recordings.recording import Recording, Segment
 from gnuradio.rffi.inputs.recordings.source import RecordingSource
 from gnuradio.rffi.resampling import check_rate, resampling_ratio
 from gnuradio.rffi.tuner import TAIL_SAMPLES, widest_offset_hz
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_SAMPLES
+from rffi.sample_formats import SAMPLE_FORMATS
 from rffi.words import counted
 
 
 class RecordingInput(Input):
     is_live = False
 
-    def __init__(self, path: Path, options: InputOptions) -> None:
-        self.recording = recording = describe_recording(path, options)
-        self.path, self._options = path, options
+    def __init__(self, path: Path, recording: Recording, options: InputOptions) -> None:
+        self.path, self.recording, self._options = path, recording, options
         recording.rate_hz = recording.rate_hz or SAMPLE_RATE_HZ
         check_rate(recording.rate_hz, options.bandwidth_hz, recording.name)
         ratio = resampling_ratio(recording.rate_hz, options.bandwidth_hz)
@@ -59,6 +63,9 @@ class RecordingInput(Input):
     def end(self) -> None:
         self._source.end()
 
+    def digest(self) -> bytes:
+        return sample_digest(self.recording)
+
     def fault(self) -> Exception | None:
         return self._source.claim_error() or self._source.fault_at_end()
 
@@ -66,7 +73,31 @@ class RecordingInput(Input):
         if counters["decoded"]:
             return None
         center_hz = self.recording.segments[0].frequency_hz
-        return diagnose(self._source.loudest, self.rate_hz, center_hz, self._options)
+        return diagnose(self._source.loudest, self.rate_hz, center_hz, self._options, self._try)
+
+    def _try(self, samples: NDArray, guess: Guess) -> int:
+        from gnuradio import blocks
+
+        any_hz = 1e9
+        recording = Recording(
+            self.path,
+            "npy",
+            SAMPLE_FORMATS["cf32"],
+            guess.rate_hz,
+            [Segment(frequency_hz=any_hz)],
+            parts=(samples.real[None], samples.imag[None]),
+            name=self.name,
+        )
+        options = InputOptions(
+            frequencies_hz=[any_hz + guess.offset_hz],
+            bandwidth_hz=guess.bandwidth_hz,
+            swap_iq=guess.swap_iq,
+        )
+        graph = Reception(RecordingInput(self.path, recording, options))
+        graph.connect(*graph.receivers, blocks.null_sink(frame_dtype.itemsize))
+        if error := graph.receive(signals=()):
+            raise error
+        return graph.counters()["decoded"]
 
 
 def _choose_antenna(recording: Recording, wanted: str | None) -> int:

@@ -52,7 +52,7 @@ class RecordingSource(GuardedBlock):
         self._antenna, self._trailing_zeros = antenna, trailing_zeros
         self._is_pipe = recording.container == "pipe"
         self._must_check = checks_pipe and self._is_pipe
-        self._file = _open(recording)
+        self._file = open_samples(recording)
         self._segments = iter(recording.segments)
         self._frequency_hz, self._epoch_s = 0.0, -np.inf
         self._bytes_read = self._segment_end = 0
@@ -162,7 +162,7 @@ class RecordingSource(GuardedBlock):
             self.loudest, self._loudest_energy = samples.copy(), energy
 
 
-def _open(recording: Recording) -> io.RawIOBase:
+def open_samples(recording: Recording) -> io.RawIOBase:
     if recording.parts:
         return ArrayFile(recording.parts, recording.form)
     if recording.path == STANDARD_INPUT:
