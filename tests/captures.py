@@ -86,7 +86,10 @@ def device_files(folder):
 
 def without_ids(files):
     """A stream cannot be digested ahead, so its capture has another id than its file's."""
-    return {name: re.sub(rb",c[0-9a-f]{12}\n", b",\n", data) for name, data in files.items()}
+    return {
+        name: re.sub(rb"(?<=,)(simulated-)?c[0-9a-f]{12}\b", b"", data)
+        for name, data in files.items()
+    }
 
 
 def rows(folder):

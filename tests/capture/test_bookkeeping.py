@@ -194,11 +194,14 @@ def test_every_row_of_an_array_is_read(layout):
 def test_what_is_not_read_is_said(capsys):
     np.savez("air.npz", iq=SAMPLES, t=np.arange(len(SAMPLES)))
     write_sigmf("two", np.c_[SAMPLES, SAMPLES], num_channels=2)
+    scipy.io.wavfile.write("air.wav", 20_000_000, SAMPLES.view("f4").reshape(-1, 2))
+    Path("air.wav").write_bytes(Path("air.wav").read_bytes() + b"LIST\4\0\0\0INFO" + bytes(800))
     tunings = [{"frequency": 2412e6}, {"sample_start": 2000, "frequency": 2437e6}]
     write_sigmf("hop", SAMPLES, captures=tunings)
     for number, (arguments, part) in enumerate(
         [
             ("air.npz", "the array `t`"),
+            ("air.wav", "its last 800 bytes"),
             ("two.sigmf-meta", "all but the first of 2 antennas; see --antenna"),
             ("hop.sigmf-meta --channel 6", "1 segment tuned away from the channel"),
         ]
@@ -334,6 +337,8 @@ def as_tar(data):
         ("air.cf32.gz", gzip.compress, "gzip"),
         ("air.sigmf.xz", lzma.compress, "xz"),
         ("air.iq.tar", as_tar, "iq.tar"),
+        ("air.cs16", lambda data: b"RIFF\0\0\0\0WAVE" + data, "WAV"),
+        ("air.cf32", lambda data: b"\x93NUMPY" + data, "NumPy"),
         ("air.tmp", lambda data: b"BLUEEEEIEEEI".ljust(512, b"\0") + data, "BLUE"),
     ],
 )

@@ -21,6 +21,8 @@ _OTHER_KINDS = {
     rb".{257}ustar": "a tar archive, such as Rohde & Schwarz's iq.tar; unpack it, give its file of "
     "samples, and take --format and --sample-rate from its XML file",
     rb"BLUE(IEEE|EEEI)": "a MIDAS BLUE file; sigmf_convert makes a SigMF recording of it",
+    rb"(RIF[FX]|RF64).{4}WAVE": "a WAV file; give it a name that ends in .wav",
+    rb"\x93NUMPY": "a NumPy array; give it a name that ends in .npy",
     rb"\x89HDF": "an HDF5 file, which is not read; save its samples as .npy",
 }
 

@@ -45,15 +45,16 @@ def describe_wav(path: Path, declared: SampleFormat | None) -> Recording:
         # Sizes wrap at 4 GiB, and stay 0 or stale if the recorder is killed. So the samples end
         # where the header says only if a whole chunk follows them there.
         size = stated + max(0, stored - stated) // _WRAP * _WRAP
-        later = {
-            name: file.read(_AUXI.size)
-            for name, start, length in _chunks(file, offset + min(size, stored), order)
-            if start + length <= offset + stored
-        }
-    segment = Segment(offset, size if later else stored)
-    _read_auxi((chunks | later).get(b"auxi", b""), segment)
+        file_bytes, end = offset + stored, None
+        for name, start, length in _chunks(file, offset + min(size, stored), order):
+            if start + length <= file_bytes:
+                chunks[name], end = file.read(_AUXI.size), start + length + length % 2
+    segment = Segment(offset, size if end else stored)
+    _read_auxi(chunks.get(b"auxi", b""), segment)
+    unread = [f"its last {file_bytes - end:,} bytes"] if end and end < file_bytes else []
     is_cut = stated > stored and stated not in (_WRAP - 1, _WRAP**2 - 1)  # These mark a stream.
-    return Recording(path, "wav", form, wav.samplerate, [segment], damage=CUT_SHORT * is_cut)
+    damage = CUT_SHORT * is_cut
+    return Recording(path, "wav", form, wav.samplerate, [segment], damage=damage, unread=unread)
 
 
 def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, int, int]]:
