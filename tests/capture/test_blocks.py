@@ -98,7 +98,7 @@ def test_the_sink_locks_flushes_and_survives_a_restart():
 def test_an_exception_in_a_block_fails_the_command(frames, monkeypatch):
     monkeypatch.setattr(DatasetFolder, "append", lambda *_: 1 / 0)
     record_scene("air.cf32", [A] * frames, rate_mbps=54)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(SystemExit, match=r"air\.cf32: ZeroDivisionError"):
         capture("--input air.cf32 --output data --frame-log log.csv")
     assert records("data")[0]["error"] == "division by zero"
 

@@ -115,6 +115,17 @@ def test_what_a_block_throws_past_its_guard_fails_its_recording(block, silent_sa
     assert column(records("data"), "status", str) == ["failed"]
 
 
+def test_a_thread_that_cannot_start_gives_a_plain_error(monkeypatch):
+    def refuse(*arguments):
+        raise RuntimeError("can't start new thread")
+
+    SAMPLES.tofile("air.cf32")
+    monkeypatch.setattr(feature_sink, "defer", refuse)
+    with pytest.raises(SystemExit, match=r"air\.cf32: .*can't start new thread"):
+        capture("--input air.cf32 --output data")
+    assert column(records("data"), "status", str) == ["failed"]
+
+
 def test_a_compiled_block_whose_thread_ends_early_fails_the_run():
     graph = Reception(open_input(InputOptions([Path("/dev/zero")])))
     graph.connect(*graph.receivers, blocks.null_sink(frame_dtype.itemsize))

@@ -117,7 +117,10 @@ class Reception(gr.top_block):
             runner.join(WATCH_INTERVAL_S)
         errors += [sink.claim_error() for sink in self.sinks]
         errors.append(self.input.fault())
-        return next(filter(None, errors), None)
+        first = next(filter(None, errors), None)
+        if first is None or isinstance(first, RffiError | OSError):
+            return first
+        return RffiError(f"{self.input.name}: {first!r}")  # Such as a thread that cannot start.
 
     def _start_error(self, cause: object) -> RffiError:
         return RffiError(f"{self.input.name}: cannot be started: {cause}")

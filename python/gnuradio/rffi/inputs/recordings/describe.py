@@ -31,7 +31,6 @@ def describe_recording(path: Path, options: InputOptions) -> Recording:
     recording = _describe(path, declared)
     shown = path if archive_of(path) else recording.path
     recording.name = "standard input" if path == STANDARD_INPUT else path_text(shown)
-    recording.form = declared or recording.form
     (rate_hz, center_hz, time_s), first = facts_in_name(path.name), recording.segments[0]
     first.frequency_hz = first.frequency_hz or center_hz
     first.time_s = time_s if first.time_s is None else first.time_s
