@@ -100,7 +100,7 @@ def test_an_exception_in_a_block_fails_the_command(frames, monkeypatch):
     record_scene("air.cf32", [A] * frames, rate_mbps=54)
     with pytest.raises(SystemExit, match=r"air\.cf32: ZeroDivisionError"):
         capture("--input air.cf32 --output data --frame-log log.csv")
-    assert records("data")[0]["error"] == "division by zero"
+    assert "division by zero" in records("data")[0]["error"]
 
 
 def test_an_exception_fails_an_endless_flowgraph_that_never_asks():

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
@@ -83,6 +84,9 @@ class Reception(gr.top_block):
             except Exception as error:
                 cause = "no memory for its buffers" if isinstance(error, MemoryError) else error
                 errors.append(self._start_error(cause))
+                # The threads that did start must be out of Python when it exits, or it aborts.
+                self.input.end()
+                time.sleep(WATCH_INTERVAL_S)
                 return
             started.set()
             gr.top_block_wait_unlocked(self._impl)  # `wait` needs a thread more, which may fail.
