@@ -76,12 +76,22 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
     )
     _add_pairs(group, "--impostor", "RADIO sends under VICTIM's address")
     group.add_argument(
+        "--imitate",
+        metavar="RUNG",
+        default="nothing",
+        type=str.lower,
+        help="what attackers copy of their victims: the carrier, the clock too, the chain too "
+        "(image, leak and compression), or everything; or replay (default: nothing)",
+    )
+    group.add_argument(
         "--make",
         nargs="+",
         type=str.lower,
-        help="esp32, no-transient, two-chains or three-chains; "
-        "the radios take those given in turn (default: esp32)",
+        help="esp32, no-transient, two-chains, three-chains, access-point, overshooting, unsteady "
+        "or hard-driven; the radios take those given in turn (default: esp32)",
     )
+    _add_number(group, "--spread", "FACTOR", 1.0, "on how much the radios of a make differ")
+    _add_number(group, "--drift", "FACTOR", 1.0, "on how much a radio changes between days")
     _add_number(group, "--addresses", "N", 1, "that each radio uses in turn", least=1)
     group.add_argument(
         "--simple",
@@ -109,6 +119,7 @@ def _add_fleet_options(parser: argparse.ArgumentParser, place_count: int | str) 
     _add_number(group, "--channel", "N", 6, "the Wi-Fi channel")
     _add_number(group, "--receiver", "N", 0, "each number has another crystal, IQ image and DC")
     _add_number(group, "--warming", "PPM", 0.0, "that the receiver's crystal gains", least=-100)
+    _add_number(group, "--phase-noise", "DEG", 0.0, "of the receiver's own oscillator")
     _add_number(group, "--duration", "S", 0.0, "the time over which crystals drift meanwhile")
     _add_number(group, "--duplicates", "SHARE", 0.0, "of legacy frames, as 40 MHz duplicates")
     group.add_argument(
@@ -230,13 +241,16 @@ def _fleet(options: argparse.Namespace, size: int) -> "Fleet":
     receiver = (
         Receiver.numbered(options.receiver) if options.receiver else fleet.conditions.receiver
     )
-    return replace(fleet, makes=makes, addresses_per_radio=options.addresses).under(
+    spreads = fleet.spreads.scaled(options.spread, options.drift)
+    fleet = replace(fleet, makes=makes, spreads=spreads, addresses_per_radio=options.addresses)
+    return fleet.under(
         snr_db=options.snr,
         day=options.day,
         channel=options.channel,
         receiver=replace(
             receiver,
             warming_ppm=options.warming,
+            phase_noise_deg=options.phase_noise,
             agc_step_db=options.agc_step,
             squelch_share=options.squelch,
             headroom_db=options.headroom,
@@ -256,7 +270,7 @@ def _campaigns(options: argparse.Namespace) -> list["Campaign"]:
         *((radio, victim, Role.evil_twin(victim)) for radio, victim in options.evil_twin),
         *((radio, victim, Role.deauthenticator(victim)) for radio, victim in options.deauth),
     ]
-    roles = {radio: role for radio, _, role in attacks}
+    roles = {radio: replace(role, imitates=options.imitate) for radio, _, role in attacks}
     if len(roles) < len(attacks):
         raise RffiError("one radio is given two addresses or attacks; it can take only one")
     spans = options.only or [(1, options.devices)]

@@ -5,6 +5,7 @@ from rffi.simulate.campaign import Campaign, Role
 from rffi.simulate.conditions import Conditions
 from rffi.simulate.dataset import write_dataset
 from rffi.simulate.fleet import Fleet
+from rffi.simulate.imitation import IMITATIONS
 from rffi.simulate.link import Link
 from rffi.simulate.place import Place
 from rffi.simulate.radio import ESP32, MAKES, NO_TRANSIENT, Chain, Radio
@@ -16,6 +17,7 @@ from rffi.simulate.traffic import FIELD_TRAFFIC, Traffic
 __all__ = [
     "ESP32",
     "FIELD_TRAFFIC",
+    "IMITATIONS",
     "MAKES",
     "N210",
     "NO_TRANSIENT",

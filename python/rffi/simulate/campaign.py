@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 
 from rffi.errors import RffiError
 from rffi.simulate.fleet import Fleet
+from rffi.simulate.imitation import IMITATIONS, REPLAY, imitating
 from rffi.simulate.link import Link
+from rffi.simulate.place import Place
+from rffi.simulate.receiver import Receiver
 
 _FRAMES_PLANNED_AT_ONCE = 4096
+_BESIDE_THE_VICTIM = Place(level_db=10.0)
+"""Where a replay is recorded."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,12 @@ class Role:
     """The device whose SSID it announces in place of its own."""
     during: tuple[float, float] = (0.0, 1.0)
     """The fractions of the campaign between which it sends. Two equal ones make a burst."""
+    imitates: str = "nothing"
+    """How much it copies of the device whose address or SSID it takes: one of `IMITATIONS`."""
 
     def __post_init__(self) -> None:
+        if self.imitates not in IMITATIONS:
+            raise RffiError(f"cannot imitate {self.imitates!r}; choose from {', '.join(IMITATIONS)}")
         if self.frame_count is not None and self.frame_count < 0:
             raise RffiError(f"a radio cannot send {self.frame_count} frames")
         if not 0 <= self.during[0] <= self.during[1] <= 1:
@@ -98,7 +107,15 @@ class Campaign:
 
     def link(self, sender: Sender) -> Link:
         """Its `radio` and `place` are the sender's true values in this campaign."""
-        return self.fleet.link(sender.device, sender.frame_count, place=self.place, take=self.take)
+        fleet, role, count = self.fleet, sender.role, sender.frame_count
+        victim_device = sender.claimed_device if role.ssid_of is None else role.ssid_of
+        own, victim = (fleet.radio(device, self.place) for device in (sender.device, victim_device))
+        rng, replayed = fleet.capture_rng(self.place, self.take, sender.device + 1), None
+        if role.imitates == REPLAY:
+            recording = replace(fleet.conditions, receiver=Receiver())
+            replayed = Link(victim, _BESIDE_THE_VICTIM, recording, count, rng)
+        radio, spot = imitating(own, victim, role.imitates), fleet.place(sender.device, self.place)
+        return Link(radio, spot, fleet.conditions, count, rng, replayed)
 
 
 def turns(senders: Sequence[Sender], rng: np.random.Generator) -> Iterator[tuple[int, int]]:

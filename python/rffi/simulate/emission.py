@@ -25,6 +25,8 @@ EMITTER = np.dtype(
         ("transient_crossing_samples", np.float32),
         ("transient_decay_samples", np.float32),
         ("droop_db", np.float32),
+        ("overshoot_db", np.float32),
+        ("sag_db", np.float32),
         ("window_samples", np.float32),
         ("ramp_samples", np.float32),
         ("shift_samples", np.intp),
@@ -37,7 +39,7 @@ EMITTER = np.dtype(
 
 _BAND_EDGE = 26 / FFT_SIZE
 _RINGING_RAD_PER_SAMPLE = 0.025
-_DROOP_DECAY_SAMPLES = 100
+_GAIN_DECAYS_SAMPLES = {"overshoot_db": 20, "droop_db": 100, "sag_db": 2000}
 _SETTLED_AFTER_DECAYS = 12
 _PHASE_STEP_SAMPLES = 8
 _PHASE_NOISE_CORNER_HZ = 30e3
@@ -132,11 +134,14 @@ def _half_the_distortion(samples: Samples, emitters: NDArray) -> Samples:
 
 
 def _switch_on_and_off(samples: Samples, emitters: NDArray) -> None:
-    early = samples[:, : _SETTLED_AFTER_DECAYS * _DROOP_DECAY_SAMPLES]
-    n = np.arange(early.shape[1], dtype=np.float32)
+    for name, decay_samples in _GAIN_DECAYS_SAMPLES.items():
+        if emitters[name].any():
+            early = samples[:, : _SETTLED_AFTER_DECAYS * decay_samples]
+            left = np.exp(-np.arange(early.shape[1], dtype=np.float32) / decay_samples)
+            early *= np.exp(np.log(10) / 20 * emitters[name] * left)
+    n = np.arange(FIELD_SAMPLES, dtype=np.float32)
     fall = np.exp(np.maximum(-(n + 1) / np.maximum(emitters["ramp_samples"], 1e-3), -30))
-    droop = np.exp(np.log(10) / 20 * emitters["droop_db"] * np.exp(-n / _DROOP_DECAY_SAMPLES))
-    early *= droop * (1 - fall)
+    samples[:, :FIELD_SAMPLES] *= 1 - fall
     samples[:, -TAIL_SAMPLES:] *= fall[:, :TAIL_SAMPLES]
 
 

@@ -37,7 +37,10 @@ _HALF_DB = 10 * np.log10(0.5)
 
 
 class Link:
-    """The `frame_count` frames of one radio in one capture, handed out in order."""
+    """The `frame_count` frames of one radio in one capture, handed out in order.
+
+    A radio that replays sends what it hears over the link `replayed`, in place of ideal frames.
+    """
 
     def __init__(
         self,
@@ -46,8 +49,10 @@ class Link:
         conditions: Conditions,
         frame_count: int,
         rng: np.random.Generator,
+        replayed: "Link | None" = None,
     ) -> None:
         self.radio, self.place, self.conditions = radio, place, conditions
+        self.replayed = replayed
         self._frame_count, self._frames_sent, self._rng = frame_count, 0, rng
         self.crystal_drift_hz = rng.normal(0, conditions.whole_drift_hz, len(WANDER_HARMONICS))
         drift_shape = len(radio.chains), len(place.path_gains), len(WANDER_HARMONICS)
@@ -94,6 +99,8 @@ class Links:
         self.lead_samples = max(link.place.lead_samples for link in links)
         self._conditions = links[0].conditions
         self._crystal_hz = np.array([k.radio.cfo_hz + k.place.cfo_shift_hz for k in links])
+        self._carrier_shift_hz = np.array([link.radio.carrier_shift_hz for link in links])
+        self._replayed = {i: Links([k.replayed]) for i, k in enumerate(links) if k.replayed}
         self._crystal_drift_hz = np.array([link.crystal_drift_hz for link in links])
         self._unsteadiness = np.array([link.radio.unsteadiness for link in links])
         self._level_db = np.array([link.place.level_db for link in links])
@@ -132,7 +139,8 @@ class Links:
         arrivals["clock_ppm"] = rng.normal(settled_hz, conditions.cfo_jitter_hz * unsteadiness)
         arrivals["clock_ppm"] /= HZ_PER_PPM
         arrivals["clock_ppm"] -= conditions.receiver.crystal_ppm_at(progress, conditions.duration_s)
-        arrivals["cfo_hz"] = arrivals["clock_ppm"] * 1e-6 * conditions.frequency_hz
+        carrier_ppm = arrivals["clock_ppm"] + self._carrier_shift_hz[senders] / HZ_PER_PPM
+        arrivals["cfo_hz"] = carrier_ppm * 1e-6 * conditions.frequency_hz
         arrivals["cfo_hz"] -= conditions.receiver.tuning_error_hz
         powers_db = rng.choice(conditions.powers_db, count)
         arrivals["power_db"] = rng.normal(powers_db, conditions.power_jitter_db)
@@ -154,6 +162,12 @@ class Links:
         emitters["phase_noise_deg"] = conditions.phase_noise_deg * unsteadiness[frame]
         fading = complex_normal(self._gains[chains].shape, conditions.path_jitter, rng)
         fading += np.einsum("nph,nh->np", self._path_drift[chains], cosines[frame])
+        for sender, source in self._replayed.items():
+            if (rows := senders == sender).any():
+                frames = frames.copy()
+                frames[rows], recorded = source.record(frames[rows], progress[rows], rng)
+                for name in ("cfo_hz", "clock_ppm"):
+                    arrivals[name][rows] += recorded[name]
         received = propagate(
             emit(frames[frame], emitters, rng),
             self._gains[chains] * gain[frame, None] * (1 + fading),
@@ -168,3 +182,12 @@ class Links:
         power_dbfs = 10 * np.log10(np.mean(np.abs(opening) ** 2, axis=1, dtype=float))
         arrivals["snr_db"] = power_dbfs - conditions.noise_dbfs
         return received, arrivals
+
+    def record(
+        self, frames: Samples, progress: NDArray[np.float64], rng: np.random.Generator
+    ) -> tuple[Samples, NDArray]:
+        """The first link's frames with their noise, at unit power and as long as they were."""
+        received, arrivals = self.carry(frames, np.zeros(len(frames), int), progress, rng)
+        recorded = received[:, self.lead_samples : -self.lead_samples]
+        recorded += self._conditions.noise(recorded.shape, rng)
+        return recorded / recorded.std(axis=1, keepdims=True), arrivals

@@ -41,12 +41,18 @@ class Radio(Chain):
 
     cfo_hz: float = 0.0
     """The crystal's error as a carrier offset on channel 6. It drives the sampling clock too."""
+    carrier_shift_hz: float = 0.0
+    """Added to the carrier alone, as an imitator does by tuning."""
     transient_hz: float = 0.0
     """A in the turn-on transient A exp(-n / decay) sin(0.025 (crossing - n))."""
     transient_crossing_samples: float = 92.0
     transient_decay_samples: float = 46.0
     droop_db: float = 0.0
     """How much more gain the amplifier has at turn-on than once it is warm."""
+    overshoot_db: float = 0.0
+    """The same, but gone within a few microseconds."""
+    sag_db: float = 0.0
+    """The same, but lasting a hundred microseconds."""
     window_samples: float = 0.0
     """Over which one OFDM symbol fades into the next. The standard suggests 1."""
     ramp_samples: float = 0.0
@@ -110,4 +116,42 @@ MAKES = {
     "three-chains": Radio(
         cfo_hz=7e3, compression=-0.03 - 0.006j, fifth_order=0.001, droop_db=0.05, ramp_samples=5.0
     ).with_chains(3),
+    # These four turn on and distort roughly as four real radios of different makes do.
+    "access-point": Radio(
+        cfo_hz=-16e3,
+        transient_hz=-9e3,
+        transient_crossing_samples=40.0,
+        transient_decay_samples=90.0,
+        iq_image=-0.004,
+        compression=-0.004 - 0.004j,
+        droop_db=-0.35,
+        overshoot_db=-0.35,
+        sag_db=-0.3,
+        window_samples=1.0,
+    ),
+    "overshooting": Radio(
+        cfo_hz=-5e3,
+        compression=0.005 + 0.005j,
+        droop_db=0.05,
+        overshoot_db=1.9,
+        window_samples=0.8,
+        unsteadiness=0.4,
+    ),
+    "unsteady": Radio(
+        cfo_hz=-38e3,
+        iq_image=0.007,
+        carrier_leak=-0.025 + 0.025j,
+        compression=-0.023 - 0.019j,
+        overshoot_db=-1.1,
+        window_samples=1.0,
+        unsteadiness=2.5,
+    ),
+    "hard-driven": Radio(
+        cfo_hz=20e3,
+        compression=-0.09,
+        fifth_order=0.003,
+        droop_db=-0.8,
+        overshoot_db=-2.5,
+        window_samples=0.4,
+    ),
 }

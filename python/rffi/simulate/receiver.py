@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.errors import RffiError
+from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.simulate.signals import lowpass_noise, phasors
 from rffi.simulate.transmitter import Samples
 
 AVERAGE_LEVEL_DBFS = -17.0
@@ -14,6 +16,7 @@ DAY_S = 86_400
 _AVERAGE_RMS = 10 ** (AVERAGE_LEVEL_DBFS / 20)
 _NEVER_REACHED_DB = 200
 _WARMING_DECAYS = 3
+_PHASE_NOISE_CORNER_HZ = 80e3
 _SQUELCH_OPENS_SAMPLES = (40, 100)
 _AGC_STEPS_SAMPLES = (48, 128)
 
@@ -31,6 +34,8 @@ class Receiver:
     """Amplitude of the crystal's answer to the temperature of day and night."""
     tuning_error_hz: float = 0.0
     """It lowers the CFO alone."""
+    phase_noise_deg: float = 0.0
+    """RMS, of its own oscillator."""
     iq_image: complex = 0j
     """r in z + r conj(z)."""
     dc: complex = 0j
@@ -82,6 +87,9 @@ class Receiver:
             ends = starts + rng.integers(*lengths, len(starts))
             return map(slice, starts - quiet_samples, ends)
 
+        if self.phase_noise_deg:
+            noise = lowpass_noise(1, len(samples), _PHASE_NOISE_CORNER_HZ / SAMPLE_RATE_HZ, rng)
+            samples *= phasors(self.phase_noise_deg / 360 * noise[0])
         if self.agc_step_db:
             for opening in openings(starts, _AGC_STEPS_SAMPLES):
                 samples[opening] *= 10 ** (self.agc_step_db / 20)

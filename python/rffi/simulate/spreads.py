@@ -15,12 +15,19 @@ class Trim(NamedTuple):
     jump: float = 0.0
     jump_share: float = 0.0
 
+    def scaled(self, factor: float) -> "Trim":
+        return Trim(factor * self.usual, factor * self.jump, self.jump_share)
+
     def move(self, rng: np.random.Generator) -> complex:
         return _complex(self.jump if rng.random() < self.jump_share else self.usual, rng)
 
 
 _IMAGE_TRIM = Trim(0.0007, jump=0.004, jump_share=0.12)
 _LEAK_TRIM = Trim(0.001, jump=0.008, jump_share=0.3)
+_BETWEEN_RADIOS = (
+    *("cfo_hz", "transient_hz", "transient_crossing_samples", "transient_decay_samples"),
+    *("iq_image", "iq_image_slope", "carrier_leak", "compression", "droop_db", "log_unsteadiness"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Spreads:
     day_iq_image: Trim = _IMAGE_TRIM
     day_carrier_leak: Trim = _LEAK_TRIM
     day_compression: float = 0.0005
+    day_overshoot_db: float = 0.1
 
     @classmethod
     def simple(cls) -> "Spreads":
@@ -62,6 +70,20 @@ class Spreads:
             day_iq_image=Trim(),
             day_carrier_leak=Trim(),
             day_compression=0,
+            day_overshoot_db=0,
+        )
+
+    def scaled(self, spread: float = 1.0, drift: float = 1.0) -> "Spreads":
+        """Radios of a make that differ `spread` times as much, and days `drift` times as much."""
+        between_radios: dict[str, Any] = {n: spread * getattr(self, n) for n in _BETWEEN_RADIOS}
+        return replace(
+            self,
+            **between_radios,
+            day_cfo_hz=drift * self.day_cfo_hz,
+            day_iq_image=self.day_iq_image.scaled(drift),
+            day_carrier_leak=self.day_carrier_leak.scaled(drift),
+            day_compression=drift * self.day_compression,
+            day_overshoot_db=drift * self.day_overshoot_db,
         )
 
     def radio_of(self, make: Radio, rng: np.random.Generator) -> Radio:
@@ -103,6 +125,7 @@ class Spreads:
             cfo_hz=rng.normal(radio.cfo_hz, self.day_cfo_hz),
             **chain_values(radio),
             other_chains=tuple(replace(c, **chain_values(c)) for c in radio.other_chains),
+            overshoot_db=rng.normal(radio.overshoot_db, self.day_overshoot_db),
         )
 
 
