@@ -16,18 +16,36 @@ sys.path.append(str(ROOT / "tests"))
 
 import rffi  # noqa: E402
 from fleets import accuracy, capture_of, share  # noqa: E402
-from rffi.dataset.dataset import Dataset  # noqa: E402
-from rffi.identification.offline import Judgement  # noqa: E402
-from rffi.simulate import N210, NO_TRANSIENT, Campaign, Fleet, Receiver, Traffic  # noqa: E402
+from rffi.dataset.dataset import Dataset, concatenate  # noqa: E402
+from rffi.features.traits import Part, spans_of  # noqa: E402
+from rffi.identification.learning import learn  # noqa: E402
+from rffi.monitoring.replay import Replay, replay  # noqa: E402
+from rffi.simulate import (  # noqa: E402
+    IMITATIONS,
+    MAKES,
+    N210,
+    NO_TRANSIENT,
+    Campaign,
+    Fleet,
+    Receiver,
+    Role,
+    Traffic,
+)
 from situations import (  # noqa: E402
     ENROLMENT_FRAMES,
     ROLES,
     SITUATIONS,
+    UNLIKE_FLEETS,
     Situation,
+    calibration_error,
     from_one_recording,
     heard,
+    lda_accuracy,
+    real_impostors,
+    real_radios,
     real_recordings,
     real_verdicts,
+    two_days_and_another_receiver,
 )
 
 OUTSIDE_DATA = ROOT.parent / "shared" / "data"
@@ -41,7 +59,7 @@ Rows = Iterator[tuple[str, Sequence[float]]]
 """A label and its figures. Shares that bear one label are averaged, and counts added."""
 
 
-def accused(judgement: Judgement) -> set[str]:
+def accused(judgement: Replay) -> set[str]:
     return {alert.mac_address for alert in judgement.alerts}
 
 
@@ -76,6 +94,89 @@ def access_point() -> Rows:
         yield f"`{features}`", [np.mean(matched), min(matched), sum(map(len, alerts))]
 
 
+def imitators() -> Rows:
+    """As they are: an alert | `match` | On the victim's carrier: an alert | `match`"""
+    radios = real_radios(OUTSIDE_DATA)
+
+    def without_the_pair(enrolled: Dataset, *pair: str) -> rffi.Model:
+        """With the priors of how makes differ taken from the other three radios alone."""
+        others = concatenate([own for name, (_, own) in radios.items() if name not in pair])
+        seen, model = rffi.train(others).profiles, rffi.train(enrolled)
+        traits = list(model.feature_set.traits())
+        for index, (trait, span) in enumerate(zip(traits, spans_of(traits), strict=True)):
+            shown = seen[np.isfinite(seen["mean_noise"][:, index])]
+            means = pd.DataFrame(shown["mean"][:, span]).groupby(shown["label"]).mean()
+            if len(means) > 1 and trait.part in (Part.RADIO, Part.CHAIN):
+                makes = np.hypot(means.var().mean() ** 0.5, trait.spread.each)
+                traits[index] = replace(trait, usual=means.mean().to_numpy(), makes=makes)
+        sizes = learn(model.profiles, traits)
+        return rffi.Model(model.feature_set.name, model.enrolment, model.settings, sizes)
+
+    cases = {f"`{name}`": {"features": name} for name in SETS}
+    for name, options in (cases | {"Refitted": {"train": without_the_pair}}).items():
+        pairs = real_impostors(radios, **options)
+        yield name, pairs.groupby("is_tuned")[["alert", "match"]].mean().to_numpy().ravel()
+
+
+def ladder() -> Rows:
+    """Of the victim's make: an alert | `match` | Three forged deauthentications | Of another make:
+    an alert | `match` | Three | Others accused"""
+    count, other_makes = 20, list(MAKES.values())[4:]
+    victims = dict(enumerate(range(0, count, 2), count))
+    for seed in SEEDS:
+        model = rffi.train(Situation().enrolment(count, seed))
+        plain = Fleet(2 * count, seed)
+        mixed = replace(plain, makes=[*plain.makes * count, *other_makes * count])
+        spoofed = set(map(plain.address, victims.values()))
+        for rung in IMITATIONS:
+            figures, innocent = [], 0
+            for radios in (plain, mixed):
+                roles = {d: Role(24, victim, imitates=rung) for d, victim in victims.items()}
+                later = heard(Campaign(radios, 24, 1, 0, range(1, count, 2), roles=roles))
+                silent = replay(model, later)
+                theirs = silent.predictions[silent.predictions["label"].isin(spoofed)]
+                roles = {
+                    d: replace(Role.deauthenticator(v), imitates=rung) for d, v in victims.items()
+                }
+                beside = replay(model, heard(Campaign(radios, 24, 1, 1, range(count), roles=roles)))
+                caught = [len(accused(each) & spoofed) / len(spoofed) for each in (silent, beside)]
+                figures += [caught[0], share(theirs, "match"), caught[1]]
+                innocent += len((accused(silent) | accused(beside)) - spoofed)
+            yield rung, [*figures, innocent]
+
+
+def own_three() -> Rows:
+    """Owners | Accused"""
+    kinds = [*["data"] * 7, "deauthentication"]
+    traffic = Traffic(["6", "12", "24"], (100, 500), frame_types=kinds)
+    for seed in SEEDS:
+        enrolled = Situation().enrolment(DEVICES, seed)
+        later = heard(Campaign(Fleet(DEVICES, seed), 40, place=1), traffic)
+        for features in SETS:
+            found = replay(rffi.train(enrolled, features), later)
+            yield f"`{features}`", [DEVICES, len(accused(found))]
+
+
+def unlike() -> Rows:
+    """Best match, 1 frame | An LDA's | Calibration error | `match` | Accused"""
+    for seed in SEEDS[:3]:
+        for name, options in UNLIKE_FLEETS.items():
+            enrolled, later = two_days_and_another_receiver(Fleet(DEVICES, seed, **options))
+            for features in SETS:
+                model = rffi.train(enrolled, features)
+                found = replay(model, later)
+                yield (
+                    f"`{features}`, {name}",
+                    [
+                        accuracy(found.predictions),
+                        lda_accuracy(enrolled, later, features),
+                        calibration_error(model, later),
+                        share(found.predictions, "match"),
+                        len(accused(found)),
+                    ],
+                )
+
+
 def fleet() -> Rows:
     """Best match, 1 frame | Best match, 4 frames | `match`, 4 frames | Accused"""
     cases = {
@@ -93,7 +194,7 @@ def fleet() -> Rows:
             later = case.later(DEVICES, seed, 24)
             for features in SETS:
                 model = rffi.train(enrolled, features)
-                one, four = model.judge(later), model.predict(later, 4)
+                one, four = replay(model, later), model.predict(later, 4)
                 figures = accuracy(one.predictions), accuracy(four), share(four, "match")
                 yield f"`{features}`, {name}", [*figures, len(accused(one))]
 
@@ -106,7 +207,7 @@ def situations() -> Rows:
             enrolled, later = situation.enrolment(24, seed), situation.later(24, seed, 48)
             figures: list[float] = []
             for features in SETS:
-                judgement = rffi.train(enrolled, features).judge(later, 4)
+                judgement = replay(rffi.train(enrolled, features), later, 4)
                 figures += [share(judgement.predictions, name) for name in ("match", "undecided")]
                 figures.append(len(accused(judgement)))
             yield name, figures
@@ -123,7 +224,7 @@ def impostors() -> Rows:
         later = heard(Campaign(radios, 12, place=1, impostors=victims))
         spoofed = set(map(radios.address, victims.values()))
         for features in SETS:
-            judgement = rffi.train(enrolled, features).judge(later)
+            judgement = replay(rffi.train(enrolled, features), later)
             senders = later.table["sender"].to_numpy()[judgement.rows[:, 0]]
             theirs = judgement.predictions[senders >= enrolled_count]
             yield (
@@ -144,7 +245,7 @@ def day() -> Rows:
     radios = Fleet(DEVICES, SEEDS[0]).under(duration_s=DAY_S, receiver=replace(N210, warming_ppm=3))
     later = heard(Campaign(radios, DAY_FRAMES // DEVICES + 20, place=1), SHORT_FRAMES)
     for features in SETS:
-        judgement = rffi.train(enrolled, features).judge(later)
+        judgement = replay(rffi.train(enrolled, features), later)
         figures = len(later), share(judgement.predictions, "match"), len(judgement.alerts)
         yield f"`{features}`", figures
 
@@ -159,7 +260,7 @@ def dsss() -> Rows:
             for first, traffic in traffics.items():
                 model = rffi.train(heard(Campaign(radios, ENROLMENT_FRAMES), *traffic))
                 for second in sorted({"802.11b", *traffics.keys() - {first}}):
-                    judgement = model.judge(later[second], 4)
+                    judgement = replay(model, later[second], 4)
                     found = judgement.predictions
                     figures = accuracy(found), share(found, "match"), len(accused(judgement))
                     yield f"{make}, enrolled on {first}, heard on {second}", figures
@@ -207,8 +308,8 @@ def print_table(name: str, header: str, rows: Rows) -> None:
 
 
 if __name__ == "__main__":
-    tables = {
-        f.__name__: f for f in (real, access_point, fleet, situations, impostors, day, dsss, simple)
-    }
+    of_real = real, access_point, imitators
+    of_simulated = ladder, own_three, unlike, fleet, situations, impostors, day, dsss, simple
+    tables = {function.__name__: function for function in (*of_real, *of_simulated)}
     for wanted in sys.argv[1:] or tables:
         print_table(wanted, tables[wanted].__doc__ or "", tables[wanted]())

@@ -1,16 +1,21 @@
 """What verdicts meet in the field, for the tests and for the accuracy benchmark."""
 
+import itertools
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rffi
 from air import read_cs16, receive
-from fleets import dataset_of, relabelled
+from fleets import dataset_of, relabelled, share
 from gnuradio.rffi.frame_rows import row_columns, selected_facts
 from rffi.dataset.dataset import concatenate
-from rffi.simulate import ESP32, FIELD_TRAFFIC, N210, Air, Campaign, Fleet, Receiver
+from rffi.features.measured import features_of
+from rffi.monitoring.replay import replay
+from rffi.preamble import SAMPLE_RATE_HZ
+from rffi.simulate import ESP32, FIELD_TRAFFIC, MAKES, N210, Air, Campaign, Fleet, Receiver, Spreads
 
 ENROLMENT_FRAMES = 45
 ACCESS_POINT = "e8:de:27:90:6e:42"
@@ -72,6 +77,9 @@ SITUATIONS = {
     "An AGC steps by 6 dB in the short field": _spoilt_by(agc_step_db=6),
     "Clipping": _spoilt_by(headroom_db=3),
     "A new echo, 10 dB down at 600 ns": Situation({"echo": (600, -10)}),
+    "A receiver with 6 degrees of phase noise": Situation(
+        {"receiver": replace(N210, phase_noise_deg=6)}
+    ),
     "40 MHz duplicate frames": Situation({"duplicate_share": 1}),
 }
 
@@ -79,6 +87,83 @@ SITUATIONS = {
 def real_recordings(folder):
     paths = [*sorted(folder.glob("openofdm/*.cs16")), *sorted(folder.glob("radios/*.cs16"))]
     return concatenate([received(read_cs16(path), path.stem) for path in paths])
+
+
+def shifted(samples, offset_hz):
+    return samples * np.exp(2j * np.pi * offset_hz / SAMPLE_RATE_HZ * np.arange(len(samples)))
+
+
+def real_radios(folder):
+    """By address: the samples of one recording of each real radio, and its frames in them."""
+    radios = {}
+    for path in (folder / "openofdm/conducted_dot11n_26mbps.cs16", *folder.glob("radios/*.cs16")):
+        samples = read_cs16(path)
+        dataset = received(samples, path.stem)
+        for address in dataset.table["label"].unique():
+            radios[address] = samples, _first_frames(dataset, address)
+    return dict(sorted(radios.items()))
+
+
+def _first_frames(dataset, address):
+    return dataset.select(np.flatnonzero(dataset.table["label"] == address)[:24])
+
+
+def real_impostors(radios, features=None, train=None):
+    """Each radio is enrolled alone and falls silent, and each other one takes its address.
+
+    It does so as it is, and with its samples shifted to the victim's carrier. `train` gets the
+    victim's frames and the two addresses.
+    """
+    cfo_hz = {address: own.table["frame_cfo_hz"].median() for address, (_, own) in radios.items()}
+    rows = []
+    for victim, impostor in itertools.permutations(radios, 2):
+        enrolled, (samples, plain) = radios[victim][1], radios[impostor]
+        model = train(enrolled, victim, impostor) if train else rffi.train(enrolled, features)
+        tuned = received(shifted(samples, cfo_hz[victim] - cfo_hz[impostor]), "tuned")
+        for is_tuned, frames in enumerate((plain, _first_frames(tuned, impostor))):
+            found = replay(model, relabelled(frames, victim))
+            rows.append((victim, is_tuned, bool(found.alerts), share(found.predictions, "match")))
+    return pd.DataFrame(rows, columns=["victim", "is_tuned", "alert", "match"])
+
+
+UNLIKE_FLEETS = {
+    "Twice as alike": {"spreads": Spreads().scaled(spread=0.5)},
+    "Three times the drift": {"spreads": Spreads().scaled(drift=3)},
+    "Four similar makes": {"makes": list(MAKES.values())[:4]},
+    "All eight makes": {"makes": list(MAKES.values())},
+}
+
+
+def two_days_and_another_receiver(fleet):
+    enrolled = concatenate([heard(Campaign(fleet, 20, place=place)) for place in (0, 2)])
+    elsewhere = fleet.under(channel=11, receiver=Receiver.numbered(1))
+    return enrolled, heard(Campaign(elsewhere, 12, place=1))
+
+
+def lda_accuracy(enrolled, later, features):
+    """With each capture's mean taken off by hand, and frequency offsets in ppm."""
+    wanted = rffi.feature_set(features)
+
+    def centred(dataset):
+        values = features_of(dataset, wanted)[wanted.fingerprint_columns()].copy()
+        for name in values.filter(like="cfo"):
+            values[name] *= 1e6 / dataset.table["frequency_hz"]
+        values -= values.groupby(dataset.table["capture_id"]).transform("mean")
+        return values.fillna(0)
+
+    training = centred(enrolled)
+    varies = training.columns[training.std() > 0]
+    lda = LinearDiscriminantAnalysis().fit(training[varies], enrolled.table["label"])
+    return lda.score(centred(later)[varies], later.table["label"])
+
+
+def calibration_error(model, later):
+    """Of `claim_score` in ten bins, over true claims and as many claims of another radio's."""
+    others = later.table["label"].map(pd.Series(np.roll(model.labels, 4), model.labels))
+    scores = [model.predict(each)["claim_score"] for each in (later, relabelled(later, others))]
+    table = pd.concat(scores, keys=[1, 0], names=["is_true"]).dropna().reset_index(0)
+    errors = (table["claim_score"] - table["is_true"]).groupby(table["claim_score"] // 0.1).sum()
+    return errors.abs().sum() / len(table)
 
 
 def real_trials(dataset):
@@ -111,14 +196,14 @@ def real_verdicts(dataset, features):
         enrolled, later = dataset.select(is_enrolled), dataset.select(~is_enrolled)
         model = rffi.train(enrolled, features)
         own, *others = [
-            model.judge(relabelled(later, later.table["label"].map(pd.Series(claims, radios))))
+            replay(model, relabelled(later, later.table["label"].map(pd.Series(claims, radios))))
             for claims in (np.roll(radios, shift) for shift in range(len(radios)))
         ]
         found = {"own": [own.predictions], "swapped": [other.predictions for other in others]}
         found["left out"], alerts = [], alerts + own.alerts
         for radio in radios:
             without = rffi.train(enrolled.select(enrolled.table["label"] != radio), features)
-            judgement = without.judge(later)
+            judgement = replay(without, later)
             found["left out"].append(judgement.predictions.query("label == @radio"))
             alerts += judgement.alerts
         parts += [pd.concat(found[role]).assign(trial=trial, role=role) for role in ROLES]
@@ -134,6 +219,6 @@ def from_one_recording(dataset, features):
     for capture_id in own.table["capture_id"].unique():
         is_enrolled = own.table["capture_id"] == capture_id
         model = rffi.train(own.select(is_enrolled), features)
-        judgement = model.judge(own.select(~is_enrolled))
+        judgement = replay(model, own.select(~is_enrolled))
         crosses = ~judgement.predictions["capture_id"].str.match(capture_id.split("_")[0])
         yield model, judgement.predictions.assign(other_medium=crosses), judgement.alerts

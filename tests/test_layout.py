@@ -68,7 +68,6 @@ def test_no_modules_import_each_other_in_a_circle():
     graph = {
         module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
         for module, path in modules.items()
-        if not module.startswith("rffi.identification")
     }
     order = list(graphlib.TopologicalSorter(graph).static_order())  # A circle raises, and is named.
     assert order.index("rffi.dataset.dataset") < order.index("rffi.dataset.loading")

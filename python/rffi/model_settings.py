@@ -8,7 +8,7 @@ from rffi.errors import RffiError
 @dataclass(frozen=True)
 class Settings:
     false_rejection: float = 0.05
-    """The greatest share of an enrolled radio's decisions that may be other than `match`."""
+    """The greatest share of an enrolled radio's decisions that may be `unknown` or `mismatch`."""
 
     def __post_init__(self) -> None:
         if not 0 < self.false_rejection < 1:

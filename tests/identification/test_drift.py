@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fleets import dataset_of, share
+from rffi.monitoring.replay import replay
 from rffi.preamble import SAMPLE_RATE_HZ
 
 ROUNDS, HZ_PER_PPM = 120, 2437
@@ -20,7 +21,7 @@ def two_hours(fleet, offsets_ppm, sender=0):
 
 
 def last_scores(model, dataset):
-    judgement = model.judge(dataset)
+    judgement = replay(model, dataset)
     own = judgement.predictions[:ROUNDS]
     return own["claim_score"][-20:].median(), share(own, "match"), judgement.alerts
 

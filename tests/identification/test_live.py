@@ -11,8 +11,10 @@ from fleets import dataset_of
 from gnuradio import blocks, gr, rffi
 from rffi.dataset.loading import load_dataset
 from rffi.errors import RffiError
-from rffi.identification import judge, live
-from rffi.identification.live import LiveIdentifier
+from rffi.identification import judge
+from rffi.models.offline import joined
+from rffi.monitoring.replay import replay
+from rffi.monitoring.watch import Watch
 from rffi.simulate import Campaign, write_recording
 
 
@@ -26,13 +28,13 @@ def stream(fleet, senders, claims):
 
 
 def identify(model, frames, frames_per_decision=1, batch=1000):
-    identifier, results = LiveIdentifier(model, frames_per_decision), []
+    identifier, results = Watch(model, frames_per_decision), []
     columns = {name: values.to_numpy() for name, values in frames.table.items()}
     columns["preamble"] = frames.preambles
     for start in range(0, len(frames), batch):
         rows = {name: values[start : start + batch] for name, values in columns.items()}
-        results.append(identifier.process(rows))
-    verdicts = pd.DataFrame(live.joined([found.verdicts for found in results], live.LIVE_COLUMNS))
+        results.append(identifier.take(rows))
+    verdicts = pd.DataFrame(joined([found.verdicts for found in results]))
     return verdicts, [alert for found in results for alert in found.alerts]
 
 
@@ -57,7 +59,7 @@ def test_an_impostor_raises_one_alert(model, fleet, impostor, verdict, owner_fra
 def test_alerts_and_notices_name_a_device_that_has_no_address(model, fleet):
     frames = stream(fleet, [14] * 40 + [3] * 40, [2] * 40 + [3] * 40)
     frames.table["mac_address"], frames.preambles[40:] = "", np.nan
-    judgement = model.judge(frames)
+    judgement = replay(model, frames)
     assert f"the label {fleet.address(2)} is being used" in str(judgement.alerts[0])
     assert f"the frames of {fleet.address(3)} cannot" in str(judgement.notices[-1])
 
@@ -66,7 +68,7 @@ def test_an_alert_is_repeated_each_minute(model, fleet):
     frames = stream(fleet, [4] * 150, [2] * 150)
     frames.table["time_s"] *= 1000
     assert [alert.time_s for alert in identify(model, frames)[1]] == pytest.approx(
-        [4, 68, 132], abs=2
+        [4, 64, 124], abs=2
     )
 
 
@@ -84,7 +86,7 @@ def test_batches_change_nothing_and_the_verdicts_are_those_of_predict(model, fle
     pd.testing.assert_frame_equal(
         *(table.sort_values("time_s", ignore_index=True) for table in (verdicts, expected))
     )
-    assert list(map(str, alerts)) == list(map(str, model.judge(frames).alerts)) != []
+    assert list(map(str, alerts)) == list(map(str, replay(model, frames).alerts)) != []
 
 
 def test_addresses_that_never_fill_a_decision_are_forgotten(model, fleet, monkeypatch):

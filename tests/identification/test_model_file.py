@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 import rffi
 from fleets import accuracy, capture_of, share
 from rffi.errors import RffiError
-from rffi.identification import model_fields
+from rffi.models import fields
+from rffi.monitoring.replay import replay
 from rffi.simulate import Fleet, Receiver
 
 STORED = Path(__file__).parent / "stored" / "fleet-1.model"
 CONTENT = json.loads(STORED.read_text())
-RELEASED = [STORED, STORED.with_name("fleet-2.model")]
+RELEASED = [STORED, *(STORED.with_name(f"fleet-{number}.model") for number in (2, 3))]
 FIELDS = [(path, key) for path in RELEASED for key in json.loads(path.read_text())]
 FRAMES = capture_of(Fleet.simple(3, 1), 4, place=1)
 
@@ -45,7 +46,7 @@ def test_a_released_model_still_knows_its_radios_on_any_channel(path, tmp_path):
         predictions = model.predict(rffi.load_dataset(STORED.with_name("moved.csv")))
         assert accuracy(predictions) == share(predictions, "match") == 1
         elsewhere = Fleet.simple(3, 1).under(channel=36, receiver=Receiver.numbered(1))
-        judgement = model.judge(capture_of(elsewhere, 40, place=1), 4)
+        judgement = replay(model, capture_of(elsewhere, 40, place=1), 4)
         assert share(judgement.predictions, "match") > 0.9
         assert judgement.alerts == []
 
@@ -54,7 +55,7 @@ def test_a_released_model_still_knows_its_radios_on_any_channel(path, tmp_path):
     ("change", "message"),
     [
         ({"feature_version": 0}, "trained on version 0 of the hardware features"),
-        ({"format_version": 3}, "format has version 3"),
+        ({"format_version": 4}, "format has version 4"),
         ({"feature_set": "placement"}, '"columns"'),
         ({"false_rejection": 5}, "above 0 and below 1"),
         ({"addresses": ["=1+1"] * 3}, "=1"),
@@ -68,14 +69,6 @@ def test_what_is_wrong_with_a_model_is_named(tmp_path, change, message):
     (tmp_path / "bad").write_text(json.dumps(CONTENT | change))
     with pytest.raises(RffiError, match=f"bad: .*{message}"):
         rffi.load_model(tmp_path / "bad")
-
-
-def test_a_very_lopsided_model_is_refused(tmp_path):
-    content = json.loads(STORED.read_text())
-    content["moments"][0][8][7] = 1e15
-    (tmp_path / "lopsided").write_text(json.dumps(content))
-    with pytest.raises(RffiError, match="its statistics are impossible"):
-        rffi.load_model(tmp_path / "lopsided")
 
 
 class Trap:
@@ -101,7 +94,7 @@ def test_an_endless_file_is_refused():
 
 def test_a_model_that_could_not_be_loaded_does_not_replace_one(model, model_path, monkeypatch):
     before = model_path.read_bytes()
-    monkeypatch.setattr(model_fields, "MAX_PROFILES", 3)
+    monkeypatch.setattr(fields, "MAX_PROFILES", 3)
     with pytest.raises(RffiError, match="at most 3 captures"):
         rffi.save_model(model, model_path)
     assert model_path.read_bytes() == before

@@ -8,11 +8,9 @@ import numpy as np
 import pytest
 
 import rffi
-from rffi.features import feature_set
-from rffi.features.traits import readings_dtype
-from rffi.identification import evil_twins
-from rffi.identification.incidents import Incidents
-from rffi.identification.messages import Alert
+from rffi.features.traits import readings_dtype, widths_of
+from rffi.monitoring.incidents import Incidents
+from rffi.monitoring.messages import Alert
 from rffi.simulate import Air, Campaign, Receiver, Role, Traffic
 
 OFDM, DSSS = "12", "2"
@@ -101,12 +99,6 @@ def test_neighbours_passers_by_and_further_addresses_raise_nothing(watch, networ
     assert f'guarding the SSID "{network.ssid(3)}"' in result.log
 
 
-def test_an_ssid_that_cannot_be_proven_is_said_to_be_unguarded(watch, network, monkeypatch):
-    monkeypatch.setattr(evil_twins, "_OWNING_LOG_ODDS", np.inf)
-    log = watch({3: Role(150, frame_types=["beacon"])}).log
-    assert log.count("is not guarded") == log.count(f'"{network.ssid(3)}" is not guarded') == 1
-
-
 def test_one_stray_beacon_raises_nothing(watch):
     assert watch({STRANGER: Role.evil_twin(3, 1)}).lines == []
 
@@ -143,17 +135,14 @@ def test_two_attackers_are_two_alerts(watch):
     assert len(watch(roles).lines) == 2
 
 
-def test_an_incident_is_told_again_when_it_lasts_or_returns():
-    traits = feature_set("hardware").traits()
-    incidents = Incidents(traits, repeat_s=3600)
-    reading = readings_dtype([len(trait.columns) for trait in traits])
-    frames = np.zeros(3, [("reading", reading), ("time_s", float)])
+def test_an_incident_is_told_again_when_it_lasts_or_returns(network_model):
+    comparer = rffi.load_model(network_model).gallery.comparer
+    incidents = Incidents(comparer, repeat_s=3600)
+    frames = np.zeros(3, [("reading", readings_dtype(widths_of(comparer.traits)))])
 
     def told_at(times_s):
-        alerts = (
-            Alert("a", "", 0, "unknown", 3, 0, t, 0, "a", (), 20, (), frames) for t in times_s
-        )
-        return [news.time_s for alert in alerts for news in incidents.fold([alert])]
+        alerts = (Alert("spoofed_address", reason="", time_s=t, frames=frames) for t in times_s)
+        return [alert.time_s for alert in alerts if incidents.fold(alert)]
 
     assert told_at(range(0, 8000, 61)) == [0, 3660, 7320]
     assert told_at([9000, 9061]) == [9000]

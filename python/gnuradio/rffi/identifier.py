@@ -11,7 +11,7 @@ from gnuradio.rffi.network_sink import NetworkSink
 from rffi.preamble import SAMPLE_RATE_HZ
 
 if TYPE_CHECKING:
-    from rffi.identification.messages import Alert
+    from rffi.monitoring.messages import Alert
 
 MOST_SYMBOLS = 50_000
 """GNU Radio never frees a symbol, so a flood's further addresses leave as empty text."""
@@ -42,8 +42,9 @@ class identifier(NetworkSink):
         input_rate_hz: float = SAMPLE_RATE_HZ,
     ) -> None:
         # Only a flowgraph with this block waits for pandas and scikit-learn to load.
-        from rffi.identification import Watch, load_model
         from rffi.identification.verdicts import VERDICTS
+        from rffi.models import load_model
+        from rffi.monitoring.watch import Watch
 
         super().__init__("identifier", input_rate_hz)
         self.model = load_model(model_path)

@@ -5,9 +5,11 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.dataset.loading import DatasetWarning, load_dataset
 from rffi.dataset.omissions import Omission, describe_omissions
+from rffi.monitoring.frames import acts_on_station
 
 
 def read(
@@ -30,6 +32,16 @@ def read(
         )
     warn_of(dataset.omissions)
     return dataset
+
+
+def with_places(dataset: Dataset, paths: Sequence[Path], jobs: int) -> Dataset:
+    """Read again with its preambles, if it has frames whose place would count against them."""
+    if not acts_on_station(dataset.table).any():
+        return dataset
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DatasetWarning)
+        keep_dsss = (dataset.table["format"] == NO_PREAMBLE_FORMAT).any()
+        return load_dataset(paths, list(dataset.features), keep_dsss=keep_dsss, jobs=jobs)
 
 
 def warn_of(omissions: Sequence[Omission]) -> None:

@@ -44,8 +44,9 @@ def add_settings(parser: argparse._ActionsContainer) -> None:
         "--false-rejection",
         metavar="RATE",
         type=float,
-        help="the share of an enrolled radio's decisions that may be other than `match`; "
-        f"a lower one lets more strangers pass (default: {Settings.false_rejection})",
+        help="the greatest share of an enrolled radio's decisions that may be refused, as "
+        f"`unknown` or `mismatch`; a lower one lets more strangers pass "
+        f"(default: {Settings.false_rejection})",
     )
 
 

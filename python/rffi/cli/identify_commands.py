@@ -4,23 +4,22 @@ from argparse import Namespace
 
 import pandas as pd
 
-from rffi import identification
-from rffi.cli.classify_input import read, warn_of
+from rffi import models
+from rffi.cli.classify_input import read, warn_of, with_places
 from rffi.cli.identify import settings_of
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
-from rffi.features import feature_set
-from rffi.features.measured import require_measurements
 from rffi.files import FileKind, check_output, write_output
-from rffi.identification.model_file import MODEL_FILE
 from rffi.identification.verdicts import VERDICTS
+from rffi.models.file import MODEL_FILE
+from rffi.monitoring.replay import replay
 from rffi.words import counted
 
 _PREDICTIONS = FileKind("a file of predictions", rb"[\w,]*best_match,[\w,]*capture_id[\w,]*\n")
 
 
 def train(options: Namespace) -> None:
-    base = identification.load_model(options.add_to) if options.add_to else None
+    base = models.load_model(options.add_to) if options.add_to else None
     name = base.feature_set.name if base else options.features
     if options.features not in (None, name):
         raise RffiError(f"{options.add_to}: a model of {name} features, not {options.features}")
@@ -30,13 +29,9 @@ def train(options: Namespace) -> None:
     dataset = read(
         options.paths, [name or "hardware"], options.jobs, keep_dsss=name in (None, "whole-frame")
     )
-    if options.features and not base:
-        require_measurements(feature_set(options.features), dataset)
     warn_of(dataset.without_flaws().omissions[len(dataset.omissions) :])
-    model = (
-        base.extended(dataset, settings) if base else identification.train(dataset, name, settings)
-    )
-    identification.save_model(model, options.output)
+    model = base.extended(dataset, settings) if base else models.train(dataset, name, settings)
+    models.save_model(model, options.output)
 
     for remark in model.remarks():
         print(remark)
@@ -48,11 +43,11 @@ def train(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
-    model = identification.load_model(options.model)
+    model = models.load_model(options.model)
     name = model.feature_set.name
     check_output(options.output, _PREDICTIONS)
     dataset = read(options.paths, [name], options.jobs, keep_dsss=name == "whole-frame")
-    judgement = model.judge(dataset, options.frames)
+    judgement = replay(model, with_places(dataset, options.paths, options.jobs), options.frames)
     predictions = judgement.predictions
     if predictions.empty:
         raise RffiError(

@@ -9,11 +9,11 @@ from rich.table import Table
 from rffi.cli.classify_input import read
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
-from rffi.features.traits import Floats, Size, Trait
+from rffi.features.traits import Floats, spans_of
 from rffi.files import FileKind, check_output, write_output
-from rffi.identification import Model, load_model, save_model
 from rffi.identification.gallery import Gallery
-from rffi.identification.grouping import group_addresses
+from rffi.models import Model, load_model, save_model
+from rffi.models.addresses import group_addresses
 from rffi.text_tables import grid, plain_console
 from rffi.words import counted, printable
 
@@ -51,7 +51,7 @@ def model(options: Namespace) -> None:
 
 
 def _describe(known: Model) -> None:
-    console, gallery = plain_console(), known.referee().gallery
+    console, gallery = plain_console(), known.gallery
     names = ["label", "address", "capture_id", "frequency_hz", "frame_count"]
     profiles = pd.DataFrame({name: gallery.profiles[name] for name in names})
     console.print(
@@ -85,16 +85,19 @@ def _counts(profiles: pd.DataFrame, column: str) -> tuple[str, str]:
 
 
 def _traits(gallery: Gallery) -> Table:
-    rows = []
-    for trait, span in zip(gallery.traits, gallery.spans, strict=True):
-        means = gallery.profiles["mean"][:, span]
-        sizes = (_deviation(trait, size, means) for size in (trait.spread, trait.drift, trait.jump))
-        rows.append((trait.name, trait.unit, *sizes, f"{trait.jump_chance:.0%}"))
-    header = ("Trait", "Unit", "Between radios", "Drift between captures", "Jump", "Jump's chance")
+    """The learnt sizes, for the fleet's usual radio."""
+    sizes, traits, known = gallery.comparer.sizes, gallery.comparer.traits, gallery.known
+    to_columns = sizes.values_of(np.eye(len(sizes.usual))) - sizes.usual
+    fields = known.spread, known.jitter, known.drift, known.jump
+    variances = np.median(fields, axis=2) @ to_columns**2
+    rows = [
+        (trait.name, trait.unit, *map(_deviation, variances[:, span]), f"{chance:.0%}")
+        for trait, span, chance in zip(traits, spans_of(traits), sizes.jump_chance, strict=True)
+    ]
+    header = ("Trait", "Unit", "Spread", "Jitter", "Drift", "Jump", "Jump's chance")
     return grid(header, rows, 2)
 
 
-def _deviation(trait: Trait, size: Size, means: Floats) -> str:
-    """The standard deviation of a typical one of the trait's columns."""
-    variance = np.diagonal(trait.covariance(size, means), axis1=1, axis2=2).mean()
-    return np.format_float_positional(variance**0.5, 2, fractional=False, trim="-")
+def _deviation(variances: Floats) -> str:
+    """The standard deviation of a typical one of a trait's columns."""
+    return np.format_float_positional(variances.mean() ** 0.5, 2, fractional=False, trim="-")

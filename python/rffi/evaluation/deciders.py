@@ -18,8 +18,12 @@ from rffi.evaluation import forest
 from rffi.evaluation.classifiers import make_classifier
 from rffi.evaluation.method import PASSTHROUGH, Method
 from rffi.evaluation.open_set import ScoreSample
-from rffi.identification import GaussianClassifier, group_frames, train
-from rffi.identification.messages import Alert, Notice
+from rffi.identification import GaussianClassifier, group_frames
+from rffi.identification.judge import Judge, Judged
+from rffi.models import train
+from rffi.models.offline import OnJudged
+from rffi.monitoring.messages import Alert, Notice
+from rffi.monitoring.replay import replay
 
 _LEAST_PROBABILITY = 1e-4  # so that one frame's zero does not veto the other frames
 _SCORES_AT_ONCE = 2**20
@@ -44,18 +48,24 @@ class ModelDecider:
     def decide(self, test: Dataset, sample: ScoreSample | None = None) -> Decisions:
         """The scores of as many decisions as it wants go to the `sample`."""
         fits_sample = sample and len(test) // self._frames <= sample.size
-        judged = self._model.judge(
-            test, self._frames, self._scorer(test, sample) if fits_sample else None
-        )
+        scorer = self._scorer(test, sample) if fits_sample else None
+        judged = replay(self._model, test, self._frames, scorer)
         if sample and not fits_sample:
             some = test.select(np.sort(judged.rows[sample.choose(len(judged.rows))].ravel()))
             self._model.judge(some, self._frames, self._scorer(some, sample))
         best, verdict = judged.predictions["best_match"], judged.predictions["verdict"]
         return Decisions(judged.rows, best, verdict, judged.alerts, judged.notices)
 
-    def _scorer(self, test: Dataset, sample: Any) -> Callable[[NDArray, NDArray], None]:
+    def _scorer(self, test: Dataset, sample: Any) -> OnJudged:
         senders, classes = sample.codes(test.table["label"]), sample.codes(self._model.labels)
-        return lambda rows, scores: sample.add(senders[rows[:, 0]], classes, scores)
+        gallery = self._model.gallery
+
+        def score(judge: Judge, judged: Judged) -> None:
+            for rows in gallery.batches(len(judged.decisions), len(gallery)):
+                odds = gallery.compare_all(judged.heard.at(rows), judged.known, judged.doubt[rows])
+                sample.add(senders[judged.frames["position"][rows, 0]], classes, -odds.stranger)
+
+        return score
 
 
 class EstimatorDecider:

@@ -12,7 +12,7 @@ from rffi.errors import RffiError
 from rffi.evaluation.classifiers import make_classifier
 from rffi.features import FEATURE_SETS, default_feature_set, feature_set
 from rffi.features.base import FeatureSet
-from rffi.identification.frames import features_of
+from rffi.features.measured import features_of
 from rffi.model_settings import Settings
 
 PASSTHROUGH = "passthrough"

@@ -14,8 +14,8 @@ from rffi.evaluation.open_set import OpenSetFigures
 from rffi.evaluation.provenance import Provenance
 from rffi.evaluation.splits import Fold
 from rffi.evaluation.trial import Trial
-from rffi.identification.messages import Alert
 from rffi.identification.verdicts import VERDICTS
+from rffi.monitoring.messages import Alert
 from rffi.words import counted
 
 _TAIL = 0.025

@@ -14,6 +14,8 @@ from rffi.preamble import WINDOW_SAMPLES
 _BATCH_FRAMES = 256  # small enough for the intermediate arrays to stay in the cache
 _LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
 
+READING_COLUMNS = ("flaws", "format", "phase_noise_deg")
+
 Rows: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
 
 
@@ -28,8 +30,6 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     """Those of `columns` that describe a frame's noise rather than its sender."""
     row_columns: ClassVar[tuple[str, ...]] = ()
     """Those of `columns` that the receiver measured, and that are taken from the rows."""
-    strictness: ClassVar[float] = 1.0
-    """Divides the odds at which a claim is refused, as far as real radios' own frames allow."""
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         """At least `columns` less `row_columns`, for a batch of preambles, which may be empty."""
@@ -42,12 +42,13 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         """How the fingerprint varies."""
         return (unknown_trait(self.fingerprint_columns()),)
 
-    def readings(
-        self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
-    ) -> NDArray:
-        """Each frame's `traits` and their noise, without those that its flaws spoil."""
+    def readings(self, features: pd.DataFrame, frequency_hz: ArrayLike, rows: Rows) -> NDArray:
+        """Each frame's `traits` and their noise, without those that its flaws spoil.
+
+        `rows` has the frames' `flaws`, and those of `READING_COLUMNS` that are known.
+        """
         values = features[self.fingerprint_columns()].to_numpy(float)
-        return readings_of([values], [np.where(spoilt(flaws), np.inf, 0)])
+        return readings_of([values], [np.where(spoilt(rows["flaws"]), np.inf, 0)])
 
     def receiver_remover(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
         """Takes one receiver's features in the order of time, and mends them by what it learns."""

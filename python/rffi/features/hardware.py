@@ -1,9 +1,9 @@
 """The `hardware` and `placement` feature sets: a model fit's results, named and in units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from rffi.features import hardware_model as model
 from rffi.features import priors
-from rffi.features.base import FeatureSet
-from rffi.features.traits import Trait, readings_of, spoilt
+from rffi.features.base import FeatureSet, Rows
+from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_of, spoilt
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START, training_fields
 
 TRANSIENT_COLUMNS = tuple(f"transient_{sample}_hz" for sample in model.TRANSIENT_KNOTS)
@@ -37,6 +37,11 @@ CHANNEL_COLUMNS = (
     *(f"channel_gain_{band}" for band in range(1, _BANDS + 1)),
     *(f"channel_bend_{band}" for band in range(1, _BANDS)),
 )
+
+PLACE_TRAITS = (priors.LEVEL, replace(priors.CHANNEL, columns=CHANNEL_COLUMNS))
+
+Found: TypeAlias = dict[str, tuple[NDArray, NDArray]]
+"""Values (frames, columns) and noise variances, by the trait's name."""
 
 _UNKNOWNS = np.r_[model.FREQUENCIES, model.DROOP, model.IMAGE, model.CUBIC, model.LEAK]
 _UNITS = np.ones(len(RADIO_COLUMNS))
@@ -65,13 +70,11 @@ class HardwareFeatures(FeatureSet):
         return {self.label(), PlacementFeatures().label()}
 
     def traits(self) -> tuple[Trait, ...]:
-        return priors.CRYSTAL_OFFSET, transient_trait(), *priors.PREAMBLE_CHAIN
+        chain = priors.IMAGE, priors.COMPRESSION, priors.LEAK
+        return priors.CRYSTAL, transient_trait(), priors.DROOP, *chain
 
-    def readings(
-        self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
-    ) -> NDArray:
-        found = preamble_readings(features, frequency_hz, flaws)
-        return readings_of(*zip(*(found[trait.name] for trait in self.traits()), strict=True))
+    def readings(self, features: pd.DataFrame, frequency_hz: ArrayLike, rows: Rows) -> NDArray:
+        return readings_in_order(preamble_readings(features, frequency_hz, rows), self.traits())
 
 
 class PlacementFeatures(HardwareFeatures):
@@ -88,7 +91,13 @@ class PlacementFeatures(HardwareFeatures):
         return _radio_features(fits) | channel | {"level_db": fits["level_db"]}
 
     def traits(self) -> tuple[Trait, ...]:
-        return *super().traits(), priors.LEVEL, replace(priors.CHANNEL, columns=CHANNEL_COLUMNS)
+        return *super().traits(), *PLACE_TRAITS
+
+
+def place_readings(preambles: NDArray[np.complex64], rows: Rows) -> NDArray:
+    """The `PLACE_TRAITS` alone."""
+    found = preamble_readings(PlacementFeatures().measure(preambles), USUAL_FREQUENCY_HZ, rows)
+    return readings_in_order(found, PLACE_TRAITS)
 
 
 @cache
@@ -109,25 +118,37 @@ def numbers_of(features: pd.DataFrame) -> Callable[..., NDArray]:
     return lambda *names: table[:, list(map(position, names))].astype(float)
 
 
-def preamble_readings(
-    features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
-) -> dict[str, tuple[NDArray, NDArray]]:
-    """Values and noise variances by the trait's name. Any flaw spoils all of a preamble."""
+def readings_in_order(found: Found, traits: Sequence[Trait]) -> NDArray:
+    return readings_of(*zip(*(found[trait.name] for trait in traits), strict=True))
+
+
+def excess_phase_noise(rows: Rows) -> NDArray:
+    """In degrees squared. It may well be the receiver's."""
+    degrees = np.asarray(rows.get("phase_noise_deg", 0.0), float)
+    return np.fmax(degrees**2 - priors.OWN_PHASE_NOISE_DEG**2, 0)
+
+
+def preamble_readings(features: pd.DataFrame, frequency_hz: ArrayLike, rows: Rows) -> Found:
+    """Any flaw spoils all of a preamble."""
     values, bound = numbers_of(features), np.diag(noise_covariance())
     power, leak_variance = (10 ** (values("noise_db", "leak_noise_db") / 10)).T
     # Towards 0 dB the fit falls short of its bound.
-    shortfall = np.where(spoilt(flaws), np.inf, (1 + power) ** 2)
+    shortfall = np.where(spoilt(rows["flaws"]), np.inf, (1 + power) ** 2)
 
     def fitted(*names: str) -> tuple[NDArray, NDArray]:
         gain = np.mean([bound[RADIO_COLUMNS.index(name)] for name in names])
         return values(*names), gain * power * shortfall
 
     cfo_hz, cfo_variance = fitted("cfo_hz")
+    transient_hz, transient_variance = fitted(*TRANSIENT_COLUMNS)
+    phase_noise = priors.LEAST_PHASE_NOISE_DEG**2 + excess_phase_noise(rows)
+    cfo_variance += phase_noise * priors.CFO_ERROR_HZ_PER_DEGREE**2
+    transient_variance += phase_noise * priors.TRANSIENT_ERROR_HZ_PER_DEGREE**2
     ppm_per_hz = 1e6 / np.asarray(frequency_hz)
     leak = values(*LEAK_COLUMNS) - values(*LEAK_ERROR_COLUMNS)
     found = {
         "crystal": (cfo_hz * ppm_per_hz[..., None], cfo_variance * ppm_per_hz**2),
-        "transient": fitted(*TRANSIENT_COLUMNS),
+        "transient": (transient_hz, transient_variance),
         "droop": fitted("droop_db"),
         "image": fitted("iq_image_re", "iq_image_im"),
         "compression": fitted("compression_re", "compression_im"),

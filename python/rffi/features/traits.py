@@ -1,8 +1,9 @@
 """How a feature set describes its fingerprint: what varies together, how much, and for how long."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,30 +15,34 @@ USUAL_FREQUENCY_HZ = 2437e6
 """Channel 6, assumed where nothing says otherwise."""
 
 
-@dataclass(frozen=True)
-class Part:
-    """A part of a radio. All of its traits may change at once, so none condemns a frame alone."""
+class Part(Enum):
+    """What a trait belongs to, which says what else can change it than being another radio."""
 
-    name: str
-    lapse_chance: float
-    """That in some capture the part behaves like another radio's."""
-    has_makes: bool = True
-    """Whether to take that other radio for one of the same make, or for any of the fleet."""
+    CRYSTAL = auto()
+    """In ppm. The receiver's own crystal shifts it, and anyone can set it by tuning."""
+    CLOCK = auto()
+    """The sampling clock against the carrier, which tuning alone pulls apart."""
+    RADIO = auto()
+    """The same in all of a radio's modes."""
+    CHAIN = auto()
+    """All of these change at once in another mode, such as another antenna or power."""
+    PLACE = auto()
+    """All of these change at once when the radio moves."""
+    MIXTURE = auto()
+    """Of radio and place, in unknown shares."""
 
 
-CRYSTAL = Part("crystal", 0.02)
-"""Its one trait is in ppm. The receiver's own crystal shifts it alike for all radios."""
-SYNTHESISER = Part("synthesiser", 0.02)
-TRANSMIT_CHAIN = Part("transmit chain", 0.02)
-PLACE = Part("place", 0.0002, has_makes=False)
-
-
-@dataclass(frozen=True)
-class Size:
-    """Standard deviations: of each column, and as multiples of the trait's `directions`."""
+class Size(NamedTuple):
+    """A standard deviation of each column: so much, and in quadrature a share of its value."""
 
     each: ArrayLike
-    along: tuple[float, ...] = ()
+    share: float = 0.0
+
+    def variance(self, values: Floats) -> Floats:
+        return np.square(self.each) + np.square(self.share * values)
+
+    def times(self, factor: float) -> "Size":
+        return Size(np.multiply(self.each, factor), self.share * factor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,31 +53,23 @@ class Trait:
     columns: tuple[str, ...]
     unit: str
     part: Part
-    jitter: ArrayLike
-    """From frame to frame, until enrolment shows better. 0 if nothing is known of the trait."""
+    jitter: Size
+    """From frame to frame, beyond the stated noise. 0 if nothing is known of the trait."""
     drift: Size
-    """From one capture to another."""
+    """Of the difference between two occasions."""
+    jump: Size
+    jump_chance: float
+    """That the difference is a `jump`, as when a radio trims itself anew."""
     spread: Size
-    """Among the radios of one model."""
-    jump: Size = Size(0.0)
-    jump_chance: float = 0.0
-    """That a capture finds the trait moved by `jump`, as when a radio trims itself anew."""
-    credit: float = 1.0
-    """The share of its evidence that counts. Less than 1 where it is far from Gaussian."""
+    """Among the radios of one make."""
+    makes: ArrayLike
+    """The standard deviation among makes."""
+    usual: ArrayLike = 0.0
+    """Their centre."""
     noise_shape: Floats | None = None
     """The covariance of a reading whose noise is 1, if that is not the identity."""
-    crystal_correlation: Floats | None = None
+    crystal_correlation: ArrayLike = 0.0
     """Of each column's noise with the crystal's, where one fit gives both."""
-    directions: Callable[[Floats], Floats] | None = None
-    """From values (radios, columns), the ways (radios, ways, columns) in which they change."""
-
-    def covariance(self, size: Size, values: Floats) -> Floats:
-        """(radios, columns, columns) for radios with these values."""
-        own = np.square(size.each) * np.eye(len(self.columns))
-        if not (size.along and self.directions):
-            return np.broadcast_to(own, (len(values), *own.shape))
-        changes = self.directions(values) * np.array(size.along)[:, None]
-        return own + changes.swapaxes(1, 2) @ changes
 
     def noise_covariance(self) -> Floats:
         return np.eye(len(self.columns)) if self.noise_shape is None else self.noise_shape
@@ -80,27 +77,19 @@ class Trait:
 
 def unknown_trait(columns: Sequence[str]) -> Trait:
     """All of a fingerprint about which everything is still to be learnt."""
-    return Trait(
-        "features",
-        tuple(columns),
-        "",
-        Part("radio", 0.0, has_makes=False),
-        0.0,
-        Size(0.0),
-        Size(0.0),
-    )
+    none = Size(0.0)
+    return Trait("features", tuple(columns), "", Part.MIXTURE, none, none, none, 0.0, none, 0.0)
 
 
 def readings_of(values: Sequence[ArrayLike], noise: Sequence[ArrayLike]) -> NDArray:
     """A record for each frame, from each trait's values (frames, columns) and noise variance.
 
     `values` holds all traits' columns side by side. Where a trait was not measured, its `noise` is
-    infinite and its values are 0. `jitter_share` falls from 1 as frames are pooled.
+    infinite and its values are 0.
     """
     blocks = [np.asarray(block, float) for block in values]
     widths = [block.shape[1] for block in blocks]
     readings = np.empty(len(blocks[0]), readings_dtype(widths))
-    readings["jitter_share"] = 1
     for index, (block, end) in enumerate(zip(blocks, np.cumsum(widths), strict=True)):
         measured = np.isfinite(block.sum(axis=1) + noise[index])
         readings["values"][:, end - widths[index] : end] = np.where(measured[:, None], block, 0)
@@ -109,13 +98,16 @@ def readings_of(values: Sequence[ArrayLike], noise: Sequence[ArrayLike]) -> NDAr
 
 
 def readings_dtype(widths: Sequence[int]) -> np.dtype:
-    sizes = {"values": sum(widths), "noise": len(widths), "jitter_share": len(widths)}
-    return np.dtype([(name, float, (size,)) for name, size in sizes.items()])
+    return np.dtype([("values", float, (sum(widths),)), ("noise", float, (len(widths),))])
+
+
+def widths_of(traits: Sequence[Trait]) -> list[int]:
+    return [len(trait.columns) for trait in traits]
 
 
 def spans_of(traits: Sequence[Trait]) -> list[slice]:
     """Where each trait stands among a reading's values."""
-    ends = np.cumsum([len(trait.columns) for trait in traits]).tolist()
+    ends = np.cumsum(widths_of(traits)).tolist()
     return [slice(end - len(trait.columns), end) for trait, end in zip(traits, ends, strict=True)]
 
 

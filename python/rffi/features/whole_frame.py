@@ -9,20 +9,23 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.signal import lfilter
 
-from rffi.dataset.columns import MEASUREMENTS
+from rffi.dataset.columns import MEASUREMENTS, NO_PREAMBLE_FORMAT
 from rffi.features import priors
+from rffi.features.base import Rows
 from rffi.features.hardware import (
     NOISE_COLUMNS,
     RADIO_COLUMNS,
     TRANSIENT_COLUMNS,
     HardwareFeatures,
+    excess_phase_noise,
     noise_covariance,
     numbers_of,
     preamble_readings,
+    readings_in_order,
     transient_trait,
 )
 from rffi.features.hardware_model import FREQUENCIES
-from rffi.features.traits import Trait, readings_of, spoilt
+from rffi.features.traits import Trait, spoilt
 
 _MEASURED = tuple(column.name for column in MEASUREMENTS)
 _TURN_ON = tuple(f"frame_{name}" for name in TRANSIENT_COLUMNS)
@@ -53,7 +56,12 @@ _FROM_THE_FRAME = {
     "compression": (_PAIRS["compression"], ("frame_compression_error",), _IN_THE_PREAMBLE),
     "leak": (_PAIRS["leak"], ("frame_leak_error",), _AND_CLIPPING),
     "phase_noise": (("phase_noise_deg",), ("phase_noise_error_deg",), _IN_THE_PREAMBLE),
+    "clock": (("clock_ppm",), ("clock_error_ppm",), _AND_CLIPPING),
+    "ramp": (("frame_ramp_db",), ("frame_ramp_error_db",), ()),
+    "late_droop": (("frame_droop_db",), ("frame_droop_error_db",), ("cut_start",)),
+    "symbol_delay": (("symbol_delay_samples",), ("symbol_delay_error_samples",), _IN_THE_PREAMBLE),
 }
+_EARLIEST_SAMPLES = 0.2
 
 _RECEIVER_IMAGE_FRAMES = 200
 _RECEIVER_IMAGE_VARIANCE = 0.0005**2  # between recordings of one USRP N210
@@ -67,7 +75,6 @@ class WholeFrameFeatures(HardwareFeatures):
     columns = (*RADIO_COLUMNS, *_MEASURED, *NOISE_COLUMNS)
     noise_columns = (*(name for name in _MEASURED if name not in _OF_THE_SENDER), *NOISE_COLUMNS)
     row_columns = _MEASURED
-    strictness = 3.0
 
     def served_by(self) -> set[str]:
         return {self.label(), *HardwareFeatures().served_by()}
@@ -76,20 +83,22 @@ class WholeFrameFeatures(HardwareFeatures):
         return np.isfinite(features[["cfo_hz", "frame_cfo_hz"]].to_numpy()).any(axis=1)
 
     def traits(self) -> tuple[Trait, ...]:
-        synthesiser = _settled_transient(), priors.PHASE_NOISE
-        return priors.FRAME_CRYSTAL, *synthesiser, *priors.FRAME_CHAIN, *priors.DSSS_CHAIN
+        return (
+            *(priors.FRAME_CRYSTAL, priors.CLOCK, _settled_transient(), priors.PHASE_NOISE),
+            *(priors.RAMP, priors.DROOP, priors.LATE_DROOP, priors.SYMBOL_DELAY),
+            *(priors.FRAME_IMAGE, priors.IMAGE_SLOPE, priors.FRAME_COMPRESSION, priors.FRAME_LEAK),
+            *priors.DSSS_CHAIN,
+        )
 
-    def readings(
-        self, features: pd.DataFrame, frequency_hz: ArrayLike, flaws: ArrayLike
-    ) -> NDArray:
+    def readings(self, features: pd.DataFrame, frequency_hz: ArrayLike, rows: Rows) -> NDArray:
         """Where the whole frame does not show a trait, the preamble stands in."""
         column = numbers_of(features)
-        found = preamble_readings(features, frequency_hz, flaws)
+        found = preamble_readings(features, frequency_hz, rows)
         transient_hz, noise = found["transient"]
         cfo_error_hz = np.nan_to_num(column("cfo_hz") - column("frame_cfo_hz"))
         found["transient"] = transient_hz + cfo_error_hz, noise
 
-        spoilt_but_for = cache(partial(spoilt, flaws))
+        spoilt_but_for = cache(partial(spoilt, rows["flaws"]))
         for name, (names, error_names, harmless) in _FROM_THE_FRAME.items():
             values, noise = column(*names), np.mean(column(*error_names) ** 2, axis=1)
             if name == "crystal":
@@ -103,13 +112,24 @@ class WholeFrameFeatures(HardwareFeatures):
                 np.where(is_sound, noise, its_noise),
             )
 
-        is_dsss = np.isnan(column("cfo_hz", "frame_compression_re")).all(axis=1)
+        (clock_ppm, clock_noise), (carrier_ppm, carrier_noise) = found["clock"], found["crystal"]
+        found["clock"] = (
+            clock_ppm - carrier_ppm,
+            priors.CLOCK_ERRORS**2 * clock_noise + carrier_noise,
+        )
+        degrees, noise = found["phase_noise"]
+        found["phase_noise"] = degrees, noise + excess_phase_noise(features)
+        # Whole samples are a chain's cyclic shift. The rest is the make's window, from 0 up.
+        delay_samples, noise = found["symbol_delay"]
+        found["symbol_delay"] = delay_samples - np.floor(delay_samples + _EARLIEST_SAMPLES), noise
+
+        is_dsss = np.asarray(rows.get("format", ""), object) == NO_PREAMBLE_FORMAT
         for trait in priors.DSSS_CHAIN:
             name = trait.name.removeprefix("dsss_")
             values, noise = found[name]
             found[trait.name] = values, np.where(is_dsss, noise, np.inf)
             found[name] = values, np.where(is_dsss, np.inf, noise)
-        return readings_of(*zip(*(found[trait.name] for trait in self.traits()), strict=True))
+        return readings_in_order(found, self.traits())
 
     def receiver_remover(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
         return _ReceiverImageRemover()
@@ -121,7 +141,7 @@ def _settled_transient() -> Trait:
     sums = np.column_stack([np.ones(len(TRANSIENT_COLUMNS)), np.eye(len(TRANSIENT_COLUMNS))])
     bound = noise_covariance().to_numpy()[FREQUENCIES, FREQUENCIES]
     shape = sums @ bound @ sums.T / np.diag(bound)[1:].mean()
-    return replace(transient_trait(), noise_shape=shape, crystal_correlation=None)
+    return replace(transient_trait(), noise_shape=shape, crystal_correlation=0.0)
 
 
 class _ReceiverImageRemover:

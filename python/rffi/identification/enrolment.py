@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.features.traits import Trait, spans_of
-from rffi.identification.crystals import are_two_crystals, crystal_of
-from rffi.identification.modes import clusters
-from rffi.identification.profiles import profile_dtype, sum_up
+from rffi.features.traits import Part, Trait
+from rffi.identification import constants as c
+from rffi.identification.comparison import Comparer
+from rffi.identification.groups import side_by_side
+from rffi.identification.known import just_heard
+from rffi.identification.learning import learn
+from rffi.identification.modes import modes as all_modes
+from rffi.identification.profiles import sum_up
 
-LEAST_FRAMES = 3
-"""Of one address in one capture, and of a further mode. Fewer would fit half of the fleet."""
-_LEAST_MODE_SHARE = 0.02
-_MOST_ADDRESSES = 32
+_MOST_ADDRESSES, _FRAMES_COMPARED = 32, 32
 
 
 @dataclass(frozen=True)
@@ -29,58 +30,60 @@ class Enrolment:
 
 
 def enrol(
-    readings: NDArray, traits: Sequence[Trait], rows: pd.DataFrame, least: int = LEAST_FRAMES
+    readings: NDArray, traits: Sequence[Trait], rows: pd.DataFrame, least: int = c.LEAST_FRAMES
 ) -> Enrolment:
     """`rows` has `label`, `mac_address`, `capture_id` and `frequency_hz`, in the order of time."""
     capture = rows.groupby(["label", "capture_id"], dropna=False).ngroup().to_numpy()
     counts = np.bincount(capture)
     order = np.argsort(capture, kind="stable")
     order = order[counts[capture[order]] >= least]
-    facts = rows[["label", "mac_address", "capture_id"]].to_numpy(object)
-    frequencies_hz = np.nan_to_num(rows["frequency_hz"].to_numpy(float))
+    if not len(order):
+        return Enrolment(np.empty(0))
+    modes, mains = list[NDArray](), list[int]()
+    for own in np.split(order, counts[counts >= least].cumsum()[:-1]):
+        found = [own[mode] for mode in _modes(readings[own], traits)]
+        mains += [len(modes)] * len(found)
+        modes += found
 
-    profiles, two_radios = [], set()
-    for own in np.split(order, counts[counts >= least].cumsum())[:-1]:
-        modes, has_company = _modes(readings[own], traits)
-        for mode in modes:
-            profile = sum_up(readings[own[mode]], traits)
-            first = own[mode[0]]
-            profile[["label", "capture_id"]] = tuple(facts[first, ::2])
-            profile["address"] = _addresses(facts[own[mode], 1])
-            profile["frequency_hz"] = frequencies_hz[first]
-            profiles.append(profile)
-        two_radios |= {facts[own[0], 0]} if has_company else set()
-    return Enrolment(np.array(profiles, profile_dtype(traits)), two_radios=sorted(two_radios))
+    profiles = sum_up(readings[np.concatenate(modes)], list(map(len, modes)), traits)
+    first, addresses = rows.take([mode[0] for mode in modes]), rows["mac_address"].to_numpy(object)
+    profiles["label"], profiles["capture_id"] = first["label"], first["capture_id"]
+    profiles["frequency_hz"] = first["frequency_hz"].fillna(0)
+    profiles["address"] = [_addresses(addresses[mode]) for mode in modes]
+    is_foreign = np.zeros(len(modes), bool)
+    if len(set(mains)) < len(modes):
+        comparer = Comparer(traits, learn(profiles, traits))
+        for index, main in enumerate(mains):
+            is_foreign[index] = index != main and _have_two_crystals(
+                readings, modes[index], modes[main], comparer
+            )
+    return Enrolment(profiles[~is_foreign], two_radios=sorted(set(profiles["label"][is_foreign])))
 
 
 def _addresses(claimed: NDArray) -> str:
     """Those that were heard more than in passing."""
     counts = Counter(claimed[claimed != ""]).most_common(_MOST_ADDRESSES)
-    return " ".join(sorted(address for address, count in counts if count >= LEAST_FRAMES))
+    return " ".join(sorted(address for address, count in counts if count >= c.LEAST_FRAMES))
 
 
-def _modes(readings: NDArray, traits: Sequence[Trait]) -> tuple[list[NDArray], bool]:
-    """The clusters of the radio that sent most, and whether another radio sent a cluster too."""
-    main, *others = sorted(clusters(readings, traits), key=lambda rows: (-len(rows), rows[0]))
-    if len(main) < LEAST_FRAMES:
-        return [np.arange(len(readings))], False
-    least = max(LEAST_FRAMES, _LEAST_MODE_SHARE * len(main))
-    others = [rows for rows in others if len(rows) >= least]
-    crystal = crystal_of(traits)
-    if crystal is None:
-        return [main, *others], False
-    ppm, noise = (
-        readings["values"][:, spans_of(traits)[crystal].start],
-        readings["noise"][:, crystal],
-    )
+def _modes(readings: NDArray, traits: Sequence[Trait]) -> list[NDArray]:
+    """The largest cluster first."""
+    main, *others = sorted(all_modes(readings, traits), key=lambda rows: (-len(rows), rows[0]))
+    if len(main) < c.LEAST_FRAMES:
+        return [np.arange(len(readings))]
+    least = max(c.LEAST_FRAMES, c.LEAST_MODE_SHARE * len(main))
+    return [main, *(rows for rows in others if len(rows) >= least)]
 
-    jitter_ppm = float(np.max(traits[crystal].jitter))
 
-    def is_same_radio(rows: NDArray) -> bool:
-        among = main[(main > rows[0]) & (main < rows[-1])]
-        return not are_two_crystals(
-            (ppm[rows], noise[rows]), (ppm[among], noise[among]), jitter_ppm=jitter_ppm
-        )
-
-    modes = [main, *filter(is_same_radio, others)]
-    return modes, len(modes) <= len(others)
+def _have_two_crystals(readings: NDArray, rows: NDArray, main: NDArray, comparer: Comparer) -> bool:
+    """Whether a cluster is another radio's than the main frames that were heard meanwhile."""
+    among = main[(main > rows[0]) & (main < rows[-1])]
+    if len(among) < 2:
+        return False
+    sides = np.repeat([0, 1], [len(rows), len(among)])
+    own, others = side_by_side(readings[np.r_[rows, among]], sides, _FRAMES_COMPARED)[:, None]
+    # They may have been parted by their crystals, so they must differ as single frames would.
+    heard = comparer.pool(own)
+    heard = heard._replace(noise=heard.noise / heard.share, share=heard.share**0)
+    odds = comparer.compare(heard, just_heard(others, comparer), 0.0)
+    return bool(odds.by_trait[comparer.of[Part.CRYSTAL]].sum() > -np.log(c.LAPSE_CHANCE))

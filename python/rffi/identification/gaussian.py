@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rffi.features import FEATURE_SETS, feature_set
 from rffi.features.traits import USUAL_FREQUENCY_HZ, readings_of, unknown_trait
 from rffi.identification.enrolment import enrol
-from rffi.identification.gallery import Doubt, Gallery
+from rffi.identification.gallery import Gallery
 
 
 class GaussianClassifier(ClassifierMixin, BaseEstimator):
@@ -63,13 +63,14 @@ class GaussianClassifier(ClassifierMixin, BaseEstimator):
         readings, gallery = self._readings(X), self.gallery_
         groups = np.arange(len(X))[:, None] if groups is None else groups
         for batch in gallery.batches(len(groups), len(gallery)):
-            yield gallery.compare_all(gallery.pool(readings[groups[batch]]), Doubt())[0]
+            heard = gallery.comparer.pool(readings[groups[batch]])
+            yield gallery.compare_all(heard, gallery.known).likelihood
 
     def _readings(self, X: NDArray) -> NDArray:
         if not self.feature_set_:
             return readings_of([X], [0.0])
         features = pd.DataFrame(X, columns=list(self.feature_set_.columns))
-        return self.feature_set_.readings(features, USUAL_FREQUENCY_HZ, [""] * len(X))
+        return self.feature_set_.readings(features, USUAL_FREQUENCY_HZ, {"flaws": [""] * len(X)})
 
 
 def _set_of(X: ArrayLike) -> str | None:

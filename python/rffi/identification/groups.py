@@ -47,6 +47,17 @@ def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.int
     return order, stream[order]
 
 
+def side_by_side(readings: NDArray, sets: NDArray[np.intp], width: int) -> NDArray:
+    """(sets, width): the last readings of sets 0, 1, 2..., filled up with empty ones."""
+    table = np.zeros((sets.max(initial=-1) + 1, width), readings.dtype)
+    table["noise"] = np.inf
+    rows = np.flatnonzero(latest(sets, width))
+    rows = rows[np.argsort(sets[rows], kind="stable")]
+    turn = np.arange(len(rows)) - np.searchsorted(sets[rows], sets[rows])
+    table[sets[rows], turn] = readings[rows]
+    return table
+
+
 def latest(keys: NDArray, count: int) -> NDArray[np.bool_]:
     """Which rows are among their key's last `count`."""
     codes = pd.factorize(keys)[0]

@@ -1,29 +1,37 @@
-"""Parting one address's frames into clusters: its radio's modes, another radio's frames, strays."""
+"""Parting values at their gaps: an address's frames into modes, and a fleet into makes."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.features.traits import Floats, Trait
+from rffi.features.traits import Floats, Part, Trait, spans_of, widths_of
+from rffi.identification import constants as c
 
-_SEPARATION = 6.0  # standard deviations; cutting a Gaussian in two gives 2.7, a slow ramp 3.5
-_MOST_CUTS = 40
+MOST_CLUSTERS = 40
 
 
-def clusters(readings: NDArray, traits: Sequence[Trait]) -> Iterator[NDArray[np.intp]]:
-    """Positions, ascending. Frames that show other traits, as 802.11b's do, are another cluster."""
-    widths = [len(trait.columns) for trait in traits]
-    jitter = np.concatenate([np.resize(t.jitter, len(t.columns)) for t in traits])
+def modes(readings: NDArray, traits: Sequence[Trait]) -> Iterator[NDArray[np.intp]]:
+    """Positions, ascending. Frames that show other chains' traits, as 802.11b's do, are a mode."""
+    spans = zip(traits, spans_of(traits), strict=True)
+    jitter = np.hstack([trait.jitter.variance(readings["values"][:, at]) for trait, at in spans])
     noise_gain = np.concatenate([np.diag(trait.noise_covariance()) for trait in traits])
-    variances = np.repeat(readings["noise"], widths, axis=1) * noise_gain + jitter**2
-    shown = np.isfinite(readings["noise"]) @ 2 ** np.arange(len(traits))
-    pending = [np.flatnonzero(shown == kind) for kind in np.unique(shown)]
-    cuts_left = _MOST_CUTS
+    noise = np.repeat(readings["noise"], widths_of(traits), axis=1) * noise_gain
+    variances = np.where(jitter > 0, noise + jitter, np.inf)
+    of_chain = np.array([trait.part is Part.CHAIN for trait in traits])
+    kinds = np.isfinite(readings["noise"]) @ (of_chain << np.arange(len(traits)))
+    for rows in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds)):
+        for cluster in clusters(readings["values"][rows], variances[rows], c.MODE_DEVIATIONS):
+            yield rows[cluster]
+
+
+def clusters(values: Floats, variances: Floats, deviations: float) -> Iterator[NDArray[np.intp]]:
+    """Rows that lie so far from the others in some column, by their scatter and their variances."""
+    pending, cuts_left = [np.arange(len(values))], MOST_CLUSTERS - 1
     while pending:
         rows = pending.pop()
-        judged = np.ix_(rows, np.flatnonzero(np.isfinite(variances[rows[0]]) & (jitter > 0)))
-        below = _widest_gap(readings["values"][judged], variances[judged]) if cuts_left else None
+        judged = np.ix_(rows, np.flatnonzero(np.isfinite(variances[rows]).all(axis=0)))
+        below = _widest_gap(values[judged], variances[judged], deviations) if cuts_left else None
         if below is None:
             yield rows
         else:
@@ -31,8 +39,8 @@ def clusters(readings: NDArray, traits: Sequence[Trait]) -> Iterator[NDArray[np.
             cuts_left -= 1
 
 
-def _widest_gap(values: Floats, variances: Floats) -> NDArray[np.bool_] | None:
-    """The frames on one side of the cut, in any one column, that parts them most clearly."""
+def _widest_gap(values: Floats, variances: Floats, least: float) -> NDArray[np.bool_] | None:
+    """The rows on one side of the cut, in any one column, that parts them most clearly."""
     count = len(values)
     if count < 2 or not values.size:
         return None
@@ -48,6 +56,6 @@ def _widest_gap(values: Floats, variances: Floats) -> NDArray[np.bool_] | None:
     )
     separations = gaps**2 / np.maximum(within, noise)
     cut, column = np.unravel_index(separations.argmax(), separations.shape)
-    if separations[cut, column] < _SEPARATION**2:
+    if separations[cut, column] < least**2:
         return None
     return values[:, column] <= values[order[cut, column], column]

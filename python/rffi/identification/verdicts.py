@@ -1,15 +1,15 @@
-"""From readings and the addresses that they claim to verdicts."""
+"""From pooled readings and the addresses that they claim to verdicts."""
 
 from collections import defaultdict
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rffi.features.traits import CRYSTAL
-from rffi.identification.gallery import SHORTLIST, Doubt, Gallery, nearest
-from rffi.identification.profiles import as_readings
+from rffi.features.traits import Floats, Part
+from rffi.identification import constants as c
+from rffi.identification.comparison import Heard, Known
+from rffi.identification.gallery import SHORTLIST, Gallery, nearest
 
 VERDICTS = ("match", "mismatch", "unknown", "undecided")
 MATCH, MISMATCH, UNKNOWN, UNDECIDED = range(len(VERDICTS))
@@ -19,27 +19,24 @@ DECISION = np.dtype(
         ("verdict", np.int8),
         ("best", np.intp),  # the profile that fits best, whatever is claimed
         ("claimed", np.intp),  # the claimed radio's that does; -1 if that is not enrolled
-        # Logarithms of the odds that some other radio sent the frames.
-        ("against_best", np.float32),
-        ("against_claim", np.float32),
-        ("crystal_against_claim", np.float32),  # the crystal's share of that
+        # Of the `Odds` with those two.
+        ("best_stranger", np.float32),
+        ("claim_stranger", np.float32),
+        ("claim_against", np.float32),
     ]
 )
 
-# To name a radio takes these odds against a stranger, for each enrolled radio and each frame.
-_NAMING_ODDS, _MOST_NAMING_FRAMES = 5.0, 32
-_MOST_RIVAL_ODDS = 100.0
-_TWIN_ODDS = 10_000.0  # two profiles of one radio differ by up to this, through their noise alone
-_LEAST_TELLING_POWER = 0.7
 _PROFILES_PER_CLAIM, _PROFILES_COMPARED = 256, 4
 
 
 class Referee:
     """A claim is a device's label or an address; an address that several share claims them all."""
 
-    def __init__(self, gallery: Gallery, refusing_odds: float) -> None:
+    def __init__(self, gallery: Gallery, false_rejection: float) -> None:
         self.gallery = gallery
-        self._refusing_log_odds = np.log(refusing_odds)
+        # The odds against a true claim have a mean of 1, so they pass 1 / p at most a share p of
+        # the time (Markov's inequality).
+        self._refusing_log_odds = -np.log(false_rejection)
         owned = defaultdict(list)
         profiles = gallery.profiles
         for profile in np.argsort(-profiles["frame_count"], kind="stable").tolist():
@@ -53,71 +50,59 @@ class Referee:
         """For `decide`; -1 where nothing of the name is enrolled."""
         return self._claims.get_indexer(pd.Index(labels, object))
 
-    def decide(self, readings: NDArray, claims: NDArray[np.intp], doubt: Doubt) -> NDArray:
-        """A `DECISION` for each reading."""
-        decisions = np.empty(len(readings), DECISION)
-        for rows in self.gallery.batches(len(readings), SHORTLIST + _PROFILES_COMPARED):
-            self._weigh(readings[rows], claims[rows], doubt.of(rows), decisions[rows])
-        frames = 1 / readings["jitter_share"].max(axis=1).clip(min=1 / _MOST_NAMING_FRAMES)
-        is_named = self.names(decisions, frames)
-        is_rival = self._radios(decisions["best"]) != self._radios(decisions["claimed"])
+    def decide(
+        self, heard: Heard, claims: NDArray[np.intp], known: Known, doubt: Floats
+    ) -> NDArray:
+        """A `DECISION` for each set. `known` is a tracker's, and `doubt` its estimates'."""
+        gallery, decisions = self.gallery, np.empty(len(claims), DECISION)
+        for rows in gallery.batches(len(claims), SHORTLIST):
+            self._weigh(heard.at(rows), claims[rows], known, doubt[rows], decisions[rows])
+
+        could_tell = np.log1p(2 * gallery.usual_spread / gallery.usual_variance(heard)) / 2
+        comparer = gallery.comparer
+        telling_nats = could_tell[~comparer.of[Part.CRYSTAL][comparer.trait_of]].sum(axis=0)
+        frames = 1 / heard.share.max(axis=0)
+        is_named = decisions["best_stranger"] < -np.log(
+            c.NAMING_ODDS * len(gallery.labels) * frames
+        )
+        claimed = np.where(claims < 0, -1, gallery.radio[decisions["claimed"]])
         decisions["verdict"] = np.select(
             [
-                self.gallery.telling_power(readings) < _LEAST_TELLING_POWER,
-                decisions["against_claim"] <= self._refusing_log_odds,
-                is_named & is_rival,
+                telling_nats < c.LEAST_TELLING_NATS,
+                decisions["claim_against"] <= self._refusing_log_odds,
+                is_named & (gallery.radio[decisions["best"]] != claimed),
             ],
             [UNDECIDED, MATCH, MISMATCH],
             UNKNOWN,
         )
         return decisions
 
-    def names(self, decisions: NDArray, frames: ArrayLike) -> NDArray[np.bool_]:
-        """Whether the evidence of so many frames is good enough to name the best match."""
-        return decisions["against_best"] < -np.log(_NAMING_ODDS * len(self.gallery.labels) * frames)
-
-    @cached_property
-    def twins(self) -> NDArray[np.intp]:
-        """The pairs of radios, (pairs, 2) and each way round, that cannot be told apart."""
-        gallery, pairs = self.gallery, []
-        readings = as_readings(gallery.profiles, gallery.traits)
-        for rows in gallery.batches(len(gallery), SHORTLIST):
-            own = np.arange(len(gallery))[rows, None]
-            others = nearest(gallery.rough_distances(readings[rows], Doubt()), SHORTLIST)
-            fits = gallery.compare(readings[rows], np.hstack([own, others]), Doubt()).likelihood
-            row, column = np.nonzero(fits[:, 1:] > fits[:, :1] - np.log(_TWIN_ODDS))
-            pairs.append(gallery.radio[np.column_stack([own[row, 0], others[row, column]])])
-        found = np.concatenate(pairs)
-        found = found[found[:, 0] != found[:, 1]]
-        return np.unique(np.concatenate([found, found[:, ::-1]]), axis=0)
-
-    def _radios(self, profiles: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.where(profiles < 0, -1, self.gallery.radio[profiles])
-
-    def _weigh(self, readings: NDArray, claims: NDArray, doubt: Doubt, out: NDArray) -> None:
-        gallery, rows = self.gallery, np.arange(len(readings))
-        distances = gallery.rough_distances(readings, doubt)
+    def _weigh(
+        self, heard: Heard, claims: NDArray, known: Known, doubt: Floats, out: NDArray
+    ) -> None:
+        sets, distances = np.arange(len(claims)), self.gallery.rough_distances(heard)
         owned = self._owned[claims]
         closest = nearest(np.take_along_axis(distances, owned, axis=1), _PROFILES_COMPARED)
         owned, shortlist = np.take_along_axis(owned, closest, 1), nearest(distances, SHORTLIST)
-        profiles, first_owned = np.hstack([shortlist, owned]), shortlist.shape[1]
-        compared = gallery.compare(readings, profiles, doubt)
-        likelihood, against = compared.likelihood, compared.against
+        profiles, first_owned = np.hstack([shortlist, owned]).T, shortlist.shape[1]
+        odds = self.gallery.comparer.compare(
+            heard.at(sets[None]), known.at(profiles), np.inf, doubt
+        )
 
-        best = likelihood[:, :first_owned].argmax(axis=1)
-        # Any of a radio's profiles may vouch for it, but not by showing less than another does.
-        unshown = np.isinf(gallery.profiles["mean_noise"][owned])
-        unshown = (unshown & np.isfinite(readings["noise"])[:, None]).sum(axis=2)
-        claimed = first_owned + (against[:, first_owned:] + 1e3 * unshown).argmin(axis=1)
-        out["best"], out["against_best"] = profiles[rows, best], against[rows, best]
-        out["claimed"] = np.where(claims < 0, -1, profiles[rows, claimed])
-
-        # Another enrolled radio that fits far better speaks against the claim too, within bounds.
-        lead = np.minimum(likelihood[rows, best] - likelihood[rows, claimed], -against[rows, best])
-        rivalry = (lead - np.log(len(gallery.labels))).clip(0, np.log(_MOST_RIVAL_ODDS))
-        pair = self._radios(np.column_stack([out["best"], out["claimed"]]))
-        keys = len(gallery.labels), 1
-        rivalry *= (pair[:, 0] != pair[:, 1]) & ~np.isin(pair @ keys, self.twins @ keys)
-        out["against_claim"] = np.where(claims < 0, np.nan, against[rows, claimed] + rivalry)
-        by_crystal = compared.against_by_part.get(CRYSTAL.name, 0 * against)
-        out["crystal_against_claim"] = by_crystal[rows, claimed]
+        best = odds.likelihood[:first_owned].argmax(axis=0)
+        claimed = first_owned + odds.likelihood[first_owned:].argmax(axis=0)
+        out["best"], out["best_stranger"] = profiles[best, sets], odds.stranger[best, sets]
+        out["claimed"] = np.where(claims < 0, -1, profiles[claimed, sets])
+        # Someone else may also be of the best match's make, or be that very radio.
+        lead, radio = (
+            odds.likelihood[best, sets] - odds.likelihood[claimed, sets],
+            self.gallery.radio,
+        )
+        like_best = lead + odds.stranger[best, sets]
+        is_best = lead + np.log(c.EVEN_CHANCE / len(self.gallery.labels))
+        is_best[radio[out["best"]] == radio[profiles[claimed, sets]]] = -np.inf
+        stranger = np.maximum(odds.stranger[claimed, sets], like_best)
+        against = np.max([odds.against[claimed, sets], like_best, is_best], axis=0)
+        out["claim_stranger"], out["claim_against"] = np.where(
+            claims < 0, np.nan, [stranger, against]
+        )

@@ -119,7 +119,7 @@ class Survey:
         frequency_hz = np.nan_to_num(rows["frequency_hz"], nan=USUAL_FREQUENCY_HZ)
         turns = stations["measured"][slots] + pd.Series(slots).groupby(slots).cumcount().to_numpy()
         places = slots, turns % FRAMES_PER_ADDRESS
-        readings = self._features.readings(features, frequency_hz, rows["flaws"])
+        readings = self._features.readings(features, frequency_hz, rows)
         self._fingerprints["reading"][places] = readings
         self._fingerprints["time_s"][places] = rows["time_s"]
         for name in ("measured", "measured_in_period"):

@@ -41,7 +41,9 @@ class Role:
 
     def __post_init__(self) -> None:
         if self.imitates not in IMITATIONS:
-            raise RffiError(f"cannot imitate {self.imitates!r}; choose from {', '.join(IMITATIONS)}")
+            raise RffiError(
+                f"cannot imitate {self.imitates!r}; choose from {', '.join(IMITATIONS)}"
+            )
         if self.frame_count is not None and self.frame_count < 0:
             raise RffiError(f"a radio cannot send {self.frame_count} frames")
         if not 0 <= self.during[0] <= self.during[1] <= 1:

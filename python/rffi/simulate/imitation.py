@@ -19,6 +19,6 @@ def imitating(own: Radio, victim: Radio, imitation: str) -> Radio:
         "clock": replace(own, cfo_hz=victim.cfo_hz),
         "chain": replace(own, cfo_hz=victim.cfo_hz, other_chains=victim.other_chains, **chain),
         "everything": victim,
-        # A software radio is always on, and its crystal's error cancels between hearing and sending.
+        # A software radio is always on, and its crystal cancels between hearing and sending.
         REPLAY: Radio(unsteadiness=own.unsteadiness, **own_chain),
     }[imitation]

@@ -162,6 +162,7 @@ class Links:
         emitters["phase_noise_deg"] = conditions.phase_noise_deg * unsteadiness[frame]
         fading = complex_normal(self._gains[chains].shape, conditions.path_jitter, rng)
         fading += np.einsum("nph,nh->np", self._path_drift[chains], cosines[frame])
+        clock_ppm = arrivals["clock_ppm"][frame]
         for sender, source in self._replayed.items():
             if (rows := senders == sender).any():
                 frames = frames.copy()
@@ -172,7 +173,7 @@ class Links:
             emit(frames[frame], emitters, rng),
             self._gains[chains] * gain[frame, None] * (1 + fading),
             self._delays[chains] + timing[frame, None],
-            arrivals["clock_ppm"][frame],
+            clock_ppm,
             self.lead_samples,
         )
         if len(frame) > count:

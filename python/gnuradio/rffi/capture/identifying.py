@@ -8,7 +8,8 @@ from gnuradio.rffi.inputs.base import Input
 from rffi.words import counted
 
 if TYPE_CHECKING:
-    from rffi.identification import Model, Watch
+    from rffi.models import Model
+    from rffi.monitoring.watch import Watch
 
 
 class Watches:
@@ -21,7 +22,7 @@ class Watches:
     def new(self, source: Input) -> "Watch | None":
         if not self._model:
             return None
-        from rffi.identification import Watch
+        from rffi.monitoring.watch import Watch
 
         options = self._options
         own = f".{Path(source.name).stem}" if len(options.input.paths) > 1 else ""
@@ -34,7 +35,7 @@ class Watches:
 
 
 def _load(path: Path) -> "Model":
-    from rffi.identification import load_model  # Only a run with a model waits for pandas.
+    from rffi.models import load_model  # Only a run with a model waits for pandas.
 
     return load_model(path)
 

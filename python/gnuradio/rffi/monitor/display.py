@@ -12,8 +12,8 @@ from rich.live import Live
 from rich.table import Table
 
 from gnuradio.rffi.monitor.monitor import Monitor
-from rffi.identification.messages import json_line
 from rffi.identification.verdicts import VERDICTS
+from rffi.monitoring.messages import json_line
 from rffi.text_tables import grid, plain_console
 from rffi.words import counted
 

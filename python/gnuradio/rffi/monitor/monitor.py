@@ -15,16 +15,17 @@ from gnuradio.rffi.monitor.options import MonitorOptions
 from gnuradio.rffi.network_sink import NetworkSink
 from rffi.dataset.roster import read_roster
 from rffi.errors import RffiError
-from rffi.identification import Watch, load_model
-from rffi.identification.messages import Alert, Notice
 from rffi.identification.profiles import addresses_and_labels
+from rffi.models import load_model
 from rffi.monitoring.alert_command import AlertCommand
+from rffi.monitoring.messages import Alert, Notice
 from rffi.monitoring.survey import MOST_ADDRESSES, Survey
 from rffi.monitoring.thinning import Thinning
+from rffi.monitoring.watch import Watch
 from rffi.words import printable, some
 
 REMIND_AFTER_S = 3600.0
-_WARNINGS = ("undecided_frames", "unguarded", "shared_ssid")
+_WARNINGS = ("undecided_frames", "uncalibrated")
 
 _log = logging.getLogger(__name__)
 

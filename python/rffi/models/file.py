@@ -1,6 +1,7 @@
 """A model as a JSON file. Loading one runs no code, and trusts nothing in it."""
 
 import json
+import math
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -13,16 +14,19 @@ from rffi.address import parse_address
 from rffi.errors import RffiError
 from rffi.features import MODEL_SETS, feature_set
 from rffi.features.base import FeatureSet
+from rffi.features.traits import Trait, spans_of
 from rffi.files import FileKind, write_output
 from rffi.identification.enrolment import Enrolment
-from rffi.identification.model import Model
-from rffi.identification.model_fields import MAX_PROFILES, damaged, numbers, texts
-from rffi.identification.model_format_1 import profiles_of_format_1
-from rffi.identification.profiles import TEXT_FIELDS, profile_dtype
+from rffi.identification.modes import MOST_CLUSTERS
+from rffi.identification.profiles import TEXT_FIELDS, matrices, profile_dtype
+from rffi.identification.sizes import Sizes
 from rffi.model_settings import Settings
+from rffi.models.fields import MAX_PROFILES, damaged, numbers, texts
+from rffi.models.format_1 import profiles_of_format_1
+from rffi.models.model import Model
 
 FORMAT = "rffi-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODEL_FILE = FileKind("a model", rf'\s*\{{\s*"format":\s*"{FORMAT}"'.encode())
 MAX_FILE_BYTES = 64 * 2**20
 _MAX_LISTS = 4 * MAX_PROFILES
@@ -53,6 +57,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         **asdict(model.settings),
         **{name: profiles[name].tolist() for name in TEXT_FIELDS},
         **{name: _rounded(profiles[name], limits[0]) for name, limits in _NUMBER_FIELDS.items()},
+        "sizes": {name: _rounded(values, 9) for name, values in asdict(model.sizes).items()},
     }
     lines = [
         f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in content.items()
@@ -85,7 +90,10 @@ def _parse(data: bytes, path: Path) -> Model:
         settings = Settings(float(numbers(content, "false_rejection")))
         read = profiles_of_format_1 if content["format_version"] == 1 else _profiles
         with np.errstate(over="raise", divide="raise", invalid="raise"):
-            return Model(wanted.name, Enrolment(read(content, wanted)), settings)
+            profiles = read(content, wanted)
+            # The earlier formats have no sizes, which are then learnt from their profiles.
+            sizes = _sizes(content, wanted) if content["format_version"] > 2 else None
+            return Model(wanted.name, Enrolment(profiles), settings, sizes)
     except (FloatingPointError, np.linalg.LinAlgError):
         raise RffiError(f"{path}: the model is damaged: its statistics are impossible") from None
     except RffiError as error:
@@ -104,7 +112,7 @@ def _content(data: bytes) -> dict[str, Any]:
         raise RffiError(f"{advice}, or a damaged one: {error}") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise RffiError(advice)
-    if content.get("format_version") not in (1, FORMAT_VERSION):
+    if content.get("format_version") not in (1, 2, FORMAT_VERSION):
         raise RffiError(
             f"the model's format has version {content.get('format_version')!r:.20}, and this "
             f"release reads up to version {FORMAT_VERSION}"
@@ -126,14 +134,61 @@ def _feature_set(content: dict[str, Any]) -> FeatureSet:
 
 
 def _profiles(content: dict[str, Any], wanted: FeatureSet) -> NDArray:
-    if content.get("columns") != _columns(wanted):
-        raise damaged("columns", f"those of the {wanted.name} features")
-    profiles = np.zeros(len(texts(content, "label")), profile_dtype(wanted.traits()))
+    """A trait that the file lacks, as one of an earlier release does, is not shown."""
+    traits = wanted.traits()
+    stored_traits = _stored_traits(texts(content, "columns"), wanted)
+    stored = np.zeros(len(texts(content, "label")), profile_dtype(stored_traits))
+    for name, (_, least, most) in _NUMBER_FIELDS.items():
+        values = numbers(content, name, (stored[name].size,), least, most)
+        stored[name] = values.reshape(stored[name].shape)
+
+    profiles = np.zeros(len(stored), profile_dtype(traits))
     for name in TEXT_FIELDS:
         profiles[name] = texts(content, name, len(profiles))
     profiles["address"] = [" ".join(map(parse_address, a.split())) for a in profiles["address"]]
-    for name, (_, least, most) in _NUMBER_FIELDS.items():
-        values = numbers(content, name, (profiles[name].size,), least, most)
-        profiles[name] = values.reshape(profiles[name].shape)
+    profiles[["frequency_hz", "frame_count"]] = stored[["frequency_hz", "frame_count"]]
+    profiles["mean_noise"] = _NOT_SHOWN
+    for old, (trait, span) in enumerate(zip(stored_traits, spans_of(stored_traits), strict=True)):
+        new = [each.name for each in traits].index(trait.name)
+        profiles["mean"][:, spans_of(traits)[new]] = stored["mean"][:, span]
+        for name in ("mean_noise", "weight"):
+            profiles[name][:, new] = stored[name][:, old]
+        for name in ("products", "lagged_products"):
+            matrices(profiles[name], traits)[new][:] = matrices(stored[name], stored_traits)[old]
     profiles["mean_noise"][profiles["mean_noise"] < 0] = np.inf
     return profiles
+
+
+def _stored_traits(columns: list[str], wanted: FeatureSet) -> list[Trait]:
+    found, left = [], list(wanted.traits())
+    while columns:
+        trait = next((t for t in left if list(t.columns) == columns[: len(t.columns)]), None)
+        if trait is None:
+            raise damaged("columns", f"those of the {wanted.name} features")
+        found.append(left.pop(left.index(trait)))
+        columns = columns[len(trait.columns) :]
+    return found
+
+
+def _sizes(content: dict[str, Any], wanted: FeatureSet) -> Sizes:
+    stored, width = content.get("sizes"), len(_columns(wanted))
+    if not isinstance(stored, dict) or not isinstance(stored.get("radio_counts"), list):
+        raise damaged("sizes", "an object with a list of `radio_counts`")
+    make_count = len(stored["radio_counts"][:MOST_CLUSTERS])
+
+    def field(name: str, least: float, most: float, *shape: int) -> NDArray:
+        shape = shape or (width,)
+        return numbers(stored, name, (math.prod(shape),), least, most).reshape(shape)
+
+    return Sizes(
+        usual=field("usual", -1e9, 1e9),
+        axes=field("axes", -1e18, 1e18, width, width),
+        crystal_correlation=field("crystal_correlation", -1, 1),
+        **{name: field(name, 1e-12, 1e12) for name in ("noise", "jitter", "makes")},
+        wander=field("wander", 0, 1e12),
+        **{name: field(name, 0, 1e24, 2, width) for name in ("prior_jitter", "drift", "jump")},
+        jump_chance=field("jump_chance", 0, 1, len(wanted.traits())),
+        centres=field("centres", -1e9, 1e9, make_count, width),
+        spreads=field("spreads", 1e-12, 1e18, make_count, width),
+        radio_counts=field("radio_counts", 0, MAX_PROFILES, make_count),
+    )

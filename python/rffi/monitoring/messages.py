@@ -2,15 +2,18 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields
+from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rffi.words import counted, printable, some
 
 SPOOFED_ADDRESS, EVIL_TWIN = "spoofed_address", "evil_twin"
 _DIFFERENCES_IN_A_SENTENCE = 3
+_no_frames = partial(np.empty, 0)
 
 
 @dataclass(frozen=True)
@@ -28,36 +31,40 @@ class Difference:
 
 @dataclass(frozen=True)
 class Alert:
-    """Another radio uses an enrolled radio's address or, if there is an `ssid`, its SSID."""
+    """Another radio uses an enrolled radio's address or SSID."""
 
-    mac_address: str
-    best_match: str
+    kind: str
+    _: KW_ONLY
+    mac_address: str = ""
+    best_match: str = ""
     """The other radio, if it is enrolled and the evidence for it is good; else empty."""
-    score: float
-    verdict: str
-    """`mismatch` if there is a `best_match`, else `unknown`."""
-    foreign_frames: int
-    owner_frames: int
+    score: float = 0.0
+    verdict: str = "unknown"
+    """`mismatch` if there is a `best_match`."""
+    foreign_frames: int = 0
+    owner_frames: int = 0
     """Frames that fitted the owner, since the first foreign one."""
-    time_s: float
-    sample_index: int
-    label: str
+    time_s: float = math.nan
+    sample_index: int = 0
+    label: str = ""
     """The owner's."""
-    frame_types: tuple[str, ...]
-    snr_db: float
-    differences: tuple[Difference, ...]
-    frames: NDArray | None = field(default=None, repr=False, compare=False)
-    """The foreign frames that were judged, as a `Judge` keeps them."""
+    frame_types: tuple[str, ...] = ()
+    snr_db: float = math.nan
+    differences: tuple[Difference, ...] = ()
     ssid: str = ""
     name: str = ""
     """The owner's in the roster."""
     frequency_hz: float = math.nan
     also: tuple[str, ...] = ()
     """Further addresses, or SSIDs, that the same radio has taken."""
+    reason: str
 
-    @property
-    def kind(self) -> str:
-        return EVIL_TWIN if self.ssid else SPOOFED_ADDRESS
+    # These stay inside the program.
+    frames: NDArray = field(default_factory=_no_frames, repr=False, compare=False)
+    witnesses: NDArray = field(default_factory=_no_frames, repr=False, compare=False)
+    """The foreign frames and the owner's latest, as `watched_frames`."""
+    number: int = field(default=0, repr=False)
+    """Of the frame that raised it."""
 
     @property
     def subject(self) -> str:
@@ -69,7 +76,7 @@ class Alert:
         if self.ssid:
             what = (
                 f'evil twin: {self.mac_address} announces "{self.ssid}", the SSID of '
-                f"{known_as or self.label}, and is another radio"
+                f"{known_as or self.label}"
             )
         else:
             name = f" ({known_as})" if known_as and self.mac_address else ""
@@ -81,15 +88,14 @@ class Alert:
         frames = counted(self.foreign_frames, "frame")
         frames += f" ({', '.join(self.frame_types)})" if self.frame_types else ""
         frames += "" if math.isnan(self.snr_db) else f" at {self.snr_db:.0f} dB"
-        crystal_first = sorted(self.differences, key=lambda found: found.unit != "ppm")
-        differences = list(map(str, crystal_first[:_DIFFERENCES_IN_A_SENTENCE]))
-        shown = f"showed {', '.join(differences)}" if differences else "did not fit"
-        return printable(f"ALERT: {what}. {frames} {shown}.{also}")
+        differences = list(map(str, self.differences[:_DIFFERENCES_IN_A_SENTENCE]))
+        shown = f"showed {', '.join(differences)}" if differences else "were heard"
+        return printable(f"ALERT: {what}: {self.reason}. {frames} {shown}.{also}")
 
     def as_dict(self) -> dict[str, Any]:
-        fields = asdict(replace(self, frames=None))
-        del fields["frames"]
-        return {"alert": self.kind, **fields}
+        told = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        told["differences"] = tuple(map(asdict, self.differences))
+        return {"alert": told.pop("kind"), **told}
 
     def to_json(self) -> str:
         return json_line(self.as_dict())

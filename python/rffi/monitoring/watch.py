@@ -2,26 +2,35 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.address import is_address
 from rffi.dataset.writer import format_header, format_rows
-from rffi.identification.alerts import REPEAT_AFTER_S
-from rffi.identification.evil_twins import TwinMonitor
-from rffi.identification.incidents import Incidents
-from rffi.identification.live import LIVE_COLUMNS, Findings, LiveIdentifier
-from rffi.identification.messages import Alert, Notice, alerts_and_notices
-from rffi.identification.model import Model
-from rffi.identification.profiles import addresses_and_labels
-from rffi.identification.verdicts import VERDICTS
+from rffi.identification.verdicts import MISMATCH, UNKNOWN, VERDICTS
+from rffi.models.model import Model
+from rffi.models.offline import PREDICTION_COLUMNS, facts_of, joined, predictions_of
+from rffi.monitoring.guard import Guard
+from rffi.monitoring.incidents import REPEAT_AFTER_S
+from rffi.monitoring.messages import Alert, Notice, alerts_and_notices
 from rffi.output_file import OutputFile
 
+LIVE_COLUMNS = tuple(name for name in PREDICTION_COLUMNS if name != "capture_id")
+
 Defer = Callable[[Callable[[], object], int], None]
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdicts: dict[str, NDArray]
+    """`LIVE_COLUMNS` for the decisions that the frames complete."""
+    alerts: list[Alert]
+    notices: list[Notice]
+    foreign: NDArray[np.bool_]
+    """For each frame: it claims an enrolled address, and is not that radio's."""
 
 
 def _at_once(write: Callable[[], object], size_bytes: int) -> None:
@@ -51,18 +60,13 @@ class Watch:
         names: Mapping[str, str] | None = None,
         repeat_s: float = REPEAT_AFTER_S,
     ) -> None:
-        self._live = LiveIdentifier(model, frames_per_decision)
-        gallery = model.referee().gallery
-        self._twins, self._incidents = TwinMonitor(gallery), Incidents(gallery.traits, repeat_s)
+        self._features, self._judge = model.feature_set, model.new_judge(frames_per_decision)
+        self._guard = Guard(model, self._judge, names, repeat_s)
         self._verdicts_path, self._alerts_path = verdicts_path, alerts_path
         self._verdict_file: OutputFile | None = None
         self._alert_file: OutputFile | None = None
         self._defer: Defer = _at_once
         self._on_alert, self._on_notice = on_alert or print_sentence, on_notice
-        self._names = {label: label for label in model.labels if not is_address(label)}
-        for address, label in addresses_and_labels(model.profiles):
-            if name := (names or {}).get(address):
-                self._names[label] = name
         self._counters = dict.fromkeys((*VERDICTS, "alerts"), 0)
 
     def counters(self) -> dict[str, int]:
@@ -80,34 +84,35 @@ class Watch:
             self._alert_file = OutputFile(Path(self._alerts_path), "alert file", b"")
 
     def take(self, rows: Mapping[str, NDArray]) -> Findings:
-        """`rows` has `preamble` and the columns of a dataset's rows; for evil twins, `ssid` too."""
-        findings = self._live.process(rows)
+        """`rows` has `preamble` and the columns of a dataset's rows, for one frame or more."""
+        findings = self._findings(rows)
         if self._verdict_file:
             self._write(self._verdict_file, format_rows(findings.verdicts))
         for verdict in VERDICTS:
             self._counters[verdict] += int(np.sum(findings.verdicts["verdict"] == verdict))
-        said: list[Alert | Notice] = [*findings.notices, *findings.alerts]
-        if "ssid" in rows:
-            for alert in findings.alerts:
-                self._twins.accuse(alert)
-            for judge, frames in findings.singles:
-                said += self._twins.watch(judge, frames, rows["ssid"][frames["position"]])
-        alerts, notices = alerts_and_notices(said)
-        alerts = [self._described(alert, rows) for alert in self._incidents.fold(alerts)]
-        for notice in notices:
+        for notice in findings.notices:
             self._on_notice(notice)
-        for alert in alerts:
+        for alert in findings.alerts:
             self._tell(alert)
-        return replace(findings, alerts=alerts, notices=notices)
+        return findings
 
     def flaws(self, rows: Mapping[str, NDArray]) -> dict[str, NDArray[np.bool_]]:
         """`take`, as the `judge` of a dataset's sink."""
         return {"foreign": self.take(rows).foreign}
 
-    def _described(self, alert: Alert, rows: Mapping[str, NDArray]) -> Alert:
-        heard_hz = rows["frequency_hz"][rows["sample_index"] == alert.sample_index]
-        name = self._names.get(alert.label, "")
-        return replace(alert, name=name, frequency_hz=float([*heard_hz, np.nan][0]))
+    def _findings(self, rows: Mapping[str, NDArray]) -> Findings:
+        features = self._features.measure(rows["preamble"], rows)
+        facts = facts_of({**rows, "capture_id": np.full(len(features), "", object)})
+        parts, said, foreign = [], list[Alert | Notice](), np.zeros(len(features), bool)
+        for judged in self._judge.take(facts, features):
+            parts.append(predictions_of(self._judge, judged))
+            said += self._guard.take(judged, rows)
+            frames = judged.singles
+            is_refused = np.isin(frames["decision"]["verdict"], (MISMATCH, UNKNOWN))
+            foreign[frames["position"]] = is_refused & (frames["claim"] >= 0)
+        verdicts = {name: values for name, values in joined(parts).items() if name in LIVE_COLUMNS}
+        verdicts["sample_index"] = np.nan_to_num(verdicts["sample_index"]).astype(np.int64)
+        return Findings(verdicts, *alerts_and_notices(said), foreign)
 
     def _write(self, file: OutputFile, data: bytes) -> None:
         self._defer(partial(file.write, data), len(data))

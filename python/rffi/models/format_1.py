@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from rffi.address import parse_address
 from rffi.features.base import FeatureSet
-from rffi.features.traits import CRYSTAL, USUAL_FREQUENCY_HZ, spans_of
-from rffi.identification.model_fields import damaged, numbers, texts
+from rffi.features.traits import USUAL_FREQUENCY_HZ, Part, spans_of
+from rffi.identification.constants import MOST_VOTES
 from rffi.identification.profiles import matrices, profile_dtype
+from rffi.models.fields import damaged, numbers, texts
 
 _CHANNEL_HABITS = 6
-_MOST_FRAMES = 30  # the fleet's steadiness says no more than this of one radio's own
 
 
 def profiles_of_format_1(content: dict[str, Any], wanted: FeatureSet) -> NDArray:
@@ -34,7 +34,7 @@ def profiles_of_format_1(content: dict[str, Any], wanted: FeatureSet) -> NDArray
         leak_noise_db = noise_db[:, columns.index("carrier_leak_re")]
         means = means.assign(noise_db=noise_db[:, 0], leak_noise_db=leak_noise_db)
     means = means.reindex(columns=list(wanted.columns), fill_value=0.0)
-    readings = wanted.readings(means, USUAL_FREQUENCY_HZ, [""] * count)
+    readings = wanted.readings(means, USUAL_FREQUENCY_HZ, {"flaws": [""] * count})
     profiles["mean"], profiles["mean_noise"] = readings["values"], readings["noise"]
 
     *moments, weight = numbers(content, "moments", (3, width, width))
@@ -43,15 +43,14 @@ def profiles_of_format_1(content: dict[str, Any], wanted: FeatureSet) -> NDArray
     shares = profiles["frame_count"] / profiles["frame_count"].sum()
     for index, (trait, span) in enumerate(zip(traits, spans_of(traits), strict=True)):
         total = weight[span.start, span.start]
-        profiles["weight"][:, index] = own = np.minimum(total * shares, _MOST_FRAMES)
-        unit = 1e6 / USUAL_FREQUENCY_HZ if trait.part is CRYSTAL else 1.0
+        profiles["weight"][:, index] = own = np.minimum(total * shares, MOST_VOTES)
+        unit = 1e6 / USUAL_FREQUENCY_HZ if trait.part is Part.CRYSTAL else 1.0
         for name, moment in zip(("products", "lagged_products"), moments, strict=True):
             covariance = moment[span, span] * unit**2 / max(total, 1e-9)
             if trait.name == "channel" and name == "products":
                 shape = count, _CHANNEL_HABITS, len(trait.columns)
                 habits = numbers(content, "channel_changes", (int(np.prod(shape)),), -9, 9)
-                covariance = covariance + habits.reshape(shape).swapaxes(1, 2) @ habits.reshape(
-                    shape
-                )
+                habits = habits.reshape(shape)
+                covariance = covariance + habits.swapaxes(1, 2) @ habits
             matrices(profiles[name], traits)[index][:] = own[:, None, None] * covariance
     return profiles

@@ -1,0 +1,209 @@
+"""The sequential test, which turns frames under an enrolled address into an accusation.
+
+Suspects are set aside, parted by sender, and judged again together. Adding up their single odds
+would not do, since the frames of one occasion repeat its errors. The owner's frames are witnesses.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rffi.features.hardware import PLACE_TRAITS, place_readings
+from rffi.features.traits import Part
+from rffi.identification import constants as c
+from rffi.identification.comparison import Comparer, Heard, Known
+from rffi.identification.grouping import senders_among
+from rffi.identification.judge import Judge
+from rffi.identification.known import just_heard
+from rffi.identification.learning import learn
+from rffi.identification.profiles import sum_up
+from rffi.identification.trail import Trail
+from rffi.identification.verdicts import UNDECIDED
+
+_WITNESSES, _FRAMES_POOLED = 16, 8
+
+
+@dataclass(frozen=True)
+class Burden:
+    """What it takes to accuse the sender of some kind of frame."""
+
+    frames: int
+    odds: float
+    is_rare: bool = False
+    """Owners seldom send these, so each is a suspect, and a change just then is no coincidence."""
+
+
+@dataclass(frozen=True)
+class Accusation:
+    frames: NDArray
+    """Of one sender, as they were given."""
+    witnesses: NDArray
+    """The owner's latest."""
+    owner_frames: int
+    """Since the first suspect."""
+    number: int
+    """Of the frame at which it was made."""
+    heard: Heard
+    decision: np.void
+    """On the frames together."""
+    log_odds: dict[str, float]
+    """Against the claim, by the `enrolled` fingerprint, the owner's `crystal`, and its `place`."""
+
+
+@dataclass
+class _Case:
+    """The suspects of one kind under one claim."""
+
+    burden: Burden
+    suspects: Trail = field(default_factory=Trail)
+    level: float = 0.0
+    suspect_count: int = 0
+    owner_frames: int = 0
+    owner_frames_since: int = 0
+    may_retry: bool = False
+
+    def is_due_after_suspect(self, row: int, time_s: float) -> bool:
+        self.suspects.add(row)
+        self.level, self.owner_frames_since = min(self.level + 1, _WITNESSES), 0
+        self.suspect_count += 1
+        least = self.burden.frames
+        is_due = self.suspects.is_due(
+            time_s, self.suspects.count >= least and self.level > least / 2
+        )
+        self.may_retry |= is_due and self.burden.is_rare
+        return is_due
+
+    def is_due_after_owner(self) -> bool:
+        """Once the owner is heard again, the suspects lie between its frames."""
+        self.owner_frames += 1
+        self.owner_frames_since += 1
+        self.level -= (not self.burden.is_rare) / c.OWNER_FRAMES_PER_SUSPECT
+        if is_due := self.may_retry and self.owner_frames_since == 2:
+            self.may_retry = False
+        return is_due and self.suspects.count >= self.burden.frames
+
+
+class SequentialTest:
+    """Its frames are a `Judge`'s singles, each with a `preamble` and a `path` too.
+
+    Frames with one `path` show the same place, as long as their sender stays there.
+    """
+
+    def __init__(self, judge: Judge, burdens: tuple[Burden, ...]) -> None:
+        self._judge, self._burdens = judge, burdens
+        self._comparer = judge.referee.gallery.comparer
+        self._witnesses = defaultdict[tuple, Trail](lambda: Trail(_WITNESSES))
+        self._cases = defaultdict[tuple, dict[int, _Case]](dict)
+
+    def hear(self, frames: NDArray, kinds: NDArray[np.intp], known: Known) -> Iterator[Accusation]:
+        """`kinds` picks each frame's burden."""
+        decisions = frames["decision"]
+        rows = np.flatnonzero((frames["claim"] >= 0) & (decisions["verdict"] != UNDECIDED))
+        claims = list(zip(frames["claim"][rows].tolist(), frames["capture_id"][rows], strict=True))
+        columns = kinds, np.nan_to_num(frames["time_s"]), decisions["claim_against"]
+        for row, claim, kind, time_s, against in zip(
+            rows.tolist(), claims, *(column[rows].tolist() for column in columns), strict=True
+        ):
+            cases, burden = self._cases[claim], self._burdens[kind]
+            if against > 0 or burden.is_rare:
+                case = cases.get(kind) or cases.setdefault(kind, _Case(burden))
+                if case.is_due_after_suspect(row, time_s):
+                    yield from self._try(case, self._witnesses[claim], frames, row, known)
+                continue
+            self._witnesses[claim].add(row)
+            for open_kind, case in list(cases.items()):
+                if case.is_due_after_owner():
+                    yield from self._try(case, self._witnesses[claim], frames, row, known)
+                if case.level <= 0:
+                    del cases[open_kind]
+        for claim in set(claims):
+            for trail in (
+                self._witnesses[claim],
+                *(k.suspects for k in self._cases[claim].values()),
+            ):
+                trail.copy_from(frames)
+
+    def _try(
+        self, case: _Case, owners: Trail, batch: NDArray, row: int, known: Known
+    ) -> Iterator[Accusation]:
+        suspects, witnesses = case.suspects.frames(batch), owners.frames(batch)
+        if not case.burden.is_rare:
+            # A receiver that jumps parts all later frames from all earlier ones.
+            witnesses = witnesses[len(witnesses) - min(case.owner_frames, len(witnesses)) :]
+        is_open = np.ones(len(suspects), bool)
+        for rows in senders_among(suspects, self._comparer, case.burden.frames):
+            heard, decision, odds = self._weigh(
+                suspects[rows][-_FRAMES_POOLED:], witnesses, case, known
+            )
+            if max(odds.values()) >= np.log(case.burden.odds):
+                is_open[rows] = False
+                counts = case.owner_frames, batch["number"][row]
+                yield Accusation(suspects[rows], witnesses, *counts, heard, decision, odds)
+        case.suspects.keep_only(suspects[is_open][-_WITNESSES:])
+
+    def _weigh(
+        self, latest: NDArray, witnesses: NDArray, case: _Case, known: Known
+    ) -> tuple[Heard, np.void, dict[str, float]]:
+        comparer = self._comparer
+        picked = (
+            1
+            if case.burden.is_rare
+            else case.suspect_count / (case.suspect_count + case.owner_frames)
+        )
+        heard, doubt = self._judge.pool(latest[None])
+        heard = self._as_evidence(heard, picked)
+        (decision,) = self._judge.referee.decide(heard, latest["claim"][:1], known, doubt)
+        log_odds = {"enrolled": float(decision["claim_against"])}
+
+        if len(witnesses) >= c.LEAST_FRAMES:
+            apart_s = _apart_s(latest, witnesses)
+            now = self._as_evidence(comparer.pool(latest["reading"][None]), picked)
+            odds = comparer.compare(now, just_heard(witnesses["reading"][None], comparer), apart_s)
+            gain = np.clip(odds.against[0] - log_odds["enrolled"], 0, np.log(c.MOST_WITNESS_ODDS))
+            log_odds["enrolled"] += float(gain)
+            # A radio has one crystal whatever its mode, and stands in one place.
+            log_odds["crystal"] = float(odds.by_trait[comparer.of[Part.CRYSTAL]].sum())
+            if case.burden.is_rare:
+                log_odds["place"] = _elsewhere(latest[-case.burden.frames :], witnesses)
+        return heard, decision, log_odds
+
+    def _as_evidence(self, heard: Heard, picked: float) -> Heard:
+        """Without the enrolled place. Frames that were picked as misfits share their noise."""
+        share = np.minimum(heard.share - c.SELECTION_SHARE * np.log(picked), 1, dtype=np.float32)
+        moves = self._comparer.of[Part.PLACE] | self._comparer.of[Part.MIXTURE]
+        noise = heard.noise * share / heard.share
+        return Heard(heard.mean, noise, share, heard.shown & ~moves[:, None])
+
+
+def _apart_s(frames: NDArray, witnesses: NDArray) -> float:
+    return float(
+        np.nan_to_num(abs(frames["time_s"][:, None] - witnesses["time_s"]).min(axis=1).mean())
+    )
+
+
+def _elsewhere(frames: NDArray, witnesses: NDArray) -> float:
+    """The least log-odds that one of the frames came from another spot than those around them."""
+    witnesses = witnesses[witnesses["path"] == frames["path"][-1]]
+    before, after = np.split(witnesses, [witnesses["number"].searchsorted(frames["number"][-1])])
+    if len(before) < c.LEAST_FRAMES or not len(after) or len(set(frames["path"])) > 1:
+        return 0.0
+    both = np.concatenate([frames, witnesses])
+    places = place_readings(both["preamble"], {"flaws": both["flaws"]})
+    comparer = _place_comparer(places.dtype)
+    usual = just_heard(places[None, len(frames) :], comparer)
+    apart_s = np.nan_to_num(abs(after["time_s"][0] - before["time_s"][-1]))
+    return float(
+        comparer.compare(comparer.pool(places[: len(frames), None]), usual, apart_s).stranger.min()
+    )
+
+
+@cache
+def _place_comparer(reading: np.dtype) -> Comparer:
+    """With the priors' sizes, since nothing of a place is enrolled."""
+    nothing = np.zeros(1, reading)
+    nothing["noise"] = np.inf
+    return Comparer(PLACE_TRAITS, learn(sum_up(nothing, [1], PLACE_TRAITS), PLACE_TRAITS))

@@ -1,0 +1,73 @@
+"""From a sender's frames to the alert that says what was seen, and why it counts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from rffi.features.traits import spans_of
+from rffi.identification.accusations import Accusation
+from rffi.identification.comparison import Heard, Known
+from rffi.identification.judge import Judge
+from rffi.identification.verdicts import MISMATCH, VERDICTS
+from rffi.monitoring.messages import SPOOFED_ADDRESS, Alert, Difference
+
+_REASONS = {
+    "enrolled": "its fingerprint is not the enrolled one",
+    "crystal": "its crystal is not that of the owner, who transmits too",
+    "place": "it comes from another spot, between frames from the owner's usual one",
+}
+
+
+def spoofing_alert(judge: Judge, accusation: Accusation, known: Known) -> Alert:
+    frames, odds = accusation.frames, accusation.log_odds
+    return Alert(
+        SPOOFED_ADDRESS,
+        reason=_REASONS[max(odds, key=odds.__getitem__)],
+        owner_frames=accusation.owner_frames,
+        witnesses=accusation.witnesses,
+        number=accusation.number,
+        **what_was_heard(frames),
+        **whose_it_is(judge, accusation.heard, accusation.decision, known),
+    )
+
+
+def what_was_heard(frames: NDArray) -> dict[str, Any]:
+    """Fields of an `Alert`."""
+    last = frames[-1]
+    return {
+        "mac_address": last["mac_address"],
+        "foreign_frames": len(frames),
+        "time_s": float(last["time_s"]),
+        "sample_index": int(np.nan_to_num(last["sample_index"])),
+        "frequency_hz": float(last["frequency_hz"]),
+        "frame_types": tuple(sorted(set(frames["frame_type"]) - {""})),
+        "snr_db": round(float(np.median(frames["snr_db"])), 1),
+        "frames": frames,
+    }
+
+
+def whose_it_is(judge: Judge, heard: Heard, decision: np.void, known: Known) -> dict[str, Any]:
+    """Fields of an `Alert`, from the decision on one set of frames."""
+    labels, is_named = judge.referee.gallery.profiles["label"], decision["verdict"] == MISMATCH
+    return {
+        "label": labels[decision["claimed"]],
+        "verdict": VERDICTS[MISMATCH] if is_named else "unknown",
+        "best_match": labels[decision["best"]] if is_named else "",
+        "score": float(expit(-decision["best_stranger"])) if is_named else 0.0,
+        "differences": tuple(_differences(judge, heard, known.at([decision["claimed"]]))),
+    }
+
+
+def _differences(judge: Judge, heard: Heard, owner: Known) -> Iterator[Difference]:
+    """The traits that speak against the claim, the loudest first, each by its worst column."""
+    comparer = judge.referee.gallery.comparer
+    against, spans = comparer.compare(heard, owner).by_trait[:, 0], spans_of(comparer.traits)
+    enrolled, now = (comparer.sizes.values_of(side.mean[:, 0]) for side in (owner, heard))
+    for index in np.argsort(-against)[: np.count_nonzero(against > 0)]:
+        trait, span = comparer.traits[index], spans[index]
+        worst = abs(now[span] - enrolled[span]).argmax()
+        values = (float(f"{side[span][worst]:.4g}") for side in (enrolled, now))
+        yield Difference(trait.columns[worst], trait.unit, *values)

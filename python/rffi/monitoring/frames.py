@@ -1,0 +1,50 @@
+"""The record of a frame that is watched: a judge's, with what the policy asks of it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rffi.dataset.dataset import Dataset
+from rffi.preamble import WINDOW_SAMPLES
+
+_DISCONNECTING = ("deauthentication", "disassociation")
+_TEXTS = ("frame_type", "ssid", "security", "receiver")
+_NUMBERS = ("snr_db", "level_dbfs")
+
+
+def acts_on_station(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.bool_]:
+    """Rows from before that column have only their type to go by."""
+    is_disconnecting = np.isin(rows["frame_type"], _DISCONNECTING)
+    return is_disconnecting | (np.asarray(rows.get("acts_on_station", ""), object) != "")
+
+
+def columns_of(dataset: Dataset) -> dict[str, NDArray]:
+    """A dataset's rows as they come from a receiver."""
+    table = dataset.table.filter([*_TEXTS, *_NUMBERS, "acts_on_station"])
+    preambles = {"preamble": dataset.preambles} if dataset.preambles.size else {}
+    return {name: values.to_numpy() for name, values in table.items()} | preambles
+
+
+def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
+    """What `rows` lack is empty, or NaN."""
+    own = {name: values[singles["position"]] for name, values in rows.items()}
+    fields = [
+        *((name, singles.dtype[name]) for name in singles.dtype.names or ()),
+        *((name, object) for name in _TEXTS),
+        *((name, float) for name in _NUMBERS),
+        ("acts_on_station", bool),
+        ("path", float),
+        ("preamble", np.complex64, WINDOW_SAMPLES),
+    ]
+    frames = np.zeros(len(singles), fields)
+    frames[list(singles.dtype.names or ())] = singles
+    for name in _TEXTS:
+        frames[name] = own.get(name, "")
+    for name in (*_NUMBERS, "preamble"):
+        frames[name] = own.get(name, np.nan)
+    frames["acts_on_station"] = acts_on_station(own)
+    # Later formats may leave by other antennas than legacy frames do.
+    frames["path"] = np.nan_to_num(singles["frequency_hz"]) + (singles["format"] == "legacy")
+    return frames
