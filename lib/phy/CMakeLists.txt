@@ -12,7 +12,7 @@ add_library(rffi-phy STATIC
     measure/symbol_fit.cc measure/symbol_model.cc measure/symbol_spectra.cc measure/trends.cc
     measure/turn_on.cc
     ofdm/bit_order.cc ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc
-    ofdm/ht.cc
+    ofdm/ht.cc ofdm/ldpc.cc ofdm/ldpc_code.cc ofdm/ldpc_kernels.cc ofdm/ldpc_reference.cc
     ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
     ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
     ofdm/training_check.cc ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)

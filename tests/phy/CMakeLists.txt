@@ -1,5 +1,5 @@
 find_package(Boost REQUIRED COMPONENTS unit_test_framework)
-add_executable(test_kernels test_kernels.cc test_dsss_kernels.cc test_measure_kernels.cc)
+add_executable(test_kernels test_kernels.cc test_dsss_kernels.cc test_ldpc.cc test_measure_kernels.cc)
 target_link_libraries(test_kernels PRIVATE rffi-phy Boost::unit_test_framework)
 add_test(NAME kernels COMMAND test_kernels)
 
