@@ -98,10 +98,13 @@ private:
         return record_count;
     }
 
+    bool is_wanted(uint64_t address) const {
+        return d_addresses.empty() || d_addresses.count(address);
+    }
+
     bool lets_through(const frame& f) const {
         return f.outcome == frame_outcome::decoded &&
-               (d_addresses.empty() ||
-                (f.has_transmitter && d_addresses.count(f.transmitter_address)));
+               (f.has_transmitter ? is_wanted(f.transmitter_address) : d_addresses.empty());
     }
 
     void pass_on(const frame& in, bool passes, frame& out) {
@@ -113,6 +116,8 @@ private:
             d_burst_is_taken = false;
         out.selected = passes && in.has_transmitter && !d_burst_is_taken;
         d_burst_is_taken |= out.selected;
+        if (!is_wanted(in.transmitter_address))
+            out.clue = sender_clue::none;
     }
 
     const pmt::pmt_t d_pdu_port = pmt::mp("pdus");

@@ -6,11 +6,13 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <string_view>
 
 namespace gr::rffi::phy {
 namespace {
 
 constexpr int fcs_bytes = 4;
+constexpr uint64_t group_bit = uint64_t{1} << 40;
 
 } // namespace
 
@@ -55,8 +57,18 @@ std::optional<uint64_t> mpdu_view::transmitter_address() const {
     for (int i = address_first; i < address_end; ++i)
         address = address << 8 | bytes[i];
     // In a control frame the group bit signals bandwidth (9.3.1.2).
-    constexpr uint64_t group_bit = uint64_t{1} << 40;
     return type == control ? address & ~group_bit : address;
+}
+
+bool mpdu_view::seems_to_manage_network() const {
+    constexpr int header_bytes = 24;
+    // One wrong bit makes a beacon of QoS data, but that goes to or from the distribution system.
+    constexpr uint8_t to_or_from_ds = 0x03;
+    const std::string_view type = frame_type_names[frame_type()];
+    return (type == "beacon" || type == "probe_response" || type == "deauthentication" ||
+            type == "disassociation") &&
+           size > header_bytes + fcs_bytes && !(bytes[1] & to_or_from_ds) &&
+           !(*transmitter_address() & group_bit);
 }
 
 void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus) {

@@ -20,6 +20,9 @@ struct mpdu_view {
     uint8_t frame_type() const;
     //! Address 2, in the kinds of frame where it names the transmitter (9.3).
     std::optional<uint64_t> transmitter_address() const;
+    //! Whether its header, which may be corrupt, fits a beacon, a probe response, a
+    //! deauthentication or a disassociation.
+    bool seems_to_manage_network() const;
 };
 
 constexpr int min_mpdu_bytes = 14;

@@ -20,6 +20,7 @@ private:
     std::vector<mpdu_view> d_mpdus;
     std::vector<bool> d_fcs_is_good;
     size_t d_next = 0;
+    frame_outcome d_outcome{};
 };
 
 } // namespace gr::rffi::phy

@@ -142,6 +142,6 @@ class Formats(gr_unittest.TestCase):
         names = {0x80: "beacon", 0x50: "probe_response", 0xA0: "disassociation", 0xD0: "action"}
         names |= {0xC0: "deauthentication", 0x94: "block_ack", 0xB4: "rts", 0xD4: "ack"}
         names |= {0x08: "data", 0x88: "qos_data", 0xC8: "qos_null", 0x89: "", 0x0C: ""}
-        psdus = [with_fcs(bytes([first]) + bytes(27)) for first in names] + [b"\x80" * 32]
+        psdus = [with_fcs(bytes([first]) + bytes(27)) for first in names] + [b"\x88" * 32]
         frames = self.receive([legacy_frame(psdu, 12) for psdu in psdus]).frames
         assert [rffi.FRAME_TYPES[code] for code in frames["frame_type"]] == [*names.values(), ""]

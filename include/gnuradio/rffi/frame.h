@@ -88,7 +88,7 @@ struct frame_facts : measurements, mac_fields {
     int64_t sample_index; //!< First sample of the short training field, at 20 MS/s.
     double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
     double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.
-    uint64_t transmitter_address; //!< First octet in bits 47..40; valid if `has_transmitter`.
+    uint64_t transmitter_address; //!< First octet in bits 47..40. By `has_transmitter` or `clue`.
     //! A digest of `preamble_samples` of the burst's exact samples and of the FCS, if that is good.
     uint64_t frame_id;
     float bandwidth_hz;    //!< Of the channel, and the rate of the samples.
@@ -102,7 +102,7 @@ struct frame_facts : measurements, mac_fields {
     uint16_t mpdu_index;   //!< 0 for a burst's first item; counts up through an A-MPDU.
     frame_format format;
     frame_outcome outcome;
-    uint8_t frame_type;   //!< Index into `frame_type_names`; 0 unless the FCS is good.
+    uint8_t frame_type;   //!< Index into `frame_type_names`; 0 if unknown.
     uint8_t flaws;        //!< `frame_flaw` bits.
     int8_t mcs;           //!< -1 unless HT or VHT.
     bool short_gi;        //!< The short guard interval.
@@ -111,6 +111,7 @@ struct frame_facts : measurements, mac_fields {
     //! This item stands for its burst in a dataset: the burst's first MPDU with a transmitter
     //! that `preamble_tap` lets through.
     bool selected;
+    sender_clue clue; //!< In a burst's first item, unless `preamble_tap` filters that sender out.
     uint32_t mpdu_bytes; //!< How much of `mpdu` is filled; 0 for a burst that yields none.
     std::complex<float> preamble[preamble_samples]; //!< The input's own samples, untouched.
 };

@@ -9,6 +9,15 @@ namespace gr::rffi {
 enum class sender_role : uint8_t { unknown, client, access_point };
 inline constexpr std::array sender_role_names = {"", "client", "access_point"};
 
+//! What is known of the sender of a burst that does not name it in a good MPDU.
+enum class sender_clue : uint8_t {
+    none,
+    exchange,       //!< The frames around it leave no doubt.
+    corrupt_header, //!< Its FCS fails, but it seems to announce a network or to disconnect.
+    unreadable,     //!< Any other burst whose every FCS fails. Only a user can say whose it is.
+};
+inline constexpr std::array sender_clue_names = {"", "exchange", "corrupt_header", "unreadable"};
+
 //! What a frame makes stations do. Deauthentication and disassociation `disconnect`.
 enum class station_act : uint8_t { none, disconnect, channel_switch };
 inline constexpr std::array station_act_names = {"", "disconnect", "channel_switch"};
@@ -42,7 +51,8 @@ struct announced_network {
     uint8_t ssid[max_ssid_bytes];
 };
 
-//! What an MPDU says of its sender and its networks. All zero unless it names its transmitter.
+//! What an MPDU says of its sender and its networks. All zero unless it names its transmitter,
+//! or seems to.
 struct mac_fields {
     uint64_t access_point_address; //!< To which a client sends this data frame, else 0.
     sender_role role;

@@ -12,6 +12,7 @@ _EXPORTS = {
     "FRAME_OUTCOMES": "rffi_python",
     "FRAME_TYPES": "rffi_python",
     "NETWORK_SECURITY": "rffi_python",
+    "SENDER_CLUES": "rffi_python",
     "SENDER_ROLES": "rffi_python",
     "STATION_ACTS": "rffi_python",
     "channel_state": "channel_state",

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
-from gnuradio.rffi.frame_rows import FACTS_DTYPE, selected_facts
+from gnuradio.rffi.frame_rows import FACTS_DTYPE, has_inferred_address, selected_facts
 from gnuradio.rffi.guarded_block import FrameSink
 
 BATCH_ROWS = 1024
@@ -13,9 +13,10 @@ LONGEST_WAIT_S = 0.25
 
 
 class BatchingSink(FrameSink):
-    """Hands `take_batch` the `selected` frames, in order, as records without their payloads.
+    """Hands `take_batch` the `selected` frames and those that it `also_takes`, in order.
 
-    A timer passes on what has gathered when frames are few or stop coming.
+    They are records without their payloads. A timer passes on what has gathered when frames are
+    few or stop coming.
     """
 
     record_dtype = FACTS_DTYPE
@@ -32,6 +33,9 @@ class BatchingSink(FrameSink):
     def take_batch(self, rows: NDArray) -> None:
         raise NotImplementedError
 
+    def also_takes(self, frames: NDArray) -> NDArray[np.bool_]:
+        return has_inferred_address(frames)
+
     def tick(self) -> None:
         """Called every `LONGEST_WAIT_S`, with or without frames."""
 
@@ -42,7 +46,7 @@ class BatchingSink(FrameSink):
 
     def take(self, frames: NDArray) -> None:
         with self.lock:
-            records = selected_facts(frames)[:, None].view(np.uint8)
+            records = selected_facts(frames, self.also_takes(frames))[:, None].view(np.uint8)
             while len(part := records[: len(self._batch) - self._gathered]):
                 self._batch[self._gathered :][: len(part)] = part
                 self._gathered += len(part)

@@ -19,16 +19,19 @@ class CaptureIds:
         self.input_digest: Callable[[], bytes] = bytes
         """A stream has none when its first row is due. The noise in that frame has to do."""
 
-    def notice(self, frames: NDArray) -> None:
-        decoded = np.flatnonzero(frames["outcome"] == DECODED)
+    def notice(self, frames: NDArray, others: NDArray[np.bool_] | bool = False) -> None:
+        """`others` count as decoded."""
+        decoded = np.flatnonzero((frames["outcome"] == DECODED) | others)
         frequencies = frames["frequency_hz"][decoded].tolist()
         for frequency_hz in sorted(set(frequencies) - self.by_frequency.keys()):
             first = decoded[frequencies.index(frequency_hz)]
             self.by_frequency[frequency_hz] = self._new_id(frames[first])
 
     def of(self, frames: NDArray) -> NDArray[np.object_]:
+        """Empty on a frequency where nothing has been noticed yet."""
         frequencies, codes = np.unique(frames["frequency_hz"], return_inverse=True)
-        return np.array([self.by_frequency[hz] for hz in frequencies.tolist()], object)[codes]
+        ids = [self.by_frequency.get(hz, "") for hz in frequencies.tolist()]
+        return np.array(ids, object)[codes]
 
     def _new_id(self, frame: np.void) -> str:
         digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["frame_id"]))

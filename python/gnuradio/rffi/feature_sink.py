@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
 from gnuradio.rffi.capture_ids import CaptureIds
-from gnuradio.rffi.frame_labels import Label, frame_labels
-from gnuradio.rffi.frame_rows import frame_ids, row_columns
+from gnuradio.rffi.frame_labels import Label, frame_labels, is_given
+from gnuradio.rffi.frame_rows import CORRUPT_HEADER, frame_ids, row_columns
 from gnuradio.rffi.tally import Tally
 from rffi.dataset.capture_record import CaptureRecord
+from rffi.dataset.columns import GIVEN
 from rffi.dataset.file_names import device_file_name
 from rffi.dataset.folder import DatasetFolder, RowCounts
 from rffi.dataset.roster import RosterEntry, read_roster
@@ -44,7 +45,8 @@ class feature_sink(BatchingSink):
             sample indices and frequencies to labels. Where it is empty, the address is the label.
         receiver: The name of the radio that listens.
         judge: Sees each batch's columns before they are written. It returns words for `flaws`,
-            each with a mask of the rows that get it.
+            each with a mask of the rows that get it. It also sees the management frames that have
+            the flaw `bad_fcs`, as a `NetworkSink` does, and these are not written.
     """
 
     batch_rows = 8192
@@ -98,9 +100,14 @@ class feature_sink(BatchingSink):
         columns["receiver"] = np.full(len(rows), self._receiver, object)
         places = columns["sample_index"], columns["frequency_hz"]
         columns["label"] = frame_labels(self._label, *places, columns["mac_address"])
+        columns["label_source"][is_given(self._label, columns["label"], columns["mac_address"])] = (
+            GIVEN
+        )
         for word, marked in (self._judge(columns) if self._judge else {}).items():
             flaws = columns["flaws"][marked]
             columns["flaws"][marked] = np.where(flaws == "", word, flaws + f" {word}")
+        if not (is_stored := rows["clue"] != CORRUPT_HEADER).all():
+            columns = {name: values[is_stored] for name, values in columns.items()}
         self.defer(partial(self.folder.append, columns, self.counts), rows.nbytes)
 
     def tick(self) -> None:

@@ -12,6 +12,13 @@ Label = str | Callable[[NDArray[np.int64], NDArray[np.float64]], ArrayLike]
 frequencies to labels. Where it is empty, the address is the label."""
 
 
+def is_given(
+    label: Label, labels: NDArray[np.object_], addresses: NDArray[np.object_]
+) -> NDArray[np.bool_]:
+    """Which of `frame_labels` owe nothing to their frame's address."""
+    return (labels != addresses) & (callable(label) or BY_ADDRESS not in label)
+
+
 def frame_labels(
     label: Label, sample_indices: NDArray, frequencies_hz: NDArray, addresses: NDArray[np.object_]
 ) -> NDArray[np.object_]:

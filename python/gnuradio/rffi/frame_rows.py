@@ -8,6 +8,7 @@ from gnuradio.rffi.rffi_python import (
     FRAME_FORMATS,
     FRAME_TYPES,
     NETWORK_SECURITY,
+    SENDER_CLUES,
     SENDER_ROLES,
     STATION_ACTS,
     frame_dtype,
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from gnuradio.rffi.resampling import input_indices
 from rffi.address import format_address
-from rffi.dataset.columns import COLUMNS
+from rffi.dataset.columns import BAD_FCS, COLUMNS, FROM_EXCHANGE, FROM_HEADER
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.ssid import SEPARATOR, UNLISTED, ssid_text
 
@@ -24,6 +25,9 @@ _FIELDS = {name: field[:2] for name, field in frame_dtype.fields.items() if name
 FACTS_DTYPE = np.dtype(_FIELDS)
 """A frame record without its payload."""
 _NUMBER_COLUMNS = [c for c in COLUMNS if c.name in _FIELDS and c.type is not str]
+EXCHANGE, CORRUPT_HEADER, UNREADABLE = map(
+    SENDER_CLUES.index, ("exchange", "corrupt_header", "unreadable")
+)
 
 
 def _words_of_bits(names: tuple[str, ...]) -> list[str]:
@@ -38,15 +42,20 @@ _WORDS = {
     "frame_type": np.array(FRAME_TYPES, object),
     "role": np.array(SENDER_ROLES, object),
     "acts_on_station": np.array(STATION_ACTS, object),
-    "flaws": np.array(_words_of_bits(FRAME_FLAWS), object),
 }
+_FLAW_WORDS = np.array(_words_of_bits((*FRAME_FLAWS, BAD_FCS)), object).reshape(2, -1)
+_LABEL_SOURCES = np.array([FROM_HEADER, FROM_EXCHANGE], object)
 _SECURITY_WORDS = _words_of_bits(NETWORK_SECURITY)
 _NETWORK = frame_dtype["networks"].base
 
 
-def selected_facts(frames: NDArray) -> NDArray:
-    """A copy of the records that become rows, as `FACTS_DTYPE`."""
-    items = frames[:, None].view(np.uint8)[frames["selected"], : FACTS_DTYPE.itemsize]
+def has_inferred_address(frames: NDArray) -> NDArray[np.bool_]:
+    return (frames["clue"] == EXCHANGE) | (frames["clue"] == CORRUPT_HEADER)
+
+
+def selected_facts(frames: NDArray, others: NDArray[np.bool_] | bool = False) -> NDArray:
+    """A copy of the `selected` records and of these others, as `FACTS_DTYPE`."""
+    items = frames[:, None].view(np.uint8)[frames["selected"] | others, : FACTS_DTYPE.itemsize]
     return np.frombuffer(items, FACTS_DTYPE)
 
 
@@ -58,8 +67,11 @@ def row_columns(frames: NDArray, input_rate_hz: float = SAMPLE_RATE_HZ) -> dict[
     columns = {column.name: frames[column.name] for column in _NUMBER_COLUMNS}
     columns |= {name: words[frames[name]] for name, words in _WORDS.items()}
     columns["ssid"], columns["security"] = _network_cells(frames)
-    addresses = transmitter_addresses(frames)
+    has_address = frames["has_transmitter"] | has_inferred_address(frames)
+    addresses = address_texts(frames["transmitter_address"], has_address)
     return columns | {
+        "flaws": _FLAW_WORDS[(frames["clue"] == CORRUPT_HEADER).astype(int), frames["flaws"]],
+        "label_source": _LABEL_SOURCES[(frames["clue"] == EXCHANGE).astype(int)],
         "mac_address": addresses,
         "label": addresses,
         "sample_index": input_indices(frames["sample_index"], input_rate_hz),

@@ -13,7 +13,9 @@ _IS_MANAGEMENT = (np.arange(len(FRAME_TYPES)) - 1) // 16 == 0
 class NetworkSink(BatchingSink):
     """Hands `take_rows` the `row_columns`, and `network`, `level_dbfs` and `is_management`.
 
-    `network` is the address of the access point that a client sends to, or empty.
+    `network` is the address of the access point that a client sends to, or empty. A row with the
+    flaw `bad_fcs` is a beacon, probe response, deauthentication or disassociation by the look of
+    its header. Its address, type, SSIDs and security are as they came, and any may be corrupt.
     """
 
     def __init__(self, name: str, input_rate_hz: float) -> None:

@@ -49,6 +49,7 @@ FACTS = (
     Column("acts_on_station", str),
     Column("flaws", str),
     Column("label", str),
+    Column("label_source", str),
 )
 
 MEASUREMENTS = tuple(Column(name, np.float32) for name in MEASUREMENT_NAMES)
@@ -63,10 +64,19 @@ TRAILING = (*FACTS, *MEASUREMENTS, CAPTURE_ID)
 
 COLUMNS = LEADING + TRAILING
 
+FROM_HEADER, FROM_EXCHANGE, GIVEN = "header", "exchange", "given"
+"""The values of `label_source`. It is empty in older files, and in other programs'."""
+BAD_FCS = "bad_fcs"
+"""The flaw of a live row that only seems to be what its MAC fields say. No file gets such a row."""
+
 NO_PREAMBLE_FORMAT = "dsss"
 """Rows of this `format` have no OFDM preamble."""
 STAND_INS_FOR_SAMPLES = ("sample_index", "snr_db", "frame_cfo_hz")
 """Such a row without a `frame_id` is known by these, to their last digit."""
+
+
+def has_bad_fcs(flaws: NDArray[np.object_]) -> NDArray[np.bool_]:
+    return np.array([BAD_FCS in words for words in flaws.tolist()], bool)
 
 
 def stored_labels(labels: NDArray[np.object_], addresses: NDArray[np.object_]) -> NDArray:

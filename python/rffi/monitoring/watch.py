@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rffi.dataset.columns import has_bad_fcs
 from rffi.dataset.writer import format_header, format_rows
 from rffi.identification.verdicts import MISMATCH, UNKNOWN, VERDICTS
 from rffi.models.model import Model
@@ -101,15 +102,23 @@ class Watch:
         return {"foreign": self.take(rows).foreign}
 
     def _findings(self, rows: Mapping[str, NDArray]) -> Findings:
+        foreign, sound = (
+            np.zeros(len(rows["flaws"]), bool),
+            np.flatnonzero(~has_bad_fcs(rows["flaws"])),
+        )
+        if not len(sound):
+            return Findings(dict.fromkeys(LIVE_COLUMNS, np.empty(0, object)), [], [], foreign)
+        if len(sound) < len(foreign):
+            rows = {name: values[sound] for name, values in rows.items()}
         features = self._features.measure(rows["preamble"], rows)
         facts = facts_of({**rows, "capture_id": np.full(len(features), "", object)})
-        parts, said, foreign = [], list[Alert | Notice](), np.zeros(len(features), bool)
+        parts, said = [], list[Alert | Notice]()
         for judged in self._judge.take(facts, features):
             parts.append(predictions_of(self._judge, judged))
             said += self._guard.take(judged, rows)
             frames = judged.singles
             is_refused = np.isin(frames["decision"]["verdict"], (MISMATCH, UNKNOWN))
-            foreign[frames["position"]] = is_refused & (frames["claim"] >= 0)
+            foreign[sound[frames["position"]]] = is_refused & (frames["claim"] >= 0)
         verdicts = {name: values for name, values in joined(parts).items() if name in LIVE_COLUMNS}
         verdicts["sample_index"] = np.nan_to_num(verdicts["sample_index"]).astype(np.int64)
         return Findings(verdicts, *alerts_and_notices(said), foreign)

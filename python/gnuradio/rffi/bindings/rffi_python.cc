@@ -68,6 +68,7 @@ PYBIND11_MODULE(rffi_python, m) {
     m.attr("FRAME_FLAWS") = py::tuple(py::cast(frame_flaw_names));
     m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
     m.attr("SENDER_ROLES") = py::tuple(py::cast(sender_role_names));
+    m.attr("SENDER_CLUES") = py::tuple(py::cast(sender_clue_names));
     m.attr("STATION_ACTS") = py::tuple(py::cast(station_act_names));
     m.attr("NETWORK_SECURITY") = py::tuple(py::cast(security::names));
     const py::object network_dtype = record_type<announced_network>()
@@ -107,6 +108,7 @@ PYBIND11_MODULE(rffi_python, m) {
                                 .add("short_preamble", &frame::short_preamble, "?")
                                 .add("has_transmitter", &frame::has_transmitter, "?")
                                 .add("selected", &frame::selected, "?")
+                                .add("clue", &frame::clue, "u1")
                                 .add("mpdu_bytes", &frame::mpdu_bytes, "u4")
                                 .add("preamble", &frame::preamble, "c8")
                                 .add("mpdu", &frame::mpdu, "u1")

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gnuradio.rffi.inputs.base import Input
 from gnuradio.rffi.monitor.options import MonitorOptions
 from gnuradio.rffi.network_sink import NetworkSink
+from rffi.dataset.columns import FROM_HEADER, has_bad_fcs
 from rffi.dataset.roster import read_roster
 from rffi.errors import RffiError
 from rffi.identification.profiles import addresses_and_labels
@@ -61,10 +62,12 @@ class Monitor:
 
     def take(self, rows: Mapping[str, NDArray]) -> None:
         """`rows` are a `NetworkSink`'s."""
+        is_named = (rows["label_source"] == FROM_HEADER) & ~has_bad_fcs(rows["flaws"])
+        named = rows if is_named.all() else {name: cells[is_named] for name, cells in rows.items()}
         with self._lock:
-            self._survey.take(rows)
-            self._counts["frames"] += len(rows["flaws"])
-            self._counts["flawed"] += int(np.count_nonzero(rows["flaws"] != ""))
+            self._survey.take(named)
+            self._counts["frames"] += len(named["flaws"])
+            self._counts["flawed"] += int(np.count_nonzero(named["flaws"] != ""))
         if not self.watch:
             return
         # A frame that names neither an enrolled address nor a network claims nothing.
