@@ -1,18 +1,30 @@
-"""The 20 MHz Wi-Fi channels of the 2.4 and 5 GHz bands (IEEE 802.11-2020, annex E)."""
+"""The 20 MHz Wi-Fi channels of the 2.4, 5 and 6 GHz bands (IEEE 802.11, annex E)."""
 
 from rffi.errors import RffiError
 
-CHANNEL_FREQUENCIES_HZ = {
+ChannelName = int | str
+"""The 6 GHz band counts from 1 again, so its channels are written like `6g37`."""
+
+CHANNEL_FREQUENCIES_HZ: dict[ChannelName, float] = {
     **{channel: 2407e6 + 5e6 * channel for channel in range(1, 14)},
     14: 2484e6,
     **{channel: 5000e6 + 5e6 * channel for channel in [*range(32, 145, 4), *range(149, 178, 4)]},
+    "6g2": 5935e6,
+    **{f"6g{channel}": 5950e6 + 5e6 * channel for channel in range(1, 234, 4)},
 }
+_CHANNELS = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
 
 
-def channel_frequency_hz(channel: int) -> float:
+def channel_frequency_hz(channel: ChannelName) -> float:
     if channel not in CHANNEL_FREQUENCIES_HZ:
         raise RffiError(
-            f"there is no 20 MHz Wi-Fi channel {channel}; "
-            "choose 1 to 14, or every fourth from 32 to 144 or from 149 to 177"
+            f"there is no 20 MHz Wi-Fi channel {channel}; choose 1 to 14, every fourth from 32 to "
+            "144 or from 149 to 177 or, in the 6 GHz band, 6g2 or every fourth from 6g1 to 6g233"
         )
     return CHANNEL_FREQUENCIES_HZ[channel]
+
+
+def channel_label(frequency_hz: float) -> str:
+    """Such as `channel 6`, or `5890 MHz` where there is none."""
+    channel = _CHANNELS.get(round(frequency_hz, -5))
+    return f"channel {channel}" if channel else f"{frequency_hz / 1e6:.7g} MHz"

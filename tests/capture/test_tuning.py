@@ -54,6 +54,11 @@ def test_three_channels_fill_one_folder():
         ("--channel 1", "holds 2427 to 2447 MHz, and the 20 MHz channel at 2412 MHz does not"),
         ("--channel 37", "no 20 MHz Wi-Fi channel 37"),
         ("--channel 42", "no 20 MHz Wi-Fi channel 42"),
+        ("--channel 6g3", "no 20 MHz Wi-Fi channel 6g3"),
+        ("--channel 233", "every fourth from 6g1 to 6g233"),
+        ("--channel 6G1", "channel at 5955 MHz"),
+        ("--channel 6g2", "channel at 5935 MHz"),
+        ("--channel 6g233", "channel at 7115 MHz"),
     ],
 )
 def test_a_channel_that_is_not_there_is_refused(options, message, capsys):

@@ -59,6 +59,14 @@ def test_each_trouble_is_said_once_and_so_is_its_end(caplog):
     assert [message[:12] for message in caplog.messages] == ["Deaf: sample", "Frames are h"]
 
 
+def test_time_on_other_channels_is_not_deafness(caplog):
+    health = Health()
+    for second in range(91):
+        assert not caplog.messages
+        health.check(second, Counter(samples=100 * second), turns=3)
+    assert caplog.messages[0].startswith("Deaf")
+
+
 def test_a_command_that_hangs_holds_up_nothing(monkeypatch, caplog):
     monkeypatch.setattr(alert_command, "LONGEST_RUN_S", 0.5)
     command = AlertCommand('read line; [ "$line" = hang ] && sleep 60; echo "$line" >> got; exit 3')

@@ -16,6 +16,8 @@ class Trouble:
     begun: str
     """To be formatted with that growth."""
     ended: str
+    is_per_channel: bool = False
+    """Where channels are visited in turn, each must have been heard for the span."""
 
 
 TROUBLES = (
@@ -25,6 +27,7 @@ TROUBLES = (
         "Deaf: samples come, but no frame has named its sender for 30 s. "
         "Check the antenna, the gain and the channel.",
         "Frames are heard again.",
+        is_per_channel=True,
     ),
     Trouble(
         30,
@@ -60,10 +63,13 @@ class Health:
         self._since = {trouble: (0.0, Counter[str]()) for trouble in TROUBLES}
         self._present: set[Trouble] = set()
 
-    def check(self, heard_s: float, counters: Counter[str]) -> None:
-        """`heard_s` is the length of all the signal so far, which the `counters` describe."""
+    def check(self, heard_s: float, counters: Counter[str], turns: int = 1) -> None:
+        """`heard_s` is the length of all the signal so far, which the `counters` describe.
+
+        It is shared between `turns` channels, if the radio visits them in turn.
+        """
         for trouble, (since_s, earlier) in self._since.items():
-            if heard_s - since_s < trouble.span_s:
+            if heard_s - since_s < trouble.span_s * (turns if trouble.is_per_channel else 1):
                 continue
             self._since[trouble], new = (heard_s, counters), counters - earlier
             if trouble.shows_in(new) == (trouble in self._present):

@@ -145,7 +145,7 @@ class Snapshot:
             ssid=[
                 own or ssids.get(network, "") for own, network in table[["ssid", "network"]].values
             ],
-            channel=table["frequency_hz"].round(-5).map(_CHANNELS).astype("Int64"),
+            channel=table["frequency_hz"].round(-5).map(_CHANNELS),
             all_frames=table.groupby("radio")["frames"].transform("sum"),
         ).round(dict.fromkeys(_LEVELS, 1))
         order = ["all_frames", "radio", "frames", "mac_address"]

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from gnuradio.rffi.inputs.options import BANDWIDTHS_HZ, InputOptions
-from rffi.channels import channel_frequency_hz
+from rffi.channels import ChannelName, channel_frequency_hz
 from rffi.cli.options import number
 from rffi.errors import RffiError
 from rffi.sample_formats import SAMPLE_FORMATS
@@ -36,9 +36,13 @@ def input_options(parser: argparse.ArgumentParser, given: argparse.Namespace) ->
     return replace(options, frequencies_hz=frequencies_hz)
 
 
-def _frequency_hz(channel: int, bandwidth_hz: float) -> float:
+def _channel_name(text: str) -> ChannelName:
+    return int(text) if text.strip().isdecimal() else text.strip().lower()
+
+
+def _frequency_hz(channel: ChannelName, bandwidth_hz: float) -> float:
     """A narrow channel may have any number of the 5 GHz band, as 802.11p's 172 to 184 do."""
-    if bandwidth_hz < BANDWIDTHS_HZ[0] and 32 <= channel <= 184:
+    if bandwidth_hz < BANDWIDTHS_HZ[0] and isinstance(channel, int) and 32 <= channel <= 184:
         return 5000e6 + 5e6 * channel
     return channel_frequency_hz(channel)
 
@@ -107,11 +111,12 @@ def _add_tuning(group: argparse._ArgumentGroup) -> None:
         "--channel",
         dest="channels",
         metavar="N",
-        type=number(int, 1),
+        type=_channel_name,
         nargs="+",
         action="extend",
         default=[],
-        help="the Wi-Fi channels wanted (default: a recording's centre, or 6 for a radio)",
+        help="the Wi-Fi channels wanted, such as 6, 36 or, at 6 GHz, 6g37 (default: a recording's "
+        "centre, or 6 for a radio)",
     )
     wanted.add_argument(
         "--frequency",

@@ -28,6 +28,8 @@ class Input(ABC):
     """It cannot wait for a slow reader."""
     start_time_s: float
     """Of the first sample, until an `rx_time` tag says otherwise."""
+    turns = 1
+    """How many tunings a radio visits in turn. With 1, it hears all its channels at once."""
 
     def __init__(
         self,
@@ -79,6 +81,10 @@ class Input(ABC):
     @abstractmethod
     def fault(self) -> Exception | None:
         """What was wrong with the input, once the flowgraph has drained."""
+
+    @abstractmethod
+    def shares(self) -> dict[float, float]:
+        """For each of `frequencies_hz`, the share of the time so far in which it was heard."""
 
     def digest(self) -> bytes:
         """Of its samples, where they can be read ahead."""

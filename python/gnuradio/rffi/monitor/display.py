@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import pandas as pd
@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.table import Table
 
 from gnuradio.rffi.monitor.monitor import Monitor
+from rffi.channels import channel_label
 from rffi.identification.verdicts import VERDICTS
 from rffi.monitoring.messages import json_line
 from rffi.text_tables import grid, plain_console
@@ -23,11 +24,12 @@ _ADDRESSES_OF_A_RADIO, _CLOSING_LINES = 8, 200
 _VENDOR_WIDTH = 18
 _ROLES = {"access_point": "AP", "client": "client", "": ""}
 
-Show = Callable[[float, Counter[str]], None]
-"""Takes the length of the signal so far, and the counters."""
+Show = Callable[[str, int], None]
+"""Takes the status line, and how many addresses were heard."""
 
 
-def status_line(heard_s: float, counters: Counter[str]) -> str:
+def status_line(heard_s: float, counters: Counter[str], shares: Mapping[float, float]) -> str:
+    """`shares` is an input's."""
     length = f"{heard_s:.3g} s" if heard_s < 100 else f"{heard_s:,.0f} s"
     line = f"Heard {counted(counters['frames'], 'frame')} from "
     line += f"{counted(counters['addresses'], 'address')} in {length}"
@@ -35,6 +37,9 @@ def status_line(heard_s: float, counters: Counter[str]) -> str:
     losses["forgotten"] = "addresses forgotten"
     if lost := [f"{counters[name]:,} {words}" for name, words in losses.items() if counters[name]]:
         line += f" ({', '.join(lost)})"
+    if len(shares) > 1:
+        each = (f"{share:.0%} on {channel_label(hz)}" for hz, share in shares.items())
+        line += f"; listened {', '.join(each)}"
     if "alerts" in counters:
         line += f"; {', '.join(f'{counters[verdict]:,} {verdict}' for verdict in VERDICTS)}"
         line += f"; {counted(counters['alerts'], 'alert')}"
@@ -44,17 +49,15 @@ def status_line(heard_s: float, counters: Counter[str]) -> str:
 @contextmanager
 def live_display(monitor: Monitor) -> Iterator[Show]:
     if not sys.stderr.isatty():
-        yield lambda heard_s, counters: None
+        yield lambda status, addresses: None
         return
     console, due_s = plain_console(stderr=True), 0.0
 
-    def show(heard_s: float, counters: Counter[str]) -> None:
+    def show(status: str, addresses: int) -> None:
         nonlocal due_s
         if time.monotonic() >= due_s:
-            table = _table(
-                monitor.survey(_LIVE_ADDRESSES), console.height - 6, counters["addresses"]
-            )
-            live.update(Group(status_line(heard_s, counters), table), refresh=True)
+            table = _table(monitor.survey(_LIVE_ADDRESSES), console.height - 6, addresses)
+            live.update(Group(status, table), refresh=True)
             due_s = time.monotonic() + REFRESH_S
 
     redirect = sys.stdout.isatty()

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.opening import open_input
@@ -32,8 +33,7 @@ def run_monitor(options: MonitorOptions) -> None:
             error = run.listen()
         if options.survey or not options.model:
             print_survey(monitor.survey())
-        counters = run.counters({})
-        _log.info("%s", status_line(run.heard_s(counters), counters))
+        _log.info("%s", run.status(run.counters({})))
     if error:
         raise error
 
@@ -48,6 +48,8 @@ class _Run:
         self._health = Health()
         self._status_due_s = time.monotonic() + STATUS_EVERY_S
         self._deaf_since_s: float | None = None
+        self.shares: dict[float, float] = {}
+        """The latest input's `shares`."""
 
     def counters(self, current: Counters) -> Counter[str]:
         counters = self._monitor.counters()
@@ -58,6 +60,9 @@ class _Run:
         return (
             counters["samples"] + counters["dropped_samples"]
         ) / self._options.input.bandwidth_hz
+
+    def status(self, counters: Counter[str]) -> str:
+        return status_line(self.heard_s(counters), counters, self.shares)
 
     def listen(self) -> Exception | None:
         """A radio that is missing at the start is a mistake. One that goes later is awaited."""
@@ -82,7 +87,8 @@ class _Run:
             _log.warning("Not read: %s.", part)
         if source.is_live and not self._earlier:
             _log.info("%s", self._opening_line(source))
-        error = reception.receive(self._signals, self._look)
+        error = reception.receive(self._signals, partial(self._look, source))
+        self.shares = source.shares()
         self._earlier += Counter(counters := reception.counters())
         if not source.is_live and not error and not self._monitor.counters()["frames"]:
             cause = source.diagnose(counters) or "rffi_capture says what became of each burst."
@@ -94,24 +100,25 @@ class _Run:
         frequencies = ", ".join(f"{hz / 1e6:.7g}" for hz in source.frequencies_hz)
         model = self._monitor.model
         guarding = f", guarding {counted(len(model.labels), 'radio')}" if model else ""
-        return f"Listening with {source.name} at {frequencies} MHz{guarding}."
+        in_turn = " in turn" if source.turns > 1 else ""
+        return f"Listening with {source.name} at {frequencies} MHz{in_turn}{guarding}."
 
-    def _look(self, current: Counters) -> bool:
-        counters = self.counters(current)
+    def _look(self, source: Input, current: Counters) -> bool:
+        counters, self.shares = self.counters(current), source.shares()
         if self._deaf_since_s is not None and current["samples"]:
             _log.info("The radio is back after %.0f s.", time.monotonic() - self._deaf_since_s)
             self._deaf_since_s = None
-        self._health.check(self.heard_s(counters), counters)
+        self._health.check(self.heard_s(counters), counters, source.turns)
         self._report(counters)
         return True
 
     def _report(self, counters: Counter[str]) -> None:
-        self._show(self.heard_s(counters), counters)
+        self._show(self.status(counters), counters["addresses"])
         if time.monotonic() >= self._status_due_s:
             self._status_due_s = time.monotonic() + STATUS_EVERY_S
             if self._deaf_since_s is not None:
                 _log.error("Deaf for %.0f s now.", time.monotonic() - self._deaf_since_s)
-            _log.info("%s", status_line(self.heard_s(counters), counters))
+            _log.info("%s", self.status(counters))
 
     def _await_radio(self) -> Input | None:
         """None if a signal comes first."""

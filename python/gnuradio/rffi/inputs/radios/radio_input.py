@@ -54,6 +54,9 @@ class RadioInput(Input):
             return RffiError("the radio's stream broke off; see its driver's messages above")
         return None
 
+    def shares(self) -> dict[float, float]:
+        return dict.fromkeys(self.frequencies_hz, 1.0)
+
     def time_is_up(self, counters: Counters) -> bool:
         air_samples = counters["samples"] + counters["dropped_samples"]
         return air_samples / self.bandwidth_hz >= self._duration_s

@@ -63,6 +63,18 @@ class RecordingInput(Input):
     def end(self) -> None:
         self._source.end()
 
+    def shares(self) -> dict[float, float]:
+        read = self._source.bytes_by_tuning
+        # With no channel named, the receiver follows the centre.
+        is_fixed = bool(self._options.frequencies_hz)
+        reach_hz = widest_offset_hz(self.rate_hz, self.bandwidth_hz) if is_fixed else 0
+        unstated_hz, total = self.frequencies_hz[0], sum(read.values()) or 1
+        return {
+            hz: sum(n for at_hz, n in read.items() if abs((at_hz or unstated_hz) - hz) <= reach_hz)
+            / total
+            for hz in self.frequencies_hz
+        }
+
     def digest(self) -> bytes:
         return sample_digest(self.recording)
 

@@ -49,6 +49,10 @@ class RecordingSource(GuardedBlock):
         self.loudest = np.empty(0, np.complex64)
         """About the strongest stretch so far, for finding out why nothing decodes."""
         self._loudest_energy = 0.0
+        self.bytes_by_tuning = dict.fromkeys(
+            [0.0, *(s.frequency_hz for s in recording.segments)], 0
+        )
+        """How much has been read at each centre frequency; 0 is unknown."""
         self._antenna, self._trailing_zeros = antenna, trailing_zeros
         self._is_pipe = recording.container == "pipe"
         self._must_check = checks_pipe and self._is_pipe
@@ -151,6 +155,7 @@ class RecordingSource(GuardedBlock):
         if size == 0:
             self._ended, self._exhausted = True, not self._ending
         self._bytes_read += size or 0
+        self.bytes_by_tuning[self._frequency_hz] += size or 0
         filled = held + (size or 0)
         whole = filled - filled % self.recording.stride_bytes
         self._partial_sample = room[whole:filled].copy()
