@@ -6,8 +6,8 @@ if(RFFI_WHEEL)
     set(linkage STATIC)
 endif()
 add_library(gnuradio-rffi ${linkage}
-    frame_decoder.cc frame_equalizer.cc preamble_tap.cc receiver.cc simd.cc stream_end.cc
-    sync_long.cc sync_short.cc)
+    frame_decoder.cc frame_equalizer.cc preamble_tap.cc radio_pipe.cc receiver.cc simd.cc
+    stream_end.cc sync_long.cc sync_short.cc)
 target_include_directories(gnuradio-rffi PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

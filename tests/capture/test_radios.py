@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import pty
 import re
 import sys
@@ -35,7 +36,7 @@ from gnuradio.rffi.capture import display
 from gnuradio.rffi.feature_sink import feature_sink
 from gnuradio.rffi.inputs.opening import open_input
 from gnuradio.rffi.inputs.options import InputOptions
-from gnuradio.rffi.inputs.radios import radio_input, wall_clock
+from gnuradio.rffi.inputs.radios import driver, radio_input
 from gnuradio.rffi.inputs.radios.arguments import soapy_arguments, uhd_arguments
 from gnuradio.rffi.inputs.reception import Reception
 from rffi import output_file
@@ -47,12 +48,16 @@ QUIET_AIR = scene([A, B], gap_samples=100_000)[0]
 
 @pytest.fixture
 def plug_in(monkeypatch):
-    def plug_in(samples=QUIET_AIR, granted_rate_hz=None, **options):
-        return stand_in_radios.plug_in(
-            monkeypatch, PacedSource(samples, **options), granted_rate_hz
-        )
+    def plug_in(samples=QUIET_AIR, **options):
+        return stand_in_radios.plug_in(monkeypatch, PacedSource(samples, **options))
 
     return plug_in
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 1.0)
+    monkeypatch.setattr(driver, "CLOSING_LIMIT_S", 0.5)
 
 
 def test_b210_defaults_are_set_and_read_back(plug_in):
@@ -107,32 +112,36 @@ def test_a_hackrfs_amplifier_stays_off(plug_in, gain_db):
     assert source["device"]["serial"] == rows("data")[0]["receiver"] == "SOAPY1"
 
 
-def test_a_limesdr_gets_its_socket_an_offset_and_todays_date(plug_in):
-    radio = plug_in()
-    capture(f"--soapy driver=lime --output data --mac {A} --count 1 --receiver roof")
-    assert radio.calls["set_antenna"] == (0, "LNAH")
-    assert radio.parts["frequency"] == {"RF": 2447.5e6, "BB": -10.5e6}
+@pytest.mark.parametrize(
+    ("name", "nco_hz", "antenna"), [("lime", -10.5e6, "LNAH"), ("uhd", 10.5e6, "RX")]
+)
+def test_a_radio_with_an_nco_gets_an_offset_and_todays_date(plug_in, name, nco_hz, antenna):
+    radio = plug_in({2437e6: QUIET_AIR})
+    capture(f"--soapy driver={name} --output data --mac {A} --count 1 --receiver roof --duration 2")
+    assert records("data")[0]["source"]["antenna"] == antenna
+    assert radio.parts["frequency"] == {"RF": 2447.5e6, "BB": nco_hz}
     assert radio.calls["set_bandwidth"] == (0, 41e6)
     (row,) = rows("data")
     assert (float(row["frequency_hz"]), row["receiver"]) == (2437e6, "roof")
     assert float(row["time_s"]) == pytest.approx(time.time(), abs=60)
 
 
-def test_a_radio_with_no_nco_has_its_offset_undone_by_the_tuner(plug_in):
+def test_a_radio_with_no_nco_has_its_offset_undone(plug_in):
     fast = scipy.signal.resample_poly(scene([A], gap_samples=5000)[0], 9, 4)
     radio = plug_in(fast * np.exp(-2j * np.pi * 10.5 / 45 * np.arange(len(fast))))
-    capture(f"--soapy driver=bladerf --sample-rate 45e6 --output data --mac {A} --count 1")
-    assert radio.parts["frequency"] == {"all": 2447.5e6}
+    capture(
+        f"--soapy driver=bladerf --sample-rate 45e6 --output data --mac {A} --count 1 --duration 2"
+    )
+    assert radio.parts["frequency"] == {"RF": 2447.5e6}
     assert column(rows("data"), "frequency_hz", float) == [2437e6]
 
 
-def test_a_pluto_gets_its_filter_and_its_silent_losses_are_counted(plug_in, monkeypatch, capsys):
-    monkeypatch.setattr(wall_clock, "WINDOW_S", 0.15)
+def test_a_pluto_gets_its_filter_and_its_silent_losses_are_counted(plug_in, capfd):
     radio = plug_in(tagged=False, gaps={6_000_000: 4_000_000})
     capture("--soapy driver=plutosdr --output data --duration 1")
     assert radio.calls["set_bandwidth"] == (0, 20e6)
     assert records("data")[0]["counters"]["dropped_samples"] > 3_000_000
-    printed = capsys.readouterr()
+    printed = capfd.readouterr()
     assert "Overflows:" in printed.out and "searches the local network" in printed.err
 
 
@@ -143,23 +152,11 @@ def test_several_channels_choose_a_radios_centre_and_rate(plug_in):
     assert (source["frequency_hz"], source["sample_rate_hz"]) == (2424.5e6, 45e6)
 
 
-@pytest.mark.parametrize(("good_starts", "message"), [(0, "no buffer"), (1, "cannot be started")])
-def test_a_driver_that_throws_as_it_starts(good_starts, message):
-    program = f"""import itertools, sys, pytest, stand_in_radios as radios
-from gnuradio.rffi.inputs.radios import radio_input, wall_clock
-radio_input.SILENCE_LIMIT_S, starts = 0.3, itertools.count()
-class Failing(radios.PacedSource):
-    def start(self):
-        if next(starts) >= {good_starts}:
-            raise RuntimeError("no buffer")
-        return True
-radios.plug_in(pytest.MonkeyPatch(), Failing([0]))
-radios.main(sys.argv[1:])"""
-    environment = {**os.environ, "PYTHONPATH": str(Path(stand_in_radios.__file__).parent)}
-    command = [sys.executable, "-c", program]
-    status, printed = finish(start("--soapy driver=lime --output data", command, env=environment))
-    assert status == 1
-    assert f"error: --soapy 'driver=lime': {message}" in printed
+@pytest.mark.parametrize(("good_starts", "message"), [(0, "lime': no buffer"), (1, "no samples")])
+def test_a_driver_that_throws_as_it_starts(plug_in, impatient, good_starts, message):
+    plug_in(good_starts=good_starts)
+    with pytest.raises(SystemExit, match=message):
+        capture("--soapy driver=lime --output data")
 
 
 @pytest.mark.parametrize(
@@ -170,6 +167,7 @@ radios.main(sys.argv[1:])"""
         ("--gain 90", None, "--gain 90 is outside 0 to 76 dB"),
         ("--antenna rx9", None, "not one of TX/RX, RX2"),
         ("--sample-rate 10e6", None, "too low"),
+        ("--channel 1 6 11", None, "70 MS/s is above the 61.44 of a B200"),
     ],
 )
 def test_what_the_radio_cannot_do_is_an_error(plug_in, arguments, granted_rate_hz, message):
@@ -195,12 +193,45 @@ def test_a_frame_across_an_overflow_is_dropped_and_later_times_stay_right(plug_i
     assert "Overflows: 1," in capsys.readouterr().out
 
 
-def test_a_radio_that_falls_silent_is_an_error_and_its_rows_are_kept(plug_in, monkeypatch):
-    monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 1.0)
-    plug_in(last_sample=len(QUIET_AIR))
-    with pytest.raises(SystemExit, match="no samples came from the radio for 1 s"):
-        capture("--uhd type=b200 --output data")
-    assert row_count("data") == 2
+@pytest.mark.parametrize(
+    ("source", "unplugged", "message"),
+    [
+        ("--uhd type=b200", ("work", "stop", "release"), "the radio's stream broke off"),
+        ("--uhd type=b200", ("release",), "no samples came from the radio"),
+        ("--soapy driver=bladerf", ("stop",), "no samples came from the radio"),
+        ("--soapy driver=bladerf", ("hang",), "no samples came from the radio"),
+    ],
+)
+def test_unplugging_is_an_error_and_the_rows_are_kept(
+    plug_in, impatient, source, unplugged, message
+):
+    radio = plug_in(last_sample=2 * len(QUIET_AIR), unplugged=unplugged)
+    with pytest.raises(SystemExit, match=message):
+        capture(f"{source} --output data --mac {A}")
+    assert row_count("data") >= 1 and records("data")[0]["status"] == "failed"
+    assert not is_running(radio.pid)
+
+
+def test_a_driver_that_dies_or_hangs_while_it_opens(monkeypatch, impatient):
+    monkeypatch.setattr(driver, "OPENING_LIMIT_S", 1.0)
+    for program, message in [
+        ("sys.exit(1)", "failed"),
+        ("import time; time.sleep(60)", "did not answer"),
+    ]:
+        monkeypatch.setattr(driver, "PROGRAM", program)
+        with pytest.raises(SystemExit, match=f"'type=b200': its driver {message}"):
+            capture("--uhd type=b200 --output data")
+
+
+def test_the_driver_does_not_outlive_a_killed_capture():
+    QUIET_AIR.tofile("air.cf32")
+    command = [sys.executable, stand_in_radios.__file__, "air.cf32", "inf"]
+    process = start("--uhd type=b200 --output data", command, env=os.environ | {"TMPDIR": "."})
+    wait_until(lambda: row_count("data"))
+    pid = pickle.loads(next(Path().glob("*/report")).read_bytes())["pid"]
+    process.kill()
+    assert "Traceback" not in finish(process)[1]
+    wait_until(lambda: not is_running(pid))
 
 
 def test_a_stuck_wireshark_does_not_stop_a_live_capture(plug_in, monkeypatch, capsys):
@@ -227,9 +258,9 @@ def test_only_the_users_own_arguments_can_start_a_network_search():
     for text in ("", "serial=31A", "type=", "name=lab, num_recv_frames=64"):
         assert uhd_arguments(text, 20e6)["type"] == "b200"
     assert uhd_arguments("type=x300", 20e6) == {"type": "x300"}
-    assert soapy_arguments("driver=uhd") == {"driver": "uhd", "type": "b200"}
+    assert soapy_arguments("driver=uhd", 20e6)["type"] == "b200"
     with pytest.raises(ValueError, match="name the driver"):
-        soapy_arguments("serial=1")
+        soapy_arguments("serial=1", 20e6)
 
 
 def is_running(pid):
@@ -285,15 +316,14 @@ def test_the_displays_work_does_not_grow_with_the_folder():
     assert progress.devices(1, None) == ([devices["77"]], 19_999)
 
 
-def test_an_unplugged_radio_is_let_go_and_its_sink_serves_the_next(plug_in, monkeypatch):
-    monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 0.3)
+def test_an_unplugged_radio_is_let_go_and_its_sink_serves_the_next(plug_in):
     sink = feature_sink("data")
     for seed in (1, 2):
-        air = scene([A], seed=seed, gap_samples=50_000)[0]
-        plug_in(air, last_sample=len(air))
+        air = scene([A], seed=seed, gap_samples=100_000)[0]
+        plug_in(air, last_sample=len(air), unplugged=("work", "stop"))
         reception = Reception(open_input(InputOptions(uhd="type=b200")))
         reception.attach(sink)
-        assert "no samples came" in str(reception.receive([]))
+        assert "broke off" in str(reception.receive([]))
         assert row_count("data") == seed
         source = weakref.ref(reception.input)
         del reception

@@ -11,7 +11,6 @@ import pytest
 
 import stand_in_radios
 from captures import A, B, scene
-from gnuradio import uhd
 from gnuradio.rffi.inputs.radios import radio_input
 from gnuradio.rffi.monitor import run
 from rffi.identification.verdicts import VERDICTS
@@ -25,14 +24,8 @@ from stand_in_radios import PacedSource
 
 def test_a_radio_that_is_unplugged_is_awaited(monitor, monkeypatch):
     before, after = (scene([address], gap_samples=100_000)[0] for address in (A, B))
-    radios = iter([PacedSource(before, last_sample=1_000_000), None, None, PacedSource(after)])
-
-    def open_radio(arguments, stream_arguments):
-        if radio := next(radios):
-            return stand_in_radios.usrp(radio, arguments)
-        raise RuntimeError("LookupError: KeyError: No devices found")
-
-    monkeypatch.setattr(uhd, "usrp_source", open_radio)
+    unplugged = PacedSource(before, last_sample=1_000_000, unplugged=("stop", "release"))
+    stand_in_radios.plug_in(monkeypatch, unplugged, None, None, PacedSource(after))
     monkeypatch.setattr(radio_input, "SILENCE_LIMIT_S", 0.6)
     monkeypatch.setattr(run, "RETRY_AFTER_S", 0)
     result = monitor("--uhd", "type=b200", "--duration", 0.4)
@@ -42,10 +35,7 @@ def test_a_radio_that_is_unplugged_is_awaited(monitor, monkeypatch):
 
 
 def test_a_radio_that_was_never_there_is_an_error(monitor, monkeypatch):
-    def no_radio(*arguments):
-        raise RuntimeError("No devices found")
-
-    monkeypatch.setattr(uhd, "usrp_source", no_radio)
+    stand_in_radios.plug_in(monkeypatch, None)
     with pytest.raises(SystemExit, match="no device found"):
         monitor("--uhd", "type=b200")
 

@@ -4,6 +4,7 @@
 #include <gnuradio/rffi/frame_decoder.h>
 #include <gnuradio/rffi/frame_equalizer.h>
 #include <gnuradio/rffi/preamble_tap.h>
+#include <gnuradio/rffi/radio_pipe.h>
 #include <gnuradio/rffi/receiver.h>
 #include <gnuradio/rffi/simd.h>
 #include <gnuradio/rffi/sync_long.h>
@@ -121,6 +122,15 @@ PYBIND11_MODULE(rffi_python, m) {
 
     block_class<channel_filter>(m, "channel_filter", "Made by `tuner`.")
         .def(py::init(&channel_filter::make));
+
+    py::class_<radio_pipe::time_spent>(m, "time_spent")
+        .def_readonly("heard_s", &radio_pipe::time_spent::heard_s)
+        .def_readonly("retuning_s", &radio_pipe::time_spent::retuning_s)
+        .def_readonly("lost_s", &radio_pipe::time_spent::lost_s)
+        .def_readonly("overflows", &radio_pipe::time_spent::overflows);
+    block_class<radio_pipe>(m, "radio_pipe", "The samples from a driver's process.")
+        .def(py::init(&radio_pipe::make))
+        .def("spent", &radio_pipe::spent);
 
     m.def("limit_simd", &limit_simd, "name"_a = "",
           "Use no instruction set better than the named one; returns the one in use.");

@@ -13,10 +13,13 @@ from rffi.sample_formats import SAMPLE_FORMATS
 MOST_CHANNELS = 32
 
 
-def add_input_options(parser: argparse.ArgumentParser, several_files: bool = False) -> None:
+def add_input_options(
+    parser: argparse.ArgumentParser, several_files: bool = False, may_take_turns: bool = False
+) -> None:
     """`input_options` reads them from the parsed arguments."""
     _add_source(parser.add_argument_group("source (one of the first three)"), several_files)
     _add_tuning(parser.add_argument_group("tuning"))
+    parser.set_defaults(may_take_turns=may_take_turns)
 
 
 def input_options(parser: argparse.ArgumentParser, given: argparse.Namespace) -> InputOptions:

@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _parser() -> argparse.ArgumentParser:
     usage = "%(prog)s (--input FILE | --uhd ARGS | --soapy ARGS) [--model MODEL] [options]"
     parser = command_parser("rffi_monitor", _DESCRIPTION, _EXAMPLES, usage)
-    add_input_options(parser)
+    add_input_options(parser, may_take_turns=True)
     group = parser.add_argument_group("watching")
     group.add_argument(
         "--model",

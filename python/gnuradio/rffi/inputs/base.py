@@ -74,6 +74,9 @@ class Input(ABC):
         for block in tuners:
             graph.connect(self._chain[-1], block)
 
+    def begin(self) -> None:  # noqa: B027
+        """The flowgraph has started."""
+
     @abstractmethod
     def end(self) -> None:
         """Put out no more samples, so that the flowgraph drains."""
@@ -85,6 +88,10 @@ class Input(ABC):
     @abstractmethod
     def shares(self) -> dict[float, float]:
         """For each of `frequencies_hz`, the share of the time so far in which it was heard."""
+
+    def losses(self, time_jumps: int) -> Counters:
+        """The counters that say what the jumps in its time were. A recording's are gaps."""
+        return {"gaps": time_jumps, "overflows": 0, "dropped_samples": 0}
 
     def digest(self) -> bytes:
         """Of its samples, where they can be read ahead."""

@@ -1,7 +1,7 @@
 """Which input and which channels are wanted. This module needs no GNU Radio."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 STANDARD_INPUT = Path("-")
@@ -25,3 +25,5 @@ class InputOptions:
     lo_offset_hz: float | None = None
     receiver: str | None = None
     duration_s: float | None = None
+    may_take_turns: bool = field(default=False, repr=False)  # A finished job is known by the repr.
+    """A radio visits the channels in turn if its band does not hold them all."""

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from gnuradio.rffi.rffi_python import receiver, was_cut_off
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from rffi.errors import RffiError
 WATCH_INTERVAL_S = 0.1
 FRAMES, RFTAP = 0, 1
 """A receiver's outputs."""
-_COUNTERS_OF_THE_INPUT = ("samples", "overflows", "dropped_samples")
+_COUNTERS_OF_THE_INPUT = ("samples", "overflows")
 _starting = threading.Lock()
 """GNU Radio frees addresses and then maps a buffer there. Another start's threads can take them."""
 
@@ -53,15 +53,13 @@ class Reception(gr.top_block):
         sink.is_awaited = False  # It may be freed with this flowgraph, even if that never runs.
 
     def counters(self) -> Counters:
-        """The receivers' together. A jump in a recording's time is a gap, and no overflow."""
+        """The receivers' together, with the input's `losses`."""
         each = [block.counters() for block in self.receivers]
         total = {
             name: (max if name in _COUNTERS_OF_THE_INPUT else sum)(c[name] for c in each)
             for name in each[0]
         }
-        if not self.input.is_live:
-            total |= {"gaps": total["overflows"], "overflows": 0, "dropped_samples": 0}
-        return total
+        return total | self.input.losses(total["overflows"])
 
     def receive(
         self,
@@ -77,17 +75,18 @@ class Reception(gr.top_block):
         started = threading.Event()
         errors: list[Exception | None] = []
 
-        def run() -> None:  # Not in this thread: `start` never returns if a driver throws in it.
+        def run() -> None:
             try:
-                with nullcontext() if self.input.is_live else _starting:  # A radio may hang.
+                with _starting:
                     self.start()
             except Exception as error:
                 cause = "no memory for its buffers" if isinstance(error, MemoryError) else error
-                errors.append(self._start_error(cause))
+                errors.append(RffiError(f"{self.input.name}: cannot be started: {cause}"))
                 # The threads that did start must be out of Python when it exits, or it aborts.
                 self.input.end()
                 time.sleep(WATCH_INTERVAL_S)
                 return
+            self.input.begin()
             started.set()
             gr.top_block_wait_unlocked(self._impl)  # `wait` needs a thread more, which may fail.
 
@@ -112,12 +111,6 @@ class Reception(gr.top_block):
                 break
             if signals:
                 while_stopping()
-            if self.input.has_stalled(self.counters()):
-                if not started.is_set():
-                    errors.append(self._start_error("see its driver's messages above"))
-                    break
-                is_stopped = True
-                self.stop()  # The end of a radio's stream travels with its next samples.
             runner.join(WATCH_INTERVAL_S)
         errors += [sink.claim_error() for sink in self.sinks]
         errors.append(self.input.fault())
@@ -125,9 +118,6 @@ class Reception(gr.top_block):
         if first is None or isinstance(first, RffiError | OSError):
             return first
         return RffiError(f"{self.input.name}: {first!r}")  # Such as a thread that cannot start.
-
-    def _start_error(self, cause: object) -> RffiError:
-        return RffiError(f"{self.input.name}: cannot be started: {cause}")
 
     def _has_lost_a_thread(self) -> bool:
         """GNU Radio only logs what a block throws."""

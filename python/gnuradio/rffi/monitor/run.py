@@ -1,6 +1,5 @@
 """Running the monitor, through a radio's absences, to its closing words."""
 
-import gc
 import logging
 import time
 from collections import Counter
@@ -74,8 +73,6 @@ class _Run:
             if self._deaf_since_s is None:
                 self._deaf_since_s = time.monotonic()
                 _log.error("Deaf: %s. Waiting for the radio to return.", error)
-            source = None
-            gc.collect()  # The driver holds on to the device for as long as its block lives.
             source = self._await_radio()
         return None
 

@@ -1,61 +1,79 @@
 """A radio as an input."""
 
+import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 
-from gnuradio import gr
+from gnuradio.rffi.rffi_python import radio_pipe
+
 from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.options import InputOptions
-from gnuradio.rffi.inputs.radios.soapy import open_soapy
-from gnuradio.rffi.inputs.radios.tuning_plan import Radio, TuningPlan
-from gnuradio.rffi.inputs.radios.usrp import open_usrp
-from gnuradio.rffi.inputs.radios.wall_clock import WallClock
-from gnuradio.rffi.resampling import check_rate, resampling_ratio
+from gnuradio.rffi.inputs.radios.driver import Driver
+from gnuradio.rffi.inputs.radios.tuning_plan import RateRefused, TuningPlan
+from gnuradio.rffi.resampling import check_rate
 from rffi.channels import CHANNEL_FREQUENCIES_HZ
 from rffi.errors import RffiError
 
 DEFAULT_CHANNEL = 6
 SILENCE_LIMIT_S = 10.0
-_TUNING_TOLERANCE_HZ = 1e3
 
 
 class RadioInput(Input):
     is_live = True
 
     def __init__(self, options: InputOptions) -> None:
-        from gnuradio import blocks  # Slow to import, and of no use to a recording.
-
-        name = f"--uhd {options.uhd!r}" if options.soapy is None else f"--soapy {options.soapy!r}"
         default_hz = options.center_frequency_hz or CHANNEL_FREQUENCIES_HZ[DEFAULT_CHANNEL]
-        plan = TuningPlan(replace(options, frequencies_hz=options.frequencies_hz or [default_hz]))
-        check_rate(plan.rate_hz, options.bandwidth_hz, name)
-        radio = _open(plan, name)
-        clock = [] if options.soapy is None else [WallClock(radio.settings["sample_rate_hz"])]
-        self._gate = blocks.head(gr.sizeof_gr_complex, 2**63)
-        center_hz = plan.center_hz + radio.stream_offset_hz
-        chain = [radio.source, *clock, self._gate]
-        super().__init__(name, chain, radio.settings, [center_hz], plan.options)
-        self.receiver_name = self.receiver_name or radio.serial
+        options = replace(options, frequencies_hz=options.frequencies_hz or [default_hz])
+        plans, self._driver = _open(TuningPlan(options))
+        settings, serial, offset_hz = self._driver.granted
+        self._pipe = radio_pipe(self._driver.stream.fileno(), settings["sample_rate_hz"])
+        self._driver.stream.close()
+        self.turns = len(plans)
+        chain = [self._pipe]
+        if offset_hz:
+            from gnuradio import blocks  # Slow to import, and seldom needed.
+
+            chain.append(blocks.rotator_cc(math.tau * offset_hz / settings["sample_rate_hz"]))
+        if self.turns > 1:  # One receiver follows the radio from channel to channel.
+            options = replace(options, frequencies_hz=())
+        centers_hz = [plan.center_hz for plan in plans]
+        super().__init__(plans[0].name, chain, settings, centers_hz, options)
+        self.receiver_name = self.receiver_name or serial
         self.start_time_s = time.time()
         self._duration_s = options.duration_s or float("inf")
         self._ended = self._stalled = False
         self._samples, self._changed_s = -1, 0.0
 
+    def begin(self) -> None:
+        self._driver.start()
+
     def end(self) -> None:
         self._ended = True
-        self._gate.set_length(0)
+        self._driver.close()
 
     def fault(self) -> Exception | None:
+        self._driver.close()
         if self._stalled:
             return RffiError(f"no samples came from the radio for {SILENCE_LIMIT_S:g} s")
         if not self._ended:
             return RffiError("the radio's stream broke off; see its driver's messages above")
         return None
 
+    def losses(self, time_jumps: int) -> Counters:
+        """A retune is a jump in time too, but no overflow."""
+        spent = self._pipe.spent()
+        dropped_samples = round(spent.lost_s * self.bandwidth_hz)
+        return {"overflows": spent.overflows, "dropped_samples": dropped_samples}
+
     def shares(self) -> dict[float, float]:
-        return dict.fromkeys(self.frequencies_hz, 1.0)
+        spent = self._pipe.spent()
+        heard_s, all_heard_s = spent.heard_s, sum(spent.heard_s.values())
+        total_s = (all_heard_s + spent.retuning_s + spent.lost_s) or 1.0
+        return {
+            hz: (heard_s.get(hz, 0.0) if self.turns > 1 else all_heard_s) / total_s
+            for hz in self.frequencies_hz
+        }
 
     def time_is_up(self, counters: Counters) -> bool:
         air_samples = counters["samples"] + counters["dropped_samples"]
@@ -68,41 +86,16 @@ class RadioInput(Input):
         return self._stalled
 
 
-def _open(plan: TuningPlan, name: str) -> Radio:
-    options = plan.options
-    with _driver_errors(name):
-        if options.soapy is None:
-            radio = open_usrp(options.uhd or "", plan)
-        else:
-            radio = open_soapy(options.soapy, plan)
-        rate_hz, frequency_hz = radio.settings["sample_rate_hz"], radio.settings["frequency_hz"]
-        if not rate_hz or resampling_ratio(rate_hz, plan.rate_hz) != 1:
-            raise ValueError(
-                f"the radio granted a sample rate of {rate_hz / 1e6:.8g} MS/s, not "
-                f"{plan.rate_hz / 1e6:g}; give --sample-rate one that it has, of "
-                f"{plan.filter_hz(0) / 1e6:g}e6 or more"
-            )
-        if abs(frequency_hz - plan.center_hz) > _TUNING_TOLERANCE_HZ:
-            raise ValueError(
-                f"the radio tuned to {frequency_hz / 1e6:.8g} MHz, not {plan.center_hz / 1e6:g}"
-            )
-        # Drivers set up their streams here. Within a flowgraph, one that throws hangs its start.
-        radio.source.start()
-        radio.source.stop()
-    return radio
+def _open(plan: TuningPlan) -> tuple[list[TuningPlan], Driver]:
+    """For all the channels at once or else, where that is allowed, for each in turn."""
+    if not plan.may_be_split:
+        return [plan], _driver([plan])
+    if plan.holds_its_channels:
+        with suppress(RateRefused):
+            return [plan], _driver([plan])
+    return plan.split(), _driver(plan.split())
 
 
-@contextmanager
-def _driver_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise RffiError(f"{name}: this GNU Radio lacks the driver's module ({error})") from None
-    except (RuntimeError, ValueError, LookupError) as error:
-        reason = " ".join(str(error).split())
-        if "No devices found" in reason or "no match" in reason:
-            reason = (
-                "no device found; check its cable, its driver and firmware, your access to USB, "
-                "and that no other program is using it"
-            )
-        raise RffiError(f"{name}: {reason}") from None
+def _driver(plans: list[TuningPlan]) -> Driver:
+    check_rate(plans[0].rate_hz, plans[0].options.bandwidth_hz, plans[0].name)
+    return Driver(plans)

@@ -1,11 +1,15 @@
 """What a radio is asked for, whatever its driver."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from gnuradio import gr
 from gnuradio.rffi.inputs.options import InputOptions
+from gnuradio.rffi.resampling import HIGHEST_RATE_HZ
+from gnuradio.rffi.tuner import widest_offset_hz
+from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 
 _OFFSET_SHARE = 0.525
@@ -14,19 +18,36 @@ _OUTERMOST_SUBCARRIER_SHARE = 0.4375
 _RATE_STEP_HZ = 5e6
 
 
-class Radio(NamedTuple):
-    source: gr.basic_block
+class RateRefused(RffiError):
+    """The radio does not have the sample rate that was asked of it."""
+
+
+class Granted(NamedTuple):
     settings: dict[str, Any]
     """As the radio reports them."""
     serial: str
     stream_offset_hz: float = 0.0
-    """The part of the LO offset that the radio leaves for a tuner to undo."""
+    """The part of the LO offset that the radio leaves for us to undo."""
+
+
+class Radio(NamedTuple):
+    source: gr.basic_block
+    tune: Callable[[float], float]
+    """Moves the centre, with the same LO offset, and returns where the radio says that it is."""
+    granted: Granted
+    keeps_unix_time: bool
+    """In its `rx_time` tags, which also mark every loss."""
 
 
 @dataclass(frozen=True)
 class TuningPlan:
     options: InputOptions
     """With at least one wanted channel."""
+
+    @property
+    def name(self) -> str:
+        options = self.options
+        return f"--uhd {options.uhd!r}" if options.soapy is None else f"--soapy {options.soapy!r}"
 
     @property
     def center_hz(self) -> float:
@@ -42,6 +63,23 @@ class TuningPlan:
     def rate_hz(self) -> float:
         needed_hz = math.ceil(self.filter_hz(0) / _RATE_STEP_HZ) * _RATE_STEP_HZ
         return self.options.sample_rate_hz or max(SAMPLE_RATE_HZ, needed_hz)
+
+    @property
+    def holds_its_channels(self) -> bool:
+        """If the radio grants the rate."""
+        widest_hz = widest_offset_hz(self.rate_hz, self.options.bandwidth_hz)
+        return self.rate_hz <= HIGHEST_RATE_HZ and self.reach_hz <= widest_hz
+
+    @property
+    def may_be_split(self) -> bool:
+        options = self.options
+        is_free = options.may_take_turns and not options.center_frequency_hz
+        return is_free and len(options.frequencies_hz) > 1
+
+    def split(self) -> list["TuningPlan"]:
+        """A plan for each channel, which is then heard just as if it were the only one."""
+        options = self.options
+        return [TuningPlan(replace(options, frequencies_hz=[hz])) for hz in options.frequencies_hz]
 
     def filter_hz(self, lo_offset_hz: float) -> float:
         """The narrowest analog filter that passes every channel."""

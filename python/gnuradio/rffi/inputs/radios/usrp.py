@@ -3,15 +3,15 @@
 import time
 
 from gnuradio.rffi.inputs.radios.arguments import join, uhd_arguments
-from gnuradio.rffi.inputs.radios.tuning_plan import Radio, TuningPlan
+from gnuradio.rffi.inputs.radios.tuning_plan import Granted, Radio, TuningPlan
 
 _SAMPLES_A_CALL = 1 << 17
 
 
-def open_usrp(text: str, plan: TuningPlan) -> Radio:
+def open_usrp(plan: TuningPlan) -> Radio:
     from gnuradio import uhd
 
-    arguments = uhd_arguments(text, plan.rate_hz)
+    arguments = uhd_arguments(plan.options.uhd or "", plan.rate_hz)
     usrp = uhd.usrp_source(join(arguments), uhd.stream_args(cpu_format="fc32", channels=[0]))
     usrp.set_samp_rate(plan.rate_hz)
     lo_offset_hz = plan.lo_offset_hz(usrp.get_clock_rate(0) / 2)
@@ -45,4 +45,10 @@ def open_usrp(text: str, plan: TuningPlan) -> Radio:
         "antenna": usrp.get_antenna(0),
         **switches,
     }
-    return Radio(usrp, settings, device.get("mboard_serial", ""))
+
+    def tune(center_hz: float) -> float:
+        usrp.set_center_freq(uhd.tune_request(center_hz, lo_offset_hz), 0)
+        return usrp.get_center_freq(0)
+
+    granted = Granted(settings, device.get("mboard_serial", ""))
+    return Radio(usrp, tune, granted, keeps_unix_time=True)
