@@ -85,7 +85,7 @@ def test_only_channels_that_do_not_fit_are_visited_in_turn(monitor, monkeypatch)
     plug_in(monkeypatch, PacedSource(air()))
     result = monitor("--soapy", "driver=hackrf", "--channel", 1, 11, "--duration", 0.5)
     assert {line["mac_address"]: line["channel"] for line in result.lines} == {A: 1, B: 11}
-    assert "at 2412, 2462 MHz in turn" in result.log
+    assert "at 2412, 2462 MHz in turn" in result.log and "output buffer" not in result.log
     shares = re.search(r"listened (\d+)% on channel 1, (\d+)% on channel 11", result.log).groups()
     assert sum(map(int, shares)) < 100
 

@@ -95,6 +95,7 @@ def _listen(
     for plan, next_plan in itertools.pairwise(itertools.cycle(plans)):
         sender.expect(plan.center_hz, SETTLING_S if takes_turns else 0.0)
         radio.source.stop()  # Again, for UHD: this drops the packets that were under way.
+        radio.source.set_max_output_buffer(0, -1)  # The last start's would overrule the minimum.
         graph.start()
         ending.wait(visit_s() if takes_turns else None)
         graph.stop()
