@@ -159,7 +159,8 @@ def lda_accuracy(enrolled, later, features):
 
 def calibration_error(model, later):
     """Of `claim_score` in ten bins, over true claims and as many claims of another radio's."""
-    others = later.table["label"].map(pd.Series(np.roll(model.labels, 4), model.labels))
+    order = np.random.default_rng(0).permutation(model.labels)
+    others = later.table["label"].map(pd.Series(np.roll(order, 1), order))
     scores = [model.predict(each)["claim_score"] for each in (later, relabelled(later, others))]
     table = pd.concat(scores, keys=[1, 0], names=["is_true"]).dropna().reset_index(0)
     errors = (table["claim_score"] - table["is_true"]).groupby(table["claim_score"] // 0.1).sum()

@@ -7,7 +7,7 @@ the rest of their shapes broadcast. A value on the axes is in units of a radio's
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -140,8 +140,14 @@ class Comparer:
         )
         own = _either(own, any_make, occasion * c.LAPSE_CHANCE)
         crystal, clock = self.of[Part.CRYSTAL], self.of[Part.CLOCK]
-        for density in (own, sibling):
-            density[crystal] = _either(density[crystal], any_make[crystal], receiver_doubt)
+        if (axis := self.crystal) is not None:
+            variance = c.RECEIVER_PPM**2 + frame[axis]
+            squares = np.square(heard.mean[axis] - known.mean[axis]) / variance
+            shifted = _student(squares, np.log(variance), c.OTHER_FREEDOM)
+            # The more it is doubted, the likelier the crystals share no offset at all.
+            shifted = _either(shifted, any_make[crystal], receiver_doubt)
+            own[crystal] = _either(own[crystal], shifted, receiver_doubt)
+            sibling[crystal] = _either(sibling[crystal], any_make[crystal], receiver_doubt)
         # Two makes differ in some traits, and agree in others.
         other_make = _either(sibling, any_make, c.EVEN_CHANCE)
         other_mode = _either(sibling, any_make, c.FAR_MODE_CHANCE) * heard.shown
@@ -186,14 +192,18 @@ class Comparer:
         variance[self.crystal] -= (gain * shared).sum(axis=0) * noise[self.crystal]
 
     def _log_t(self, deviation: Singles, variance: Singles, freedom: float) -> Singles:
-        """Student's t of each trait."""
-        widths = self._widths.reshape((-1,) + (1,) * (deviation.ndim - 1))
-        peak = gammaln((freedom + widths) / 2) - gammaln(freedom / 2) - widths / 2 * np.log(freedom)
-        squares, volume = (
-            self.by_trait(terms) for terms in (np.square(deviation) / variance, np.log(variance))
+        """For each trait."""
+        squares, volume = map(self.by_trait, (np.square(deviation) / variance, np.log(variance)))
+        return _student(
+            squares, volume, freedom, self._widths.reshape(-1, *[1] * (volume.ndim - 1))
         )
-        tail = np.float32(freedom + widths) * np.log(1 + squares / freedom)
-        return np.float32(peak) - (volume + tail) / 2
+
+
+def _student(squares: Singles, volume: Any, freedom: float, width: Any = 1) -> Singles:
+    """The log density of Student's t, from its squared distance and its variances' logarithms."""
+    peak = gammaln((freedom + width) / 2) - gammaln(freedom / 2) - width / 2 * np.log(freedom)
+    tail = np.float32(freedom + width) * np.log(1 + squares / freedom)
+    return np.float32(peak) - (volume + tail) / 2
 
 
 def _either(usual: Singles, other: Singles, other_chance: Floats | float) -> Singles:

@@ -1,7 +1,7 @@
 """Every number of the model that is set by hand, beside the traits' own `rffi.features.priors`."""
 
 # The comparison.
-OWN_FREEDOM = 20.0  # of Student's t; real frames stray a little more often than Gaussian ones
+OWN_FREEDOM = 30.0  # of Student's t; real frames stray a little more often than Gaussian ones
 OTHER_FREEDOM = 4.0  # the same for jumps and other radios, of which few have been seen
 LAPSE_CHANCE = 0.001  # that a trait reads like any make's, so that none condemns a radio alone
 NEW_MODE_CHANCE = 0.04  # that a radio sends in a mode that was not enrolled
@@ -32,9 +32,10 @@ OTHER_HARDWARE_ODDS = (
 GROUPING_ODDS = 10.0  # the least on which sets are joined or parted; many sets take more
 
 # The tracker.
-RECEIVER_AS_LAST = 0.8  # the chance that the receiver's crystal is where it last was,
+RECEIVER_AS_LAST = 0.85  # the chance that the receiver's crystal is where it last was,
 RECEIVER_AS_ENROLLED = 0.08  # or where it was at enrolment,
-RECEIVER_ANYWHERE = 0.1  # or anywhere; otherwise the crystals share no offset
+RECEIVER_ELSEWHERE = 0.065  # or elsewhere; otherwise the crystals share no offset
+RECEIVER_PPM = 3.0  # the scale of that; a USRP's is within 2.5 ppm, and the tails hold cheaper ones
 FALSE_WITNESS_CHANCE = 0.15  # that an address on the air is no enrolled radio's
 WITNESS_FRAMES = 4  # of each address; more would lag behind a warming receiver
 WITNESS_S = 120.0  # after which a frame no longer says where the receiver's crystal is

@@ -53,6 +53,7 @@ def _known(
         for each, spread in zip(squares, sizes.spreads, strict=True)
     ]
     make = np.argmax(fits, axis=0)
+    share = sizes.radio_counts[make] / (sizes.radio_counts.sum() + 1)
     return Known(
         mean=_singles(mean),
         error=_singles(error),
@@ -64,7 +65,7 @@ def _known(
         centre=_singles(sizes.centres[make]),
         spread=_singles(sizes.spreads[make]),
         shown=shown.T,
-        other_make_chance=_singles(1 - sizes.radio_counts[make] / (sizes.radio_counts.sum() + 1)),
+        other_make_chance=_singles(c.EVEN_CHANCE * (1 - share)),
     )
 
 

@@ -16,10 +16,12 @@ from rffi.identification import constants as c
 from rffi.identification.comparison import Heard
 from rffi.identification.gallery import Gallery, nearest
 from rffi.identification.groups import latest, side_by_side
+from rffi.identification.learning import log_t
 
 ESTIMATE = np.dtype([("offset_ppm", float), ("variance", float), ("doubt", float)])
 """`doubt` is the chance that the offset is wrong altogether."""
 
+_PRIOR_DOUBT = 1 - c.RECEIVER_AS_LAST - c.RECEIVER_AS_ENROLLED
 _STEP_PPM, _REACH_PPM = 0.1, 1.0
 _OFFSETS_PPM = np.arange(-640, 641) * _STEP_PPM
 _MOST_WITNESSES, _CANDIDATES, _MOST_FRAMES_BETWEEN_UPDATES = 128, 24, 2048
@@ -31,7 +33,7 @@ class Tracker:
     def __init__(self, gallery: Gallery) -> None:
         self.known = gallery.known
         """The gallery's, with each radio's crystal where it has drifted to."""
-        self.estimate = np.array((0, 0, 1 - c.RECEIVER_AS_LAST - c.RECEIVER_AS_ENROLLED), ESTIMATE)
+        self.estimate = np.array((0, 0, _PRIOR_DOUBT), ESTIMATE)
         self.keeps_time = True
         self.witness_count = self.frames_seen = 0
         self._gallery, self._crystal = gallery, gallery.comparer.crystal
@@ -82,15 +84,19 @@ class Tracker:
         log_votes = 1 / alike[2][alike[1]] @ self._log_votes(offsets_ppm, chances, blur_ppm)
 
         last, enrolled = (_bell(_OFFSETS_PPM - at, blur_ppm / 2) for at in (self._sure_ppm, 0))
-        anywhere = _bell(_OFFSETS_PPM, gallery.comparer.sizes.makes[axis] ** 0.5)
-        weights = c.RECEIVER_AS_LAST, c.RECEIVER_AS_ENROLLED, c.RECEIVER_ANYWHERE
-        prior = np.dot(weights, [each / each.sum() for each in (last, enrolled, anywhere)])
+        elsewhere = np.exp(
+            log_t(_OFFSETS_PPM[:, None] ** 2, np.r_[c.RECEIVER_PPM**2], c.OTHER_FREEDOM)
+        )
+        weights = c.RECEIVER_AS_LAST, c.RECEIVER_AS_ENROLLED, c.RECEIVER_ELSEWHERE
+        prior = np.dot(weights, [each / each.sum() for each in (last, enrolled, elsewhere)])
         posterior = softmax(np.r_[log_votes + np.log(prior), np.log(1 - sum(weights))])[:-1]
         near = abs(_OFFSETS_PPM - _OFFSETS_PPM[posterior.argmax()]) <= _REACH_PPM
         mass = posterior[near] + 1e-300
         offset_ppm = np.average(_OFFSETS_PPM[near], weights=mass)
         variance = np.average((_OFFSETS_PPM[near] - offset_ppm) ** 2, weights=mass)
-        self.estimate = np.array((offset_ppm, variance, max(1 - mass.sum(), 0)), ESTIMATE)
+        # A lone witness may be taken for another radio, and would then only confirm itself.
+        least_doubt = _PRIOR_DOUBT if len(alike[0]) < c.LEAST_FRAMES else 0
+        self.estimate = np.array((offset_ppm, variance, max(1 - mass.sum(), least_doubt)), ESTIMATE)
 
         if self.estimate["doubt"] < 1 - c.RECEIVER_AS_LAST:
             if len(alike[0]) >= c.LEAST_FRAMES:

@@ -23,6 +23,7 @@ DECISION = np.dtype(
         ("best_stranger", np.float32),
         ("claim_stranger", np.float32),
         ("claim_against", np.float32),
+        ("crystal_against", np.float32),  # the crystal's part in that
     ]
 )
 
@@ -93,6 +94,8 @@ class Referee:
         claimed = first_owned + odds.likelihood[first_owned:].argmax(axis=0)
         out["best"], out["best_stranger"] = profiles[best, sets], odds.stranger[best, sets]
         out["claimed"] = np.where(claims < 0, -1, profiles[claimed, sets])
+        by_crystal = odds.by_trait[self.gallery.comparer.of[Part.CRYSTAL]].sum(axis=0)
+        out["crystal_against"] = by_crystal[claimed, sets]
         # Someone else may also be of the best match's make, or be that very radio.
         lead, radio = (
             odds.likelihood[best, sets] - odds.likelihood[claimed, sets],
