@@ -22,7 +22,7 @@ class Network(NamedTuple):
 def announced_networks(ssid: str, security: str) -> tuple[Network, ...]:
     """From a row's cells of these names. The sender's own network comes first."""
     pairs = zip(ssid.split(SEPARATOR), security.split(SEPARATOR), strict=False) if security else ()
-    return tuple(Network(_ssid_bytes(text), frozenset(words.split())) for text, words in pairs)
+    return tuple(Network(ssid_bytes(text), frozenset(words.split())) for text, words in pairs)
 
 
 def ssid_text(ssid: bytes) -> str:
@@ -39,6 +39,6 @@ def _escaped(character: str) -> str:
     return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
 
 
-def _ssid_bytes(text: str) -> bytes:
+def ssid_bytes(text: str) -> bytes:
     """A cell that someone edited may hold any escape."""
     return text.encode().decode("unicode_escape", "replace").encode("latin-1", "replace")

@@ -79,28 +79,32 @@ def test_a_twin_with_a_new_address_for_each_beacon_is_one_alert(watch, network):
     assert told(watch({STRANGER: role})) == [("evil_twin", network.ssid(3))]
 
 
-def test_a_twin_that_takes_the_address_too_raises_both_alerts(watch, network):
+def test_a_twin_that_takes_the_address_too_is_a_spoofed_address(watch, network):
     result = watch({}, {STRANGER: replace(Role.evil_twin(3, 30), address_of=3)})
-    assert sorted(told(result)) == [
-        ("evil_twin", network.ssid(3)),
-        ("spoofed_address", network.address(3)),
-    ]
+    assert told(result) == [("spoofed_address", network.address(3))]
 
 
 @both_modulations
-def test_neighbours_passers_by_and_further_addresses_raise_nothing(watch, network, rate):
+def test_neighbours_and_passers_by_raise_nothing(watch, network, rate):
     roles = {
         STRANGER: Role(),
         OTHER_STRANGER: Role.flood(40, "beacon"),
         10: Role(frame_types=["deauthentication"]),
     }
-    result = watch(roles, {}, rate=rate, fleet=replace(network, addresses_per_radio=2))
+    result = watch(roles, {}, rate=rate)
     assert result.lines == []
     assert f'guarding the SSID "{network.ssid(3)}"' in result.log
 
 
-def test_one_stray_beacon_raises_nothing(watch):
-    assert watch({STRANGER: Role.evil_twin(3, 1)}).lines == []
+def test_one_beacon_is_proof_of_a_twin(watch):
+    (alert,) = watch({STRANGER: Role.evil_twin(3, 1)}).lines
+    assert (alert["severity"], alert["foreign_frames"]) == ("high", 1)
+
+
+def test_an_enrolled_radios_further_address_is_a_twin_of_little_weight(watch, network):
+    alerts = watch({}, {}, fleet=replace(network, addresses_per_radio=2)).lines
+    assert sorted(alert["label"] for alert in alerts) == network.addresses[:8]
+    assert {alert["severity"] for alert in alerts} <= {"low", "medium"}
 
 
 def test_an_impostor_cannot_teach_a_neighbours_ssid(watch, network):
@@ -141,7 +145,10 @@ def test_an_incident_is_told_again_when_it_lasts_or_returns(network_model):
     frames = np.zeros(3, [("reading", readings_dtype(widths_of(comparer.traits)))])
 
     def told_at(times_s):
-        alerts = (Alert("spoofed_address", reason="", time_s=t, frames=frames) for t in times_s)
+        alerts = (
+            Alert("spoofed_address", reason="", severity="", time_s=t, frames=frames)
+            for t in times_s
+        )
         return [alert.time_s for alert in alerts if incidents.fold(alert)]
 
     assert told_at(range(0, 8000, 61)) == [0, 3660, 7320]

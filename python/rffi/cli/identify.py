@@ -28,6 +28,13 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
         type=Path,
         help="start from this model's devices and settings; their data is not needed again",
     )
+    train.add_argument(
+        "--keep-both",
+        metavar="DEVICE",
+        nargs="+",
+        default=[],
+        help="enrol both radios that send under this address, as a client and its repeater do",
+    )
     add_settings(train)
 
     predict = add_command(commands, "predict", "say which enrolled radio sent each frame", _MODULE)
@@ -35,6 +42,9 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     add_datasets(predict)
     predict.add_argument(
         "--output", metavar="FILE.csv", type=Path, required=True, help="one row for each decision"
+    )
+    predict.add_argument(
+        "--devices", metavar="ROSTER.csv", type=Path, help="names for alerts, and partners' SSIDs"
     )
     add_frames(predict)
 

@@ -7,6 +7,8 @@ import pandas as pd
 from rffi import models
 from rffi.cli.classify_input import read, warn_of, with_places
 from rffi.cli.identify import settings_of
+from rffi.cli.radios_commands import print_networks
+from rffi.dataset.roster import read_roster
 from rffi.dataset.writer import format_header, format_rows
 from rffi.errors import RffiError
 from rffi.files import FileKind, check_output, write_output
@@ -30,9 +32,13 @@ def train(options: Namespace) -> None:
         options.paths, [name or "hardware"], options.jobs, keep_dsss=name in (None, "whole-frame")
     )
     warn_of(dataset.without_flaws().omissions[len(dataset.omissions) :])
-    model = base.extended(dataset, settings) if base else models.train(dataset, name, settings)
+    if base:
+        model = base.extended(dataset, settings, options.keep_both)
+    else:
+        model = models.train(dataset, name, settings, options.keep_both)
     models.save_model(model, options.output)
 
+    print_networks(model)
     for remark in model.remarks():
         print(remark)
     print(
@@ -45,9 +51,11 @@ def train(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     model = models.load_model(options.model)
     name = model.feature_set.name
+    roster = read_roster(options.devices) if options.devices else []
     check_output(options.output, _PREDICTIONS)
     dataset = read(options.paths, [name], options.jobs, keep_dsss=name == "whole-frame")
-    judgement = replay(model, with_places(dataset, options.paths, options.jobs), options.frames)
+    dataset = with_places(dataset, options.paths, options.jobs)
+    judgement = replay(model, dataset, options.frames, roster=roster)
     predictions = judgement.predictions
     if predictions.empty:
         raise RffiError(

@@ -60,8 +60,19 @@ def _describe(known: Model) -> None:
     )
     for table in (_radios(profiles), _captures(profiles), _traits(gallery)):
         console.print("", table)
+    print_networks(known)
     for remark in known.remarks():
         print(printable(remark))
+
+
+def print_networks(known: Model) -> None:
+    """By SSID, so that a twin who was present at the enrolment stands beside the real ones."""
+    if (known.networks["role"] == "access_point").any():
+        rows = known.networks.sort_values(["ssid", "role", "label"])
+        rows = rows[["ssid", "security", "role", "address", "label"]].itertuples(index=False)
+        plain_console().print(
+            "", grid(("SSID", "Security", "Role", "Address", "Radio"), list(rows), 5)
+        )
 
 
 def _radios(profiles: pd.DataFrame) -> Table:

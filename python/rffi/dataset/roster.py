@@ -1,22 +1,24 @@
 """The roster: a CSV list of the devices to record."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rffi.address import is_address, parse_address
 from rffi.dataset.csv_text import NOT_UTF8, UNDECODED, Row, column_key, read_rows
 from rffi.errors import RffiError
+from rffi.ssid import SEPARATOR, ssid_bytes
 
 MOST_DEVICES = 100_000
 LONGEST_NAME = 200
 
 _ADDRESS_HEADING = re.compile(
-    r"(device|wifi|transmitter)?(mac|macaddr|macaddress|addr|address)(es)?"
+    r"(device|wifi|transmitter)?(bssid|mac|macaddr|macaddress|addr|address)(es)?"
 )
 _NUMBER_HEADING = re.compile(r"(device)?(number|num|no|nr)")
 _LOOSE_NUMBER_HEADING = re.compile(r"(device)?(id|index)?")
 _NAME_HEADING = re.compile(r"(device|host)?(name|label)")
+_SSID_HEADING = re.compile(r"e?ssids?")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|\d+$)")
 """But not a spreadsheet's #REF!, nor a device's #7."""
 _MAYBE_THOUSANDS = re.compile(r"[.,]\d{3}$")
@@ -30,6 +32,8 @@ class RosterEntry:
     name: str
     place: str
     """The file and line, for messages."""
+    ssids: tuple[bytes, ...] = ()
+    """That the address may announce, without being enrolled."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class _Columns:
     address: int
     number: int | None
     name: int | None
+    ssid: int | None = None
 
 
 def read_roster(path: Path) -> list[RosterEntry]:
@@ -53,6 +58,8 @@ def read_roster(path: Path) -> list[RosterEntry]:
         earlier = entries.setdefault(entry.address, entry)
         if entry.number not in (None, earlier.number):
             raise RffiError(f"{entry.place}: {entry.address} stands above with another number")
+        ssids = tuple(dict.fromkeys(earlier.ssids + entry.ssids))
+        entries[entry.address] = replace(earlier, ssids=ssids)
     return list(entries.values())
 
 
@@ -69,7 +76,9 @@ def _find_columns(rows: list[Row], path: Path) -> tuple[_Columns, list[Row]]:
         address = next((n for n, cell in enumerate(row.cells) if _resembles_address(cell)), None)
         if address is not None:
             above = [column_key(cell) for cell in rows[at - 1].cells] if at else []
-            if any(_NAME_HEADING.fullmatch(key) or _NUMBER_HEADING.fullmatch(key) for key in above):
+            if any(
+                _find(h, above) is not None for h in (_NAME_HEADING, _NUMBER_HEADING, _SSID_HEADING)
+            ):
                 return _columns_of_header(address, rows[at - 1], rows[at:]), rows[at:]
             return _columns_without_header(address, rows[at:]), rows[at:]
         if (address := _find(_ADDRESS_HEADING, keys)) is not None and _is_header(rows, at):
@@ -92,7 +101,7 @@ def _columns_of_header(address: int, header: Row, body: list[Row]) -> _Columns:
                 name = column if name is None else name
             elif number is None:
                 number = column
-    return _Columns(address, number, name)
+    return _Columns(address, number, name, _find(_SSID_HEADING, keys))
 
 
 def _columns_without_header(address: int, body: list[Row]) -> _Columns:
@@ -113,11 +122,13 @@ def _read_entry(row: Row, columns: _Columns, place: str) -> RosterEntry:
     number = _whole_number(number_text)
     if number_text and number is None:
         raise RffiError(f"{place}: the device number {number_text[:40]!r} is not a whole number")
-    name = " ".join(_cell(row, columns.name).split())
-    if UNDECODED in name:
+    name, ssids = " ".join(_cell(row, columns.name).split()), _cell(row, columns.ssid)
+    if UNDECODED in name + ssids:
         raise RffiError(f"{place}: {NOT_UTF8}")
     name = "".join(filter(str.isprintable, name[:LONGEST_NAME]))
-    return RosterEntry(address, number, name, place)
+    return RosterEntry(
+        address, number, name, place, tuple(map(ssid_bytes, filter(None, ssids.split(SEPARATOR))))
+    )
 
 
 def _resembles_address(cell: str) -> bool:

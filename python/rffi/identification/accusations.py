@@ -103,8 +103,12 @@ class SequentialTest:
         """`kinds` picks each frame's burden."""
         decisions = frames["decision"]
         rows = np.flatnonzero((frames["claim"] >= 0) & (decisions["verdict"] != UNDECIDED))
-        claims = list(zip(frames["claim"][rows].tolist(), frames["capture_id"][rows], strict=True))
-        columns = kinds, np.nan_to_num(frames["time_s"]), decisions["claim_against"]
+        radios = self._judge.referee.gallery.radio[decisions["claimed"]]  # two may share an address
+        keys = frames["claim"], radios, frames["capture_id"]
+        claims = list(zip(*(key[rows].tolist() for key in keys), strict=True))
+        # A second crystal is worth a trial, however well the other traits fit.
+        against_any = np.maximum(decisions["claim_against"], decisions["crystal_against"])
+        columns = kinds, np.nan_to_num(frames["time_s"]), against_any
         for row, claim, kind, time_s, against in zip(
             rows.tolist(), claims, *(column[rows].tolist() for column in columns), strict=True
         ):

@@ -1,7 +1,7 @@
 """From labelled frames to profiles, without the strays and without other radios' frames."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,9 +30,16 @@ class Enrolment:
 
 
 def enrol(
-    readings: NDArray, traits: Sequence[Trait], rows: pd.DataFrame, least: int = c.LEAST_FRAMES
+    readings: NDArray,
+    traits: Sequence[Trait],
+    rows: pd.DataFrame,
+    least: int = c.LEAST_FRAMES,
+    keep_both: Collection[str] = (),
 ) -> Enrolment:
-    """`rows` has `label`, `mac_address`, `capture_id` and `frequency_hz`, in the order of time."""
+    """`rows` has `label`, `mac_address`, `capture_id` and `frequency_hz`, in the order of time.
+
+    A second radio under one of the labels to `keep_both` is enrolled as "LABEL (2)".
+    """
     capture = rows.groupby(["label", "capture_id"], dropna=False).ngroup().to_numpy()
     counts = np.bincount(capture)
     order = np.argsort(capture, kind="stable")
@@ -57,6 +64,9 @@ def enrol(
             is_foreign[index] = index != main and _have_two_crystals(
                 readings, modes[index], modes[main], comparer
             )
+    is_kept = is_foreign & np.isin(profiles["label"], list(keep_both))
+    profiles["label"][is_kept] += " (2)"
+    is_foreign &= ~is_kept
     return Enrolment(profiles[~is_foreign], two_radios=sorted(set(profiles["label"][is_foreign])))
 
 

@@ -49,7 +49,12 @@ class Judge:
         self._waiting: list[NDArray] = []
         self._frames_seen = 0
 
-    def take(self, facts: Mapping[str, NDArray], features: pd.DataFrame) -> Iterator[Judged]:
+    def take(
+        self,
+        facts: Mapping[str, NDArray],
+        features: pd.DataFrame,
+        gets_verdict: NDArray[np.bool_] | bool = True,
+    ) -> Iterator[Judged]:
         """`facts` has `label`, `capture_id`, `time_s`, `frequency_hz`, and what readings need."""
         frequency_hz = self.frequencies_taken(facts["frequency_hz"])
         readings = self._feature_set.readings(self._remove_receiver(features), frequency_hz, facts)
@@ -58,6 +63,7 @@ class Judge:
             "reading": readings.dtype,
             "estimate": ESTIMATE,
             "number": np.int64,
+            "gets_verdict": bool,
             "decision": DECISION,
         }
         given = {name: values.dtype for name, values in facts.items()}
@@ -66,6 +72,7 @@ class Judge:
             frames[name] = values
         frames["reading"], frames["claim"] = readings, self.referee.claims_of(facts["label"])
         frames["number"] = self._frames_seen + np.arange(len(frames))
+        frames["gets_verdict"] = gets_verdict
         self._frames_seen += len(frames)
 
         while len(frames):
@@ -74,8 +81,8 @@ class Judge:
             groups = part[:, None]
             heard, doubt, part["decision"] = self.decide(groups, known)
             decisions = part["decision"]
-            if self._frames_per_decision > 1:
-                groups = self._complete_decisions(part)
+            if self._frames_per_decision > 1 or not part["gets_verdict"].all():
+                groups = self._complete_decisions(part[part["gets_verdict"]])
                 heard, doubt, decisions = self.decide(groups, known)
             self.tracker.hear(part)
             yield Judged(groups, decisions, heard, doubt, known, part)

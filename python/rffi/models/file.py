@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.address import parse_address
@@ -24,6 +25,7 @@ from rffi.model_settings import Settings
 from rffi.models.fields import MAX_PROFILES, damaged, numbers, texts
 from rffi.models.format_1 import profiles_of_format_1
 from rffi.models.model import Model
+from rffi.models.networks import NETWORK_COLUMNS
 
 FORMAT = "rffi-model"
 FORMAT_VERSION = 3
@@ -57,6 +59,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         **asdict(model.settings),
         **{name: profiles[name].tolist() for name in TEXT_FIELDS},
         **{name: _rounded(profiles[name], limits[0]) for name, limits in _NUMBER_FIELDS.items()},
+        "networks": model.networks.to_numpy().tolist(),
         "sizes": {name: _rounded(values, 9) for name, values in asdict(model.sizes).items()},
     }
     lines = [
@@ -92,8 +95,10 @@ def _parse(data: bytes, path: Path) -> Model:
         with np.errstate(over="raise", divide="raise", invalid="raise"):
             profiles = read(content, wanted)
             # The earlier formats have no sizes, which are then learnt from their profiles.
-            sizes = _sizes(content, wanted) if content["format_version"] > 2 else None
-            return Model(wanted.name, Enrolment(profiles), settings, sizes)
+            if content["format_version"] < FORMAT_VERSION:
+                return Model(wanted.name, Enrolment(profiles), settings)
+            learnt = _sizes(content, wanted), _networks(content)
+            return Model(wanted.name, Enrolment(profiles), settings, *learnt)
     except (FloatingPointError, np.linalg.LinAlgError):
         raise RffiError(f"{path}: the model is damaged: its statistics are impossible") from None
     except RffiError as error:
@@ -168,6 +173,14 @@ def _stored_traits(columns: list[str], wanted: FeatureSet) -> list[Trait]:
         found.append(left.pop(left.index(trait)))
         columns = columns[len(trait.columns) :]
     return found
+
+
+def _networks(content: dict[str, Any]) -> pd.DataFrame:
+    rows = content.get("networks")
+    if not isinstance(rows, list):
+        raise damaged("networks", "a list")
+    rows = [texts({"networks": row}, "networks", len(NETWORK_COLUMNS)) for row in rows]
+    return pd.DataFrame(rows, columns=list(NETWORK_COLUMNS), dtype=object)
 
 
 def _sizes(content: dict[str, Any], wanted: FeatureSet) -> Sizes:

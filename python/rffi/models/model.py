@@ -1,6 +1,7 @@
 """A trained model: the enrolled radios, and how to enrol more."""
 
 import shlex
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,7 @@ from rffi.identification.sizes import Sizes
 from rffi.identification.verdicts import Referee
 from rffi.model_settings import Settings
 from rffi.models import review
+from rffi.models.networks import networks_of, no_networks
 from rffi.models.offline import Judgement, OnJudged, judge_dataset
 from rffi.words import printable
 
@@ -32,12 +34,24 @@ class Model:
     """Made by `train` or `load_model`. `labels` are the enrolled devices', in sorted order."""
 
     def __init__(
-        self, features: str, enrolment: Enrolment, settings: Settings, sizes: Sizes | None = None
+        self,
+        features: str,
+        enrolment: Enrolment,
+        settings: Settings,
+        sizes: Sizes | None = None,
+        networks: pd.DataFrame | None = None,
     ) -> None:
         """Without `sizes`, they are learnt from the enrolment."""
         self.feature_set = feature_set(features)
         self.enrolment, self.profiles, self.settings = enrolment, enrolment.profiles, settings
         self.addresses = np.array(sorted(dict(addresses_and_labels(self.profiles))), object)
+        networks = no_networks() if networks is None else networks
+        enrolled = set(addresses_and_labels(self.profiles))
+        is_enrolled = [
+            pair in enrolled for pair in zip(networks["address"], networks["label"], strict=True)
+        ]
+        self.networks = networks.loc[is_enrolled].drop_duplicates(ignore_index=True)
+        """`NETWORK_COLUMNS`: each enrolled address's role, and what it announced."""
         self.gallery = Gallery(self.profiles, self.feature_set.traits(), sizes)
         self.labels, self.sizes = self.gallery.labels, self.gallery.comparer.sizes
         self.referee = Referee(self.gallery, settings.false_rejection)
@@ -64,9 +78,11 @@ class Model:
         """Sentences on the addresses that were not enrolled, are mixed up, or are too alike."""
         return list(map(printable, review.remarks(self.enrolment, self.gallery)))
 
-    def extended(self, dataset: Dataset, settings: Settings | None = None) -> "Model":
+    def extended(
+        self, dataset: Dataset, settings: Settings | None = None, keep_both: Collection[str] = ()
+    ) -> "Model":
         """A model that also knows the dataset's devices, or its further captures of known ones."""
-        added = _enrol(dataset, self.feature_set, self.gallery.frequency_hz)
+        added = _enrol(dataset, self.feature_set, keep_both, self.gallery.frequency_hz)
         new, old = added.profiles, self.profiles
         names = dict(addresses_and_labels(old))
         new["label"] = [names.get(label, label) for label in new["label"]]
@@ -86,14 +102,16 @@ class Model:
                 "To replace the radio, first run: "
                 f"rffi_classify model MODEL --remove {shlex.quote(name)}"
             )
-        return Model(self.feature_set.name, both, settings or self.settings)
+        heard = networks_of(dataset.table.assign(label=dataset.table["label"].replace(names)))
+        networks = pd.concat([self.networks, heard])
+        return Model(self.feature_set.name, both, settings or self.settings, networks=networks)
 
     def without(self, device: str) -> "Model":
         """A model that does not know the device of this label or address."""
         is_own = self._profiles_of(device)
         if is_own.all():
             raise RffiError(f"{device} is the model's only device; train a new model instead")
-        return self._with(self.profiles[~is_own])
+        return self._with(self.profiles[~is_own], self.networks)
 
     def renamed(self, device: str, name: str) -> "Model":
         """A model in which the device has this label, and this address if the label is one."""
@@ -102,12 +120,16 @@ class Model:
         others = profiles[~is_own]
         if not name or name in {*others["label"], *dict(addresses_and_labels(others))}:
             raise RffiError(f"{name!r} is empty, or another device's name")
+        networks = self.networks.copy()
+        its_networks = networks["label"].isin(profiles["label"][is_own])
         for field in ("label", "address") if is_address(name) else ("label",):
-            profiles[field][is_own] = name
-        return self._with(profiles)
+            profiles[field][is_own] = networks.loc[its_networks, field] = name
+        return self._with(profiles, networks)
 
-    def _with(self, profiles: NDArray) -> "Model":
-        return Model(self.feature_set.name, Enrolment(profiles), self.settings, self.sizes)
+    def _with(self, profiles: NDArray, networks: pd.DataFrame | None = None) -> "Model":
+        return Model(
+            self.feature_set.name, Enrolment(profiles), self.settings, self.sizes, networks
+        )
 
     def _profiles_of(self, device: str) -> NDArray[np.bool_]:
         address = parse_address(device) if is_address(device) else None
@@ -118,17 +140,31 @@ class Model:
         return is_own
 
 
-def train(dataset: Dataset, features: str | None = None, settings: Settings | None = None) -> Model:
-    """Enrol each label, by default each address, as one radio."""
+def train(
+    dataset: Dataset,
+    features: str | None = None,
+    settings: Settings | None = None,
+    keep_both: Collection[str] = (),
+) -> Model:
+    """Enrol each label, by default each address, as one radio.
+
+    Where two radios sent under one of the labels to `keep_both`, both are enrolled.
+    """
     features = features or default_feature_set(dataset.table)
     if features not in MODEL_SETS:
         raise RffiError(f"a model takes one of {', '.join(MODEL_SETS)}, not {features!r}")
     require_measurements(feature_set(features), dataset)
-    return Model(features, _enrol(dataset, feature_set(features)), settings or Settings())
+    enrolment = _enrol(dataset, feature_set(features), keep_both)
+    return Model(features, enrolment, settings or Settings(), networks=networks_of(dataset.table))
 
 
-def _enrol(dataset: Dataset, wanted: FeatureSet, usual_hz: float | None = None) -> Enrolment:
+def _enrol(
+    dataset: Dataset, wanted: FeatureSet, keep_both: Collection[str], usual_hz: float | None = None
+) -> Enrolment:
     table, features = dataset.table, features_of(dataset, wanted)
+    labels = [parse_address(name) if is_address(name) else name for name in keep_both]
+    if missing := set(labels) - set(table["label"].unique()):
+        raise RffiError(f"the dataset has no device called {min(missing)!r}")
     is_sound = wanted.usable(features) & (table["flaws"] == "").to_numpy()
     if not is_sound.any():
         raise RffiError("the dataset has no usable frame without a flaw")
@@ -138,7 +174,7 @@ def _enrol(dataset: Dataset, wanted: FeatureSet, usual_hz: float | None = None) 
     table, features = table.take(order), wanted.receiver_remover()(features.take(order))
     usual_hz = usual_hz or [*table["frequency_hz"].mode(), USUAL_FREQUENCY_HZ][0]
     readings = wanted.readings(features, table["frequency_hz"].fillna(usual_hz).to_numpy(), table)
-    enrolment = enrol(readings, wanted.traits(), table)
+    enrolment = enrol(readings, wanted.traits(), table, keep_both=labels)
     if not len(enrolment.profiles):
         raise RffiError(f"no device has {LEAST_FRAMES} usable frames in one capture")
     left_out = set(dataset.table["label"].unique()) - set(enrolment.profiles["label"])

@@ -1,5 +1,6 @@
 """What a user should know of an enrolment: who is missing, mixed up, or too like another."""
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,7 +34,8 @@ def remarks(enrolment: Enrolment, gallery: Gallery) -> Iterator[str]:
     if mixed := enrolment.two_radios:
         yield (
             f"Two radios seem to have sent at once as {some(mixed)}. Only the one with more frames "
-            "is enrolled; enrol again when nobody is spoofing."
+            "is enrolled. If both are yours, as a client and its repeater are, train with "
+            f"--keep-both {shlex.quote(mixed[0])}. If not, find the other and capture anew."
         )
     everyone = np.ones(len(gallery), bool)
     if changed := other_hardware(gallery, everyone, everyone):
@@ -71,7 +73,7 @@ def other_hardware(gallery: Gallery, asked: NDArray, known: NDArray) -> list[str
     for own, heard in _batches(gallery, against.index.to_numpy()):
         is_witness = known & (gallery.radio == gallery.radio[own]) & (capture != capture[own])
         closest = nearest(np.where(is_witness, gallery.rough_distances(heard), np.inf), SHORTLIST)
-        odds = _compare(gallery, heard, closest, np.inf, c.RECEIVER_ANYWHERE).stranger
+        odds = _compare(gallery, heard, closest, np.inf, 1 - c.RECEIVER_AS_LAST).stranger
         odds[~np.take_along_axis(is_witness, closest, axis=1)] = np.inf
         against[own[:, 0]] = np.where(is_witness.any(axis=1), odds.min(axis=1), 0)
     least = against.groupby([gallery.radio[against.index], capture[against.index]]).min()

@@ -25,6 +25,7 @@ def spoofing_alert(judge: Judge, accusation: Accusation, known: Known) -> Alert:
     frames, odds = accusation.frames, accusation.log_odds
     return Alert(
         SPOOFED_ADDRESS,
+        severity="high",
         reason=_REASONS[max(odds, key=odds.__getitem__)],
         owner_frames=accusation.owner_frames,
         witnesses=accusation.witnesses,
@@ -45,6 +46,8 @@ def what_was_heard(frames: NDArray) -> dict[str, Any]:
         "frequency_hz": float(last["frequency_hz"]),
         "frame_types": tuple(sorted(set(frames["frame_type"]) - {""})),
         "snr_db": round(float(np.median(frames["snr_db"])), 1),
+        "level_dbfs": round(float(np.median(frames["level_dbfs"])), 1),
+        "receiver": last["receiver"],
         "frames": frames,
     }
 

@@ -10,7 +10,7 @@ from rffi.dataset.dataset import Dataset
 from rffi.preamble import WINDOW_SAMPLES
 
 _DISCONNECTING = ("deauthentication", "disassociation")
-_TEXTS = ("frame_type", "ssid", "security", "receiver")
+_TEXTS = ("frame_type", "ssid", "security", "receiver", "label_source")
 _NUMBERS = ("snr_db", "level_dbfs")
 
 
@@ -44,6 +44,9 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
         frames[name] = own.get(name, "")
     for name in (*_NUMBERS, "preamble"):
         frames[name] = own.get(name, np.nan)
+    is_unstated = np.isnan(frames["level_dbfs"])
+    power = np.mean(abs(frames["preamble"][is_unstated]) ** 2, axis=1)
+    frames["level_dbfs"][is_unstated] = 10 * np.log10(np.where(power > 0, power, np.nan))
     frames["acts_on_station"] = acts_on_station(own)
     # Later formats may leave by other antennas than legacy frames do.
     frames["path"] = np.nan_to_num(singles["frequency_hz"]) + (singles["format"] == "legacy")

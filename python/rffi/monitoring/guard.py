@@ -1,12 +1,15 @@
-"""What frames under enrolled addresses and guarded SSIDs amount to: alerts, and notices."""
+"""The engine behind every command that alerts: a policy, with the fingerprint as its evidence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.address import is_address
+from rffi.dataset.columns import FROM_EXCHANGE
+from rffi.dataset.roster import RosterEntry
 from rffi.identification.accusations import Burden, SequentialTest
 from rffi.identification.judge import Judge, Judged
 from rffi.identification.profiles import addresses_and_labels
@@ -16,45 +19,79 @@ from rffi.monitoring.frames import watched_frames
 from rffi.monitoring.incidents import REPEAT_AFTER_S, Incidents
 from rffi.monitoring.messages import Alert, Notice
 from rffi.monitoring.notices import Notices
+from rffi.monitoring.policy import Policy
 from rffi.monitoring.twins import Twins
+from rffi.monitoring.unverifiable import Unverifiable
+from rffi.ssid import UNLISTED, ssid_text
+from rffi.words import some
 
-BURDENS = (Burden(frames=5, odds=1000), Burden(frames=3, odds=200, is_rare=True))
-"""For ordinary frames, and for those that act on a station."""
+BURDENS = (Burden(frames=5, odds=400), Burden(frames=3, odds=200, is_rare=True))
+"""For ordinary frames, and for those that act on a station, which count apart at any pace."""
 
 
 class Guard:
     """Of one judge's frames. The results do not depend on how they are cut into batches.
 
-    `names` are the radios' by address. An attack that goes on is told again every `repeat_s`.
+    An attack that goes on is told again every `repeat_s`.
     """
 
     def __init__(
         self,
         model: Model,
         judge: Judge,
-        names: Mapping[str, str] | None = None,
+        roster: Sequence[RosterEntry] = (),
         repeat_s: float = REPEAT_AFTER_S,
     ) -> None:
+        partners = ((entry.address, ssid) for entry in roster for ssid in entry.ssids)
+        self.policy = Policy(model, partners)
+        self.incidents = Incidents(model.gallery.comparer, repeat_s)
         self._judge, self._test = judge, SequentialTest(judge, BURDENS)
-        self._notices, self._twins = Notices(judge), Twins(judge)
-        self._incidents = Incidents(model.gallery.comparer, repeat_s)
-        self._names = {label: label for label in model.labels if not is_address(label)}
-        for address, label in addresses_and_labels(model.profiles):
-            if name := (names or {}).get(address):
-                self._names[label] = name
+        self._enrolled = pd.Index(model.addresses, object)
+        self._notices, self._twins = Notices(judge), Twins(judge, self.policy)
+        self._unverifiable = Unverifiable()
+        named = {entry.address: entry.name for entry in roster if entry.name}
+        self._names = {label: label for label in model.labels if not is_address(label)} | {
+            label: named[address]
+            for address, label in addresses_and_labels(model.profiles)
+            if address in named
+        }
+
+    def coverage(self) -> Iterator[Notice]:
+        """What is guarded, and what cannot be yet."""
+        for ssid, owners in self.policy.owners.items():
+            text = f'guarding the SSID "{ssid_text(ssid)}", which {some(list(owners))} may announce'
+            yield Notice("guarding", text)
+        if unknown := sorted(self.policy.unknown):
+            text = (
+                f"the model knows no SSID of {some(unknown)}; any that they announce is guarded "
+                "only once their fingerprint has proved it"
+            )
+            yield Notice("unguarded", text)
+
+    def concerns(self, rows: Mapping[str, NDArray]) -> NDArray[np.bool_]:
+        """Which frames could count. The others need not be measured."""
+        wanted = self._enrolled.get_indexer(rows["mac_address"]) >= 0
+        others = np.flatnonzero(~wanted & (rows["security"] != ""))
+        cells = zip(
+            *(rows[name][others] for name in ("mac_address", "ssid", "security")), strict=True
+        )
+        wanted[others] = [bool(self.policy.offences(*c)) or c[2].endswith(UNLISTED) for c in cells]
+        return wanted
 
     def take(self, judged: Judged, rows: Mapping[str, NDArray]) -> Iterator[Alert | Notice]:
         """`rows` are the columns, `preamble` too, in which the frames have their `position`."""
         frames = watched_frames(judged.singles, rows)
         yield from self._notices.take(frames)
-        kinds = frames["acts_on_station"].astype(np.intp)
-        accusations = self._test.hear(frames, kinds, judged.known)
-        said: list[Alert | Notice] = [
-            spoofing_alert(self._judge, each, judged.known) for each in accusations
+        # A label that was only inferred accuses nobody.
+        frames = frames[frames["label_source"] != FROM_EXCHANGE]
+        accusations = self._test.hear(frames, frames["acts_on_station"].astype(int), judged.known)
+        said = [
+            *(spoofing_alert(self._judge, each, judged.known) for each in accusations),
+            *self._twins.take(frames, judged.known),
+            *self._unverifiable.take(frames),
         ]
-        said += self._twins.take(frames, judged.known)
         yield from (each for each in said if isinstance(each, Notice))
         alerts = (each for each in said if isinstance(each, Alert))
         for alert in sorted(alerts, key=lambda alert: alert.number):
-            if news := self._incidents.fold(alert):
-                yield replace(news, name=self._names.get(news.label, ""))
+            if news := self.incidents.fold(replace(alert, name=self._names.get(alert.label, ""))):
+                yield news

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rffi.words import counted, printable, some
 
-SPOOFED_ADDRESS, EVIL_TWIN = "spoofed_address", "evil_twin"
+SPOOFED_ADDRESS, EVIL_TWIN, UNVERIFIABLE = "spoofed_address", "evil_twin", "unverifiable"
 _DIFFERENCES_IN_A_SENTENCE = 3
 _no_frames = partial(np.empty, 0)
 
@@ -31,7 +31,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Alert:
-    """Another radio uses an enrolled radio's address or SSID."""
+    """An enrolled radio's address or SSID is misused, or may be."""
 
     kind: str
     _: KW_ONLY
@@ -57,30 +57,38 @@ class Alert:
     frequency_hz: float = math.nan
     also: tuple[str, ...] = ()
     """Further addresses, or SSIDs, that the same radio has taken."""
+    incident: int = 0
+    """The same in every alert on one attacking radio."""
+    severity: str
+    """`low`, `medium` or `high`."""
+    receiver: str = ""
+    level_dbfs: float = math.nan
     reason: str
 
     # These stay inside the program.
     frames: NDArray = field(default_factory=_no_frames, repr=False, compare=False)
     witnesses: NDArray = field(default_factory=_no_frames, repr=False, compare=False)
     """The foreign frames and the owner's latest, as `watched_frames`."""
+    guarded_ssid: str = field(default="", repr=False)
+    """Which `ssid` is, or looks like."""
     number: int = field(default=0, repr=False)
     """Of the frame that raised it."""
 
     @property
     def subject(self) -> str:
         """What was taken."""
-        return self.ssid or self.mac_address
+        return self.guarded_ssid or self.mac_address or self.label
 
     def __str__(self) -> str:
         known_as = self.name or (self.label if self.label != self.mac_address else "")
-        if self.ssid:
-            what = (
-                f'evil twin: {self.mac_address} announces "{self.ssid}", the SSID of '
-                f"{known_as or self.label}"
-            )
+        name = f" ({known_as})" if known_as and self.mac_address else ""
+        taken = self.mac_address + name or f"the label {self.label}"
+        if self.kind == EVIL_TWIN:
+            what = f'evil twin: {self.mac_address} announces "{self.ssid}"'
+            what += f", the SSID of {known_as}" if known_as else ""
+        elif self.kind == UNVERIFIABLE:
+            what = f"frames from {taken} cannot be checked"
         else:
-            name = f" ({known_as})" if known_as and self.mac_address else ""
-            taken = self.mac_address + name or f"the label {self.label}"
             other = f"the radio enrolled as {self.best_match}" if self.best_match else ""
             owner = ", while its owner transmits too" if self.owner_frames else ""
             what = f"{taken} is being used by {other or 'another radio'}{owner}"
@@ -89,7 +97,7 @@ class Alert:
         frames += f" ({', '.join(self.frame_types)})" if self.frame_types else ""
         frames += "" if math.isnan(self.snr_db) else f" at {self.snr_db:.0f} dB"
         differences = list(map(str, self.differences[:_DIFFERENCES_IN_A_SENTENCE]))
-        shown = f"showed {', '.join(differences)}" if differences else "were heard"
+        shown = f"showed {', '.join(differences)}" if differences else "in all"
         return printable(f"ALERT: {what}: {self.reason}. {frames} {shown}.{also}")
 
     def as_dict(self) -> dict[str, Any]:

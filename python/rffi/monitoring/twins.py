@@ -1,72 +1,107 @@
-"""Notices when another radio announces an SSID that an enrolled one does."""
+"""Evil twins: announcements that the policy forbids, with what their fingerprint adds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rffi.identification.comparison import Known
+from rffi.identification.constants import LEAST_FRAMES, NAMING_ODDS
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, senders_among
 from rffi.identification.judge import Judge
 from rffi.identification.trail import Trail
 from rffi.identification.verdicts import MATCH, UNDECIDED
 from rffi.monitoring.describing import what_was_heard, whose_it_is
+from rffi.monitoring.incidents import OVER_AFTER_S
 from rffi.monitoring.messages import EVIL_TWIN, Alert, Notice
+from rffi.monitoring.policy import Policy
 from rffi.ssid import announced_networks, ssid_text
 
-_LEAST_FRAMES = 3
-_OWNING_ODDS = 30.0
-_MOST_SSIDS = 4096
+_MOST_PROOFS, _MOST_OWNERS_COMPARED = 4096, 64
 
 
 class Twins:
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._owners: dict[bytes, dict[str, int]] = {}
-        self._proofs = Counter[tuple[bytes, str]]()
-        self._trails: dict[bytes, Trail] = {}
+    def __init__(self, judge: Judge, policy: Policy) -> None:
+        self._judge, self._policy = judge, policy
+        self._proofs = Counter[tuple[str, bytes]]()
+        self._trails = defaultdict[bytes, Trail](Trail)
+        self._reported_s: dict[bytes, float] = {}
 
     def take(self, frames: NDArray, known: Known) -> Iterator[Alert | Notice]:
-        for row in np.flatnonzero(frames["security"] != "").tolist():
-            frame = frames[row]
-            for ssid, _ in announced_networks(frame["ssid"], frame["security"]):
-                if frame["claim"] >= 0:
-                    yield from self._learn(frame, ssid)
-                elif ssid in self._owners:
-                    yield from self._follow(frames, row, ssid, known)
-        for trail in self._trails.values():
+        rows = np.flatnonzero(frames["security"] != "")
+        names = "mac_address", "ssid", "security", "time_s"
+        followed = set()
+        for row, address, ssids, security, time_s in zip(
+            rows.tolist(), *(frames[name][rows].tolist() for name in names), strict=True
+        ):
+            offences = self._policy.offences(address, ssids, security)
+            if address in self._policy.unknown and not offences:
+                yield from self._learn(frames[row])
+            for ssid, _, _ in offences:
+                trail = self._trails[ssid]
+                trail.add(row)
+                followed.add(trail)
+                # One frame is proof. A further radio takes a few, to be told from the first.
+                is_reported = abs(time_s - self._reported_s.get(ssid, np.inf)) < OVER_AFTER_S
+                least = LEAST_FRAMES if is_reported else 1
+                if trail.is_due(time_s, trail.count >= least):
+                    self._reported_s[ssid] = time_s
+                    yield from self._report(ssid, frames, row, least, known)
+        for trail in followed:
             trail.copy_from(frames)
 
-    def _learn(self, frame: np.void, ssid: bytes) -> Iterator[Notice]:
-        key = ssid, frame["mac_address"]
-        is_proof = frame["decision"]["claim_stranger"] < -np.log(_OWNING_ODDS)
-        if ssid and is_proof and (key in self._proofs or len(self._proofs) < _MOST_SSIDS):
-            self._proofs[key] += 1
-            if self._proofs[key] == _LEAST_FRAMES:
-                self._owners.setdefault(ssid, {})[key[1]] = frame["claim"]
-                text = f'guarding the SSID "{ssid_text(ssid)}", which {frame["label"]} announces'
-                yield Notice("guarding", text, key[1])
-
-    def _follow(self, batch: NDArray, row: int, ssid: bytes, known: Known) -> Iterator[Alert]:
-        frame, trail = batch[row], self._trails.setdefault(ssid, Trail())
-        trail.add(row)
-        if not trail.is_due(frame["time_s"], trail.count >= _LEAST_FRAMES):
+    def _learn(self, frame: np.void) -> Iterator[Notice]:
+        """Only from frames whose fingerprint proves their address, which an impostor's do not."""
+        decision, address = frame["decision"], frame["mac_address"]
+        if decision["verdict"] != MATCH or decision["claim_stranger"] > -np.log(NAMING_ODDS):
             return
-        frames = trail.frames(batch)
-        trail.keep_only(frames[:0])
-        for rows in senders_among(frames, self._judge.referee.gallery.comparer, _LEAST_FRAMES):
-            claims = list(self._owners[ssid].values())
-            claiming = np.tile(frames[rows[-FRAMES_PER_ADDRESS:]], (len(claims), 1))
-            claiming["claim"] = np.c_[claims]
-            heard, _, decisions = self._judge.decide(claiming, known)
-            closest = decisions["claim_against"].argmin()
-            if decisions["verdict"][closest] not in (MATCH, UNDECIDED):
-                yield Alert(
-                    EVIL_TWIN,
-                    reason="its fingerprint is none of that network's",
-                    ssid=ssid_text(ssid),
-                    number=frame["number"],
-                    **what_was_heard(frames[rows]),
-                    **whose_it_is(self._judge, heard.at([closest]), decisions[closest], known),
-                )
+        for network in announced_networks(frame["ssid"], frame["security"]):
+            key = address, network.ssid
+            if key in self._proofs or len(self._proofs) < _MOST_PROOFS:
+                self._proofs[key] += 1
+            if self._proofs[key] == LEAST_FRAMES and self._policy.guard(address, network):
+                text = f'guarding the SSID "{ssid_text(network.ssid)}", which {address} announces'
+                yield Notice("guarding", text, address)
+
+    def _report(
+        self, ssid: bytes, batch: NDArray, row: int, least: int, known: Known
+    ) -> Iterator[Alert]:
+        frames = self._trails[ssid].frames(batch)
+        is_left = np.ones(len(frames), bool)
+        for rows in senders_among(frames, self._judge.referee.gallery.comparer, least):
+            is_left[rows] = False
+            yield self._alert(ssid, frames[rows], batch["number"][row], known)
+        self._trails[ssid].keep_only(frames[is_left])
+
+    def _alert(self, ssid: bytes, frames: NDArray, number: int, known: Known) -> Alert:
+        """The frames are taken to claim each of the network's radios in turn."""
+        referee, last = self._judge.referee, frames[-1]
+        claims = referee.claims_of(list(self._policy.owners[ssid])[:_MOST_OWNERS_COMPARED])
+        claiming = np.tile(frames[-FRAMES_PER_ADDRESS:], (len(claims), 1))
+        claiming["claim"] = claims[:, None]
+        heard, _, decisions = self._judge.decide(claiming, known)
+        closest = decisions["claim_stranger"].argmin()
+        decision = decisions[closest]
+        whose = whose_it_is(self._judge, heard.at([closest]), decision, known)
+
+        if decision["claim_stranger"] < -np.log(NAMING_ODDS * len(claims)):
+            severity, radio = "low", f"the radio is {whose['label']}'s own, or copies it well"
+            whose["best_match"] = whose["label"]
+        elif decision["verdict"] in (MATCH, UNDECIDED):
+            severity, radio = "medium", "the fingerprint does not show whose radio it is"
+        else:
+            named = whose["best_match"] and f"enrolled as {whose['best_match']}"
+            severity, radio = "high", f"the radio is {named or 'a stranger'}"
+        offences = self._policy.offences(last["mac_address"], last["ssid"], last["security"])
+        offence = next((each for each in offences if each.guarded == ssid), None)
+        return Alert(
+            EVIL_TWIN,
+            severity=severity,
+            reason=f"{offence.reason}, and {radio}" if offence else radio,
+            ssid=ssid_text(offence.announced if offence else ssid),
+            guarded_ssid=ssid_text(ssid),
+            number=number,
+            **what_was_heard(frames),
+            **whose,
+        )

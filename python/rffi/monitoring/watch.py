@@ -1,7 +1,7 @@
 """A model at work on a live stream: its alerts, its counters, its files, and what it prints."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.dataset.columns import has_bad_fcs
+from rffi.dataset.roster import RosterEntry
 from rffi.dataset.writer import format_header, format_rows
 from rffi.identification.verdicts import MISMATCH, UNKNOWN, VERDICTS
 from rffi.models.model import Model
@@ -45,8 +46,8 @@ def print_sentence(message: Alert | Notice) -> None:
 class Watch:
     """An alert goes to standard output as a line of JSON, and to `on_alert`.
 
-    `names` are the radios' by address. An attack that goes on is told again every `repeat_s`.
-    The files are made, and earlier ones set aside, only by `open`.
+    The `roster` names radios and allows partners. An attack that goes on is told again every
+    `repeat_s`. The files are made, and earlier ones set aside, only by `open`.
     """
 
     def __init__(
@@ -58,11 +59,11 @@ class Watch:
         on_alert: Callable[[Alert], None] | None = None,
         *,
         on_notice: Callable[[Notice], None] = print_sentence,
-        names: Mapping[str, str] | None = None,
+        roster: Sequence[RosterEntry] = (),
         repeat_s: float = REPEAT_AFTER_S,
     ) -> None:
         self._features, self._judge = model.feature_set, model.new_judge(frames_per_decision)
-        self._guard = Guard(model, self._judge, names, repeat_s)
+        self.guard = Guard(model, self._judge, roster, repeat_s)
         self._verdicts_path, self._alerts_path = verdicts_path, alerts_path
         self._verdict_file: OutputFile | None = None
         self._alert_file: OutputFile | None = None
@@ -102,23 +103,15 @@ class Watch:
         return {"foreign": self.take(rows).foreign}
 
     def _findings(self, rows: Mapping[str, NDArray]) -> Findings:
-        foreign, sound = (
-            np.zeros(len(rows["flaws"]), bool),
-            np.flatnonzero(~has_bad_fcs(rows["flaws"])),
-        )
-        if not len(sound):
-            return Findings(dict.fromkeys(LIVE_COLUMNS, np.empty(0, object)), [], [], foreign)
-        if len(sound) < len(foreign):
-            rows = {name: values[sound] for name, values in rows.items()}
         features = self._features.measure(rows["preamble"], rows)
         facts = facts_of({**rows, "capture_id": np.full(len(features), "", object)})
-        parts, said = [], list[Alert | Notice]()
-        for judged in self._judge.take(facts, features):
+        parts, said, foreign = [], list[Alert | Notice](), np.zeros(len(features), bool)
+        for judged in self._judge.take(facts, features, ~has_bad_fcs(rows["flaws"])):
             parts.append(predictions_of(self._judge, judged))
-            said += self._guard.take(judged, rows)
+            said += self.guard.take(judged, rows)
             frames = judged.singles
             is_refused = np.isin(frames["decision"]["verdict"], (MISMATCH, UNKNOWN))
-            foreign[sound[frames["position"]]] = is_refused & (frames["claim"] >= 0)
+            foreign[frames["position"]] = is_refused & (frames["claim"] >= 0)
         verdicts = {name: values for name, values in joined(parts).items() if name in LIVE_COLUMNS}
         verdicts["sample_index"] = np.nan_to_num(verdicts["sample_index"]).astype(np.int64)
         return Findings(verdicts, *alerts_and_notices(said), foreign)

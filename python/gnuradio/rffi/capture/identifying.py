@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gnuradio.rffi.capture.options import CaptureOptions
 from gnuradio.rffi.inputs.base import Input
+from rffi.dataset.roster import read_roster
 from rffi.words import counted
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Watches:
             options.frames_per_decision,
             options.output / f"verdicts{own}.csv",
             options.output / f"alerts{own}.jsonl",
+            roster=read_roster(options.roster_path) if options.roster_path else (),
         )
 
 

@@ -26,7 +26,7 @@ from rffi.monitoring.watch import Watch
 from rffi.words import printable, some
 
 REMIND_AFTER_S = 3600.0
-_WARNINGS = ("undecided_frames", "uncalibrated")
+_WARNINGS = ("undecided_frames", "uncalibrated", "unguarded")
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +41,6 @@ class Monitor:
         self._command = AlertCommand(options.on_alert) if options.on_alert else None
         self.watch = None
         if self.model:
-            self._enrolled = pd.Index(self.model.addresses, object)
             enrolled = addresses_and_labels(self.model.profiles)
             if unguarded := sorted(set(self.model.labels) - {label for _, label in enrolled}):
                 problem = (
@@ -56,9 +55,11 @@ class Monitor:
                 self.model,
                 on_alert=self._on_alert,
                 on_notice=self._on_notice,
-                names=self._names,
+                roster=roster,
                 repeat_s=REMIND_AFTER_S,
             )
+            for notice in self.watch.guard.coverage():
+                self._on_notice(notice)
 
     def take(self, rows: Mapping[str, NDArray]) -> None:
         """`rows` are a `NetworkSink`'s."""
@@ -70,8 +71,7 @@ class Monitor:
             self._counts["flawed"] += int(np.count_nonzero(named["flaws"] != ""))
         if not self.watch:
             return
-        # A frame that names neither an enrolled address nor a network claims nothing.
-        wanted = (self._enrolled.get_indexer(rows["mac_address"]) >= 0) | (rows["ssid"] != "")
+        wanted = self.watch.guard.concerns(rows)
         ordinary = np.flatnonzero(wanted & ~rows["is_management"])
         wanted[ordinary] = self._thinning.keeps(
             rows["mac_address"][ordinary], rows["time_s"][ordinary]
