@@ -9,10 +9,8 @@ import scipy.signal
 from gnuradio import blocks, gr, rffi
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate.dsss import dsss_frame
-from rffi.simulate.formats import FORMATS
-from rffi.simulate.mac import data_frame, vht_a_mpdu, with_fcs
-from rffi.simulate.transmitter import ht_frame, legacy_frame
-from rffi.simulate.vht import vht_frame
+from rffi.simulate.formats import FORMATS, rate_named
+from rffi.simulate.mac import data_frame, with_fcs
 
 ADDRESS = "24:d7:eb:00:00:01"
 
@@ -59,16 +57,14 @@ def mpdu(rng, length_bytes, address=ADDRESS):
 
 
 def modulate(psdu, mode, rng):
-    """`mode` is a rate in Mb/s, or a name such as "mcs7", "vht8-short" or "5.5-short"."""
+    """`mode` is a rate in Mb/s, or a name such as "mcs7", "he11-80mhz" or "5.5-short".
+
+    The two chains of an STBC frame are heard on one antenna.
+    """
     if (rate := str(mode).removesuffix("-short")) in FORMATS["dsss"].rates:
         return dsss_frame(psdu, float(rate), short_preamble=rate != str(mode))
-    seed = int(rng.integers(1, 128))
-    if str(mode).startswith("vht"):
-        short_gi = mode.endswith("short")
-        return vht_frame(vht_a_mpdu([psdu]), int(mode[3]), short_gi=short_gi, scrambler_seed=seed)
-    if isinstance(mode, str):
-        return ht_frame(psdu, int(mode[3]), short_gi=mode.endswith("short"), scrambler_seed=seed)
-    return legacy_frame(psdu, mode, seed)
+    [burst] = rate_named(str(mode)).modulate([[psdu]], rng.integers(1, 128))
+    return burst if burst.ndim == 1 else np.array([0.8, 0.6j], np.complex64) @ burst
 
 
 def traffic(rng, mode, length_bytes, count):

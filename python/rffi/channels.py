@@ -24,6 +24,25 @@ def channel_frequency_hz(channel: ChannelName) -> float:
     return CHANNEL_FREQUENCIES_HZ[channel]
 
 
+def wide_centre_hz(channel: ChannelName, width_mhz: int) -> float:
+    """Of the channel of 20, 40 or 80 MHz that has this one as its primary.
+
+    At 2.4 GHz a network chooses its second channel; this takes the upper one where there is one.
+    """
+    own_hz, count = channel_frequency_hz(channel), width_mhz // 20
+    if own_hz < 2.5e9:
+        place = int(own_hz + 20e6 not in _CHANNELS) % count
+    else:
+        first_hz = 5180e6 if own_hz < 5745e6 else 5745e6 if own_hz < 5935e6 else 5955e6
+        place = round((own_hz - first_hz) / 20e6) % count
+    parts_hz = [own_hz + 20e6 * (part - place) for part in range(count)]
+    if not all(part_hz in _CHANNELS for part_hz in parts_hz):
+        raise RffiError(
+            f"channel {channel} is in no channel of {width_mhz} MHz; take one such as 36"
+        )
+    return sum(parts_hz) / count
+
+
 def channel_label(frequency_hz: float) -> str:
     """Such as `channel 6`, or `5890 MHz` where there is none."""
     channel = _CHANNELS.get(round(frequency_hz, -5))

@@ -9,8 +9,7 @@ import bursts
 from gnuradio import gr_unittest, rffi
 from rffi.address import format_address
 from rffi.simulate.mac import a_mpdu, delimiter, vht_a_mpdu, with_fcs
-from rffi.simulate.transmitter import ht_frame, legacy_frame
-from rffi.simulate.vht import vht_frame
+from rffi.simulate.transmitter import ht_frame, legacy_frame, ofdm_frame
 
 LEGACY_RATES = [6, 9, 12, 18, 24, 36, 48, 54]
 HT_MODES = [f"mcs{mcs}{guard}" for mcs in range(8) for guard in ("", "-short")]
@@ -69,7 +68,7 @@ class Formats(gr_unittest.TestCase):
 
     def test_longest_vht_a_mpdu_skips_what_is_too_long(self):
         mpdus = [air.mpdu(self.rng, length) for length in (11_454, 11_455, 11_454, 16_383, 4097)]
-        burst = vht_frame(vht_a_mpdu(mpdus), 8, short_gi=True)
+        burst = ofdm_frame(vht_a_mpdu(mpdus), "vht8-short")
         assert self.receive([burst]).payloads == [mpdu for mpdu in mpdus if len(mpdu) <= 11_454]
 
     def test_corrupt_vht_signal(self):

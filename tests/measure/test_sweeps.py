@@ -167,7 +167,7 @@ def test_no_column_tells_of_the_payload(traffic, body):
     [("legacy", False), ("ht", False), ("ht", True), ("vht", False), ("vht", True)],
 )
 def test_nothing_moves_with_the_rate(family, short_gi):
-    for rate in FORMATS[family].rates:
+    for rate in FORMATS[family].rates[:9]:  # 802.11ac has no MCS 9 at 20 MHz.
         check(sent(Traffic([rate], 1500, short_gi=short_gi), count=1), true_values(), count=1)
 
 

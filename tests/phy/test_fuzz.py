@@ -14,8 +14,7 @@ import air
 import bursts
 from rffi.simulate.dsss import dsss_chips, header_bits, shape_chips
 from rffi.simulate.mac import delimiter, with_fcs
-from rffi.simulate.transmitter import ht_frame, legacy_frame
-from rffi.simulate.vht import vht_frame
+from rffi.simulate.transmitter import ht_frame, legacy_frame, ofdm_frame
 
 PROGRAM = Path(__file__).parents[2] / "build-dev" / "tests" / "phy" / "sanitized_receiver"
 ODD_VALUES = [np.nan, np.inf, -np.inf, 3e38, 1e19, 1e-44, 0]
@@ -53,7 +52,7 @@ def random_ht_signal(rng):
         legacy_length=any_length(rng, 4096),
         symbols=int(rng.integers(8)),
         short_gi=rng.random() < 0.5,
-        aggregated=rng.random() < 0.5,
+        aggregation=rng.random() < 0.5,
         extension_streams=int(rng.integers(4)),
     )
 
@@ -93,7 +92,7 @@ def random_delimiters(rng):
     ]
     psdu = b"".join(parts) + rng.bytes(rng.integers(4))
     if rng.random() < 0.5:
-        return vht_frame(psdu, int(rng.integers(3, 9)), short_gi=rng.random() < 0.5)
+        return ofdm_frame(psdu, f"vht{rng.integers(3, 9)}" + "-short" * (rng.random() < 0.5))
     return ht_frame(psdu, int(rng.integers(3, 8)), aggregated=True)
 
 

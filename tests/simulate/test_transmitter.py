@@ -7,9 +7,9 @@ import air
 import bursts
 from rffi.simulate import transmitter as tx
 from rffi.simulate.coding import crc8
+from rffi.simulate.headers import signal_bits
 from rffi.simulate.mac import vht_a_mpdu
-from rffi.simulate.modes import LEGACY_SCHEMES
-from rffi.simulate.vht import vht_frame, vht_signal_bits, vht_signal_symbols
+from rffi.simulate.modes import LEGACY_SCHEMES, RATE_FIELDS
 
 ANNEX_G_PSDU = (
     bytes.fromhex("0402002e 006008cd37a6 0020d6013cf1 006008ad3baf 0000")
@@ -47,8 +47,7 @@ def test_vht_frames_equal_another_transmitters(outside_data):
     frames = np.load(outside_data / "gr-ieee80211-frames.npz")
     for name in [f"vht_mcs{mcs}{kind}" for mcs in range(9) for kind in ("", "_ampdu")]:
         theirs = frames[name][0]
-        ours = vht_frame(vht_a_mpdu(air.receive(theirs).payloads), int(name[7]))
-        ours[400:560] = vht_signal_symbols(vht_signal_bits(int(name[7]), group=0))
+        ours = tx.ofdm_frame(vht_a_mpdu(air.receive(theirs).payloads), f"vht{name[7]}", group=0)
         # Each field has a gain of its own there.
         ours, theirs = (unwindowed(frame).reshape(-1, 79)[:, :-1] for frame in (ours, theirs))
         gains = np.linalg.norm(theirs, axis=1) / np.linalg.norm(ours, axis=1)
@@ -56,7 +55,7 @@ def test_vht_frames_equal_another_transmitters(outside_data):
 
 
 def test_signal_equals_the_standards_worked_example():
-    signal = tx.signal_bits(tx.RATE_FIELDS[36], 100)
+    signal = signal_bits(RATE_FIELDS[36], 100)
     np.testing.assert_array_equal(signal, bits("1011 0 001001100000 0 000000"))
 
 

@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_jobs(group)
 
-    about = "802.11 frames as raw IQ samples at 20 MS/s, for rffi_capture --input"
+    about = "802.11 frames as raw IQ samples, for rffi_capture --input"
     recording = commands.add_parser("recording", help=about, description=f"Write {about}.")
     recording.set_defaults(run=_write_recording)
     recording.add_argument("output", metavar="FILE", type=Path, help="the file to write")
@@ -147,8 +147,11 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
         default=["6"],
         type=str.lower,
         help="6, 9, 12, 18, 24, 36, 48 or 54 (Mb/s), mcs0 to mcs7 (802.11n), "
-        "vht0 to vht8 (802.11ac), "
-        "or 1, 2, 5.5 or 11 (802.11b); each frame takes one of those given (default: 6)",
+        "vht0 to vht9 (802.11ac), he0 to he11 (802.11ax), er0 to er2 (its extended range), "
+        "eht0 to eht13 (802.11be), or 1, 2, 5.5 or 11 (802.11b); each frame takes one of those "
+        "given (default: 6). Options follow a rate, as in vht9-80mhz-ldpc: -40mhz, -80mhz, -ldpc, "
+        "-bcc, -stbc, -short and, from 802.11ax on, -ltf1, -ltf2, -ltf4, -gi0.8, -gi1.6, -gi3.2, "
+        "-dcm, -106 and -pe4 to -pe16. The file has as many MS/s as the widest rate has MHz",
     )
     group.add_argument(
         "--length",
@@ -168,7 +171,7 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
     )
     _add_number(group, "--gap", "US", 50.0, "microseconds between frames")
     group.add_argument("--short-gi", action="store_true", help="the short guard interval")
-    _add_number(group, "--aggregate", "N", 1, "MPDUs in each 802.11n or 802.11ac frame")
+    _add_number(group, "--aggregate", "N", 1, "MPDUs in each frame of 802.11n or later")
 
     group = parser.add_argument_group("flaws of the receiver")
     _add_number(group, "--agc-step", "DB", 0.0, "by which the gain falls as each frame begins")
@@ -298,25 +301,31 @@ def _write_dataset(options: argparse.Namespace) -> None:
 
 
 def _write_recording(options: argparse.Namespace) -> None:
-    from rffi.preamble import SAMPLE_RATE_HZ
-    from rffi.simulate import Traffic, write_recording
+    from rffi.simulate import Air, Traffic, write_recording
 
     campaigns = _campaigns(options)
+    traffic = Traffic(
+        options.rate,
+        options.length,
+        options.gap,
+        options.short_gi,
+        options.aggregate,
+        options.frame_type,
+    )
+    air = Air(campaigns[0], traffic)
     sample_count = write_recording(
         options.output,
-        campaigns[0],
-        Traffic(
-            options.rate,
-            options.length,
-            options.gap,
-            options.short_gi,
-            options.aggregate,
-            options.frame_type,
-        ),
+        air.campaign,
+        traffic,
         sample_format=options.format,
         truth_path=options.truth,
     )
-    _print_summary(campaigns, f"{options.output} ({sample_count / SAMPLE_RATE_HZ:.3g} s of air)")
+    _print_summary(
+        campaigns, f"{options.output} ({sample_count / air.sample_rate_hz:.3g} s of air)"
+    )
+    if traffic.width_mhz > 20:
+        tuning = f"--sample-rate {traffic.width_mhz}e6 --center-frequency {air.centre_hz / 1e6:g}e6"
+        print(f"Read it with {tuning} --channel {options.channel}.")
 
 
 def _print_summary(campaigns: list["Campaign"], destination: str) -> None:

@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy.signal
 from numpy.typing import NDArray
 
 from rffi.address import format_address
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate import mac
 from rffi.simulate.campaign import Campaign, turns
-from rffi.simulate.formats import FORMAT_OF_RATE
+from rffi.simulate.formats import rate_named
 from rffi.simulate.link import ARRIVAL, Link, Links
 from rffi.simulate.receiver import AVERAGE_LEVEL_DBFS
+from rffi.simulate.signals import phasors
+from rffi.simulate.tones import Samples
 from rffi.simulate.traffic import Traffic, check_frame_types
-from rffi.simulate.transmitter import Samples
 
 TRUTH_COLUMNS = (
     *("sample_index", "device_number", "mac_address", "rate", "snr_db"),
@@ -48,7 +50,10 @@ class _Burst(NamedTuple):
 
 
 class Air:
-    """What a campaign puts on the air. Every pass over it gives the same samples."""
+    """What a campaign puts on the air. Every pass over it gives the same samples.
+
+    They span the widest frames' channel, in which narrower frames lie on the campaign's channel.
+    """
 
     def __init__(self, campaign: Campaign, traffic: Traffic | None = None) -> None:
         self.campaign, self.traffic = campaign, traffic or Traffic()
@@ -57,8 +62,13 @@ class Air:
         ]
         for frame_types in self._frame_types:
             check_frame_types(frame_types)
-        self._gap_samples = round(self.traffic.gap_us * 1e-6 * SAMPLE_RATE_HZ)
-        self._slot_samples = self._gap_samples + np.mean(
+        conditions, self._scale = campaign.fleet.conditions, self.traffic.width_mhz // 20
+        self.sample_rate_hz = self._scale * SAMPLE_RATE_HZ
+        self.centre_hz = conditions.frequency_hz + conditions.centre_offset_hz(
+            self.traffic.width_mhz
+        )
+        self._gap_samples = round(self.traffic.gap_us * 1e-6 * self.sample_rate_hz)
+        self._slot_samples = self._gap_samples + self._scale * np.mean(
             [
                 self.traffic.burst_samples(rate, length_bytes)
                 for rate in self.traffic.rates
@@ -93,25 +103,29 @@ class Air:
         block_bursts = _rounded(_BLOCK_SAMPLES / self._slot_samples, _BURSTS_PER_LENGTH)
         first_sample, burst_count = 0, campaign.frame_count
         # A burst's echoes reach across the end of its block, so that end waits for the next block.
-        seam = np.zeros(2 * _MARGIN_SAMPLES, np.complex64)
+        margin_samples, lead_samples = (
+            self._scale * _MARGIN_SAMPLES,
+            self._scale * links.lead_samples,
+        )
+        seam = np.zeros(2 * margin_samples, np.complex64)
         for first_burst in range(0, burst_count, block_bursts):
             bursts = self._bursts(list(islice(order, block_bursts)), rng)
             progress = (first_burst + np.arange(len(bursts))) / burst_count
             received, arrivals = self._carried(bursts, links, progress, rng)
-            slots = np.array(list(map(len, received))) - 2 * links.lead_samples + self._gap_samples
-            starts = _MARGIN_SAMPLES + np.cumsum(slots) - slots
+            slots = np.array(list(map(len, received))) - 2 * lead_samples + self._gap_samples
+            starts = margin_samples + np.cumsum(slots) - slots
             samples = np.zeros(len(seam) + slots.sum(), np.complex64)
             samples[: len(seam)] = seam
-            for start, burst in zip(starts - links.lead_samples, received, strict=True):
+            for start, burst in zip(starts - lead_samples, received, strict=True):
                 samples[start : start + len(burst)] += burst
             if first_burst + block_bursts < burst_count:
                 samples, seam = np.split(samples, [-len(seam)])
 
             for start in range(0, len(samples), _BATCH_SAMPLES):
                 piece = samples[start : start + _BATCH_SAMPLES]
-                piece += conditions.noise(piece.shape, rng)
-            quiet_samples = min(self._gap_samples, _MARGIN_SAMPLES)
-            squelched = conditions.receiver.hear(samples, starts, quiet_samples, rng)
+                piece += conditions.noise(piece.shape, rng, self._scale)
+            quiet_samples = min(self._gap_samples, margin_samples)
+            squelched = conditions.receiver.hear(samples, starts, quiet_samples, rng, self._scale)
             truth = self._truth(bursts, arrivals, first_sample + starts, progress, squelched)
             first_sample += len(samples)
             yield samples, truth
@@ -157,7 +171,7 @@ class Air:
         arrivals = np.empty(len(bursts), ARRIVAL)
         for (rate, *_), indices in alike.items():
             ideal = self.traffic.bursts(rate, [bursts[index].mpdus for index in indices], rng)
-            step = _rounded(_BATCH_SAMPLES / ideal.shape[1], _FFT_ROWS)
+            step = _rounded(_BATCH_SAMPLES / ideal[0].size, _FFT_ROWS)
             for first in range(0, len(indices), step):
                 batch = indices[first : first + step]
                 rows, arrivals[batch] = links.carry(
@@ -165,10 +179,24 @@ class Air:
                     senders[batch],
                     progress[batch],
                     rng,
-                    may_duplicate=FORMAT_OF_RATE[rate].duplicates,
+                    may_duplicate=rate_named(rate).may_duplicate,
+                    width_mhz=rate_named(rate).width_mhz,
                 )
+                rows = self._in_band(rows, rate_named(rate).width_mhz)
                 received.update(zip(batch, rows, strict=True))
         return [received[index] for index in range(len(bursts))], arrivals
+
+    def _in_band(self, rows: Samples, width_mhz: int) -> Samples:
+        """Narrower bursts, at the recording's rate and in their part of its band."""
+        if width_mhz == self.traffic.width_mhz:
+            return rows
+        conditions = self.campaign.fleet.conditions
+        offset_hz = (
+            conditions.frequency_hz + conditions.centre_offset_hz(width_mhz) - self.centre_hz
+        )
+        length = rows.shape[1] * self.traffic.width_mhz // width_mhz
+        carrier = phasors(offset_hz / self.sample_rate_hz * np.arange(length))
+        return scipy.signal.resample(rows, length, axis=1) * carrier
 
     def _truth(
         self,
@@ -182,7 +210,7 @@ class Air:
         truth = pd.concat([pd.DataFrame(bursts), pd.DataFrame(arrivals)], axis=1).assign(
             sample_index=starts,
             device_number=[senders[burst.sender].device + 1 for burst in bursts],
-            time_s=progress * duration_s if duration_s else starts / SAMPLE_RATE_HZ,
+            time_s=progress * duration_s if duration_s else starts / self.sample_rate_hz,
             length_bytes=[len(burst.mpdus[0]) for burst in bursts],
             squelched=squelched,
         )

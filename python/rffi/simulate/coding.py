@@ -15,12 +15,13 @@ Bits: TypeAlias = NDArray[np.uint8]
 
 SERVICE_BITS = 16
 TAIL_BITS = 6
-SCRAMBLER_PERIOD = 127
 
 _GENERATORS = (0o133, 0o171)
 # Which of the coder's outputs A0 B0 A1 B1 ... are sent (figures 17-9 and 19-11).
 _PUNCTURING = {"1/2": "11", "2/3": "1110", "3/4": "111001", "5/6": "1110011001"}
-_INTERLEAVER_COLUMNS = {48: 16, 52: 13}
+# By data carriers (17.3.5.7, 19.3.11.8.3, 21.3.10.8, 27.3.12.8).
+_INTERLEAVER_COLUMNS = {48: 16, 51: 17, 52: 13, 102: 17, 108: 18, 117: 13, 234: 26}
+_SCRAMBLER_TAPS = {7: 4, 11: 9}
 
 
 @dataclass(frozen=True)
@@ -61,64 +62,62 @@ def crc8(bits: Bits) -> Bits:
 
 
 @cache
-def scrambler_sequences() -> Bits:
-    """One period of x^7 + x^4 + 1 from each initial state, whose top bit is x^7 (17.3.5.5)."""
-    state = np.arange(128)
-    sequences = np.empty((128, SCRAMBLER_PERIOD), np.uint8)
-    for n in range(SCRAMBLER_PERIOD):
-        sequences[:, n] = (state >> 6 ^ state >> 3) & 1
-        state = state << 1 | sequences[:, n]
-    return sequences
+def scrambler_sequences(degree: int = 7) -> Bits:
+    """One period of x^7 + x^4 + 1 (17.3.5.5), or of 802.11be's x^11 + x^9 + 1, from each state.
+
+    A state's top bit is the highest power.
+    """
+    state = np.arange(1 << degree, dtype=np.uint16)
+    sequences = np.empty((len(state) - 1, len(state)), np.uint8)
+    for bits in sequences:
+        bits[:] = (state >> degree - 1 ^ state >> _SCRAMBLER_TAPS[degree] - 1) & 1
+        state = state << 1 | bits
+    return sequences.T
 
 
-def scrambled(bits: Bits, scrambler_seed: ArrayLike) -> Bits:
-    count, period = bits.shape[-1], scrambler_sequences()[np.asarray(scrambler_seed)]
-    return bits ^ np.tile(period, count // SCRAMBLER_PERIOD + 1)[..., :count]
+def scrambled(bits: Bits, scrambler_seed: ArrayLike, degree: int = 7) -> Bits:
+    count, period = bits.shape[-1], scrambler_sequences(degree)[np.asarray(scrambler_seed)]
+    return bits ^ np.tile(period, count // period.shape[-1] + 1)[..., :count]
 
 
-def data_field_bits(psdu: NDArray[np.uint8], scheme: Scheme, scrambler_seed: ArrayLike) -> Bits:
-    """SERVICE, PSDU, tail and padding, scrambled."""
-    count = scheme.symbol_count(psdu.shape[-1]) * scheme.data_bits_per_symbol
-    tail = SERVICE_BITS + 8 * psdu.shape[-1]
-    bits = np.zeros((*psdu.shape[:-1], count), np.uint8)
-    bits[..., SERVICE_BITS:tail] = np.unpackbits(psdu, axis=-1, bitorder="little")
-    bits = scrambled(bits, scrambler_seed)
-    bits[..., tail : tail + TAIL_BITS] = 0
-    return bits
-
-
-def constellation_points(bits: Bits, scheme: Scheme) -> NDArray[np.complex64]:
-    """Encode, puncture, interleave and map whole symbols: shape (..., symbols, data carriers)."""
-    symbols = _convolve(bits).reshape(*bits.shape[:-1], -1, 2 * scheme.data_bits_per_symbol)
-    index = np.zeros((*symbols.shape[:-1], scheme.data_carriers), np.uint8)
-    for sources in _coder_output_of_each_bit(scheme).T:
-        index = index + index + symbols.take(sources, axis=-1)
-    return _constellation(scheme.bits_per_carrier).take(index)
-
-
-def _convolve(bits: Bits) -> Bits:
-    """The rate 1/2 code (17.3.5.6), with outputs A and B along a new last axis."""
+def convolved(bits: Bits, code_rate: str = "1/2") -> Bits:
+    """The convolutional code, punctured (17.3.5.6)."""
     count = bits.shape[-1]
     outputs = np.zeros((len(_GENERATORS), *bits.shape), np.uint8)
     for output, generator in zip(outputs, _GENERATORS, strict=True):
         for delay in range(TAIL_BITS + 1):
             if generator >> (TAIL_BITS - delay) & 1:
                 output[..., delay:] ^= bits[..., : count - delay]
-    return np.stack(list(outputs), axis=-1)
+    period = Fraction(code_rate).numerator
+    sent = [n for n, is_sent in enumerate(_PUNCTURING[code_rate]) if is_sent == "1"]
+    coded = np.stack([outputs[n % 2, ..., n // 2 :: period] for n in sent], axis=-1)
+    return coded.reshape(*bits.shape[:-1], -1)
 
 
 @cache
-def _coder_output_of_each_bit(scheme: Scheme) -> NDArray[np.intp]:
-    """Puncturing and interleaving (17.3.5.7) as one gather, of shape (carriers, their bits)."""
-    pattern = [sent == "1" for sent in _PUNCTURING[scheme.code_rate]]
-    kept = np.flatnonzero(np.resize(pattern, 2 * scheme.data_bits_per_symbol))
-
+def interleaver(scheme: Scheme) -> NDArray[np.intp]:
+    """Which of a symbol's coded bits each carrier takes, of shape (carriers, their bits)."""
     count, columns = scheme.coded_bits_per_symbol, _INTERLEAVER_COLUMNS[scheme.data_carriers]
     s = max(scheme.bits_per_carrier // 2, 1)
     k = np.arange(count)
     i = count // columns * (k % columns) + k // columns
     j = s * (i // s) + (i + count - columns * i // count) % s
-    return kept[np.argsort(j)].reshape(scheme.data_carriers, -1)
+    return np.argsort(j).reshape(scheme.data_carriers, -1)
+
+
+def mapped(symbols: Bits, order: NDArray[np.intp]) -> NDArray[np.complex64]:
+    """From (..., symbols, coded bits) to a point for each row of an order like `interleaver`'s."""
+    index = np.zeros((*symbols.shape[:-1], len(order)), np.uint16)
+    for sources in order.T:
+        index = index + index + symbols.take(sources, axis=-1)
+    return _constellation(order.shape[1]).take(index)
+
+
+def constellation_points(bits: Bits, scheme: Scheme) -> NDArray[np.complex64]:
+    """Encode, puncture, interleave and map whole symbols: shape (..., symbols, data carriers)."""
+    coded = convolved(bits, scheme.code_rate)
+    symbols = coded.reshape(*bits.shape[:-1], -1, scheme.coded_bits_per_symbol)
+    return mapped(symbols, interleaver(scheme))
 
 
 @cache

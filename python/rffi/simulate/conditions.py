@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rffi.channels import channel_frequency_hz
+from rffi.channels import channel_frequency_hz, wide_centre_hz
 from rffi.errors import RffiError
 from rffi.simulate.radio import REFERENCE_CHANNEL
 from rffi.simulate.receiver import AVERAGE_LEVEL_DBFS, DAY_S, N210, Receiver
 from rffi.simulate.signals import complex_normal
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 _LONGEST_ECHO_NS = 5000
 _STRONGEST_DB = 20
@@ -87,6 +87,10 @@ class Conditions:
     def frequency_hz(self) -> float:
         return channel_frequency_hz(self.channel)
 
+    def centre_offset_hz(self, width_mhz: int) -> float:
+        """From the channel to the centre of a frame this wide."""
+        return wide_centre_hz(self.channel, width_mhz) - self.frequency_hz
+
     @property
     def whole_drift_hz(self) -> float:
         """A random walk, which grows with the root of time."""
@@ -96,5 +100,6 @@ class Conditions:
     def noise_dbfs(self) -> float:
         return AVERAGE_LEVEL_DBFS - self.snr_db
 
-    def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
-        return complex_normal(shape, 10 ** (self.noise_dbfs / 20), rng)
+    def noise(self, shape: tuple[int, ...], rng: np.random.Generator, scale: int = 1) -> Samples:
+        """In `scale` times 20 MHz, each of which has `noise_dbfs`."""
+        return complex_normal(shape, 10 ** (self.noise_dbfs / 20) * scale**0.5, rng)

@@ -14,7 +14,8 @@ import scipy.signal
 from numpy.typing import NDArray
 
 from rffi.simulate.coding import Bits, pack_fields
-from rffi.simulate.transmitter import Psdu, Samples
+from rffi.simulate.tones import Samples
+from rffi.simulate.transmitter import Psdu
 
 DSSS_RATES_MBPS = (1, 2, 5.5, 11)
 

@@ -1,4 +1,7 @@
-"""What transmit chains do to ideal frames. Each row of a batch has a chain of its own."""
+"""What transmit chains do to ideal frames. Each row of a batch has a chain of its own.
+
+Lengths in samples are stated at 20 MS/s. A wider frame has `scale` times as many.
+"""
 
 import numpy as np
 import scipy.fft
@@ -6,7 +9,7 @@ from numpy.typing import NDArray
 
 from rffi.preamble import FFT_SIZE, FIELD_SAMPLES, SAMPLE_RATE_HZ, WINDOW_START
 from rffi.simulate.signals import lowpass_noise, phasors
-from rffi.simulate.transmitter import GUARD_SAMPLES, SHORT_GUARD_SAMPLES, SYMBOL_SAMPLES, Samples
+from rffi.simulate.tones import Samples
 
 LATE_WINDOW_START = WINDOW_START + 1
 """Where the published SMoRFFI window begins. The transient was measured from there."""
@@ -29,6 +32,7 @@ EMITTER = np.dtype(
         ("sag_db", np.float32),
         ("window_samples", np.float32),
         ("ramp_samples", np.float32),
+        ("chain", np.intp),
         ("shift_samples", np.intp),
         ("phase_noise_deg", np.float32),
         ("power_db", np.float32),
@@ -38,6 +42,8 @@ EMITTER = np.dtype(
 """One chain during one frame: the values of `Radio`, and those that change from frame to frame."""
 
 _BAND_EDGE = 26 / FFT_SIZE
+_SYMBOL_SHAPES = (64, 16), (64, 8), (128, 32), (128, 16), (256, 64), (256, 32), (256, 16)
+"""Period and guard. A longer guard holds a shorter one, and so is tried first."""
 _RINGING_RAD_PER_SAMPLE = 0.025
 _GAIN_DECAYS_SAMPLES = {"overshoot_db": 20, "droop_db": 100, "sag_db": 2000}
 _SETTLED_AFTER_DECAYS = 12
@@ -46,12 +52,16 @@ _PHASE_NOISE_CORNER_HZ = 30e3
 """With 1 degree, this gives a CFO that is as steady over a frame as a real access point's."""
 
 
-def emit(frames: Samples, emitters: NDArray, rng: np.random.Generator) -> Samples:
+def emit(frames: Samples, emitters: NDArray, rng: np.random.Generator, scale: int = 1) -> Samples:
     """Frames (n, samples) as they leave their antennas, longer by `TAIL_SAMPLES`."""
     emitters = _one_half_of_duplicates(emitters)[:, None]
-    samples = _modulated_and_amplified(_shaped(frames, emitters), emitters)
-    _switch_on_and_off(samples, emitters)
-    samples *= phasors(_carrier_cycles(samples.shape[1], emitters, rng))
+    for name in EMITTER.names or ():
+        if name.endswith("_samples"):
+            emitters[name] *= scale
+    emitters["iq_image_slope"] *= scale
+    samples = _modulated_and_amplified(_shaped(frames, emitters, scale), emitters)
+    _switch_on_and_off(samples, emitters, scale)
+    samples *= phasors(_carrier_cycles(samples.shape[1], emitters, rng, scale))
     return samples
 
 
@@ -70,34 +80,39 @@ def _one_half_of_duplicates(emitters: NDArray) -> NDArray:
     return emitters
 
 
-def _symbol_ends(frame: Samples) -> NDArray[np.intp]:
-    """Where an ideal frame's OFDM fields and symbols end, as its guard intervals show."""
-    starts = np.arange(2 * FIELD_SAMPLES, len(frame) - SYMBOL_SAMPLES + 1, SYMBOL_SAMPLES)
-    guards = starts[:, None] + np.arange(GUARD_SAMPLES)
-    is_long = np.logical_and.accumulate((frame[guards] == frame[guards + FFT_SIZE]).all(axis=1))
-    if not is_long.any():
-        return starts[:0]
-    long_ends = starts[is_long] + SYMBOL_SAMPLES
-    short = FFT_SIZE + SHORT_GUARD_SAMPLES
-    short_ends = np.arange(long_ends[-1] + short, len(frame) + 1, short)
-    return np.concatenate([[FIELD_SAMPLES, 2 * FIELD_SAMPLES], long_ends, short_ends])
+def _symbols(frame: Samples, scale: int) -> NDArray[np.intp]:
+    """The ends and periods of an ideal frame's OFDM fields and symbols, as its guards show."""
+    found = [(scale * FIELD_SAMPLES * count, scale * FFT_SIZE) for count in (1, 2)]
+    while True:
+        for period, guard in scale * np.array(_SYMBOL_SHAPES):
+            start, length = found[-1][0], period + guard
+            count = max(len(frame) - start, 0) // length
+            symbols = frame[start : start + count * length].reshape(count, length)
+            repeats = (symbols[:, :guard] == symbols[:, period:]).all(axis=1)
+            if run := np.logical_and.accumulate(repeats).sum():
+                found += [(start + length * n, period) for n in range(1, run + 1)]
+                break
+        else:
+            is_ofdm = len(found) > 2
+            return np.array(found if is_ofdm else [], np.intp).reshape(-1, 2).T
 
 
-def _shaped(frames: Samples, emitters: NDArray) -> Samples:
+def _shaped(frames: Samples, emitters: NDArray, scale: int) -> Samples:
     """Each symbol shifted cyclically (19.3.9.3.2), and faded into the next (17.3.2.5)."""
-    ends, length = _symbol_ends(frames[0])[:, None], frames.shape[1]
+    (ends, periods), length = _symbols(frames[0], scale), frames.shape[1]
     samples = np.zeros((len(frames), length + TAIL_SAMPLES), np.complex64)
     for shift in np.unique(emitters["shift_samples"]):
         rows = np.flatnonzero(emitters["shift_samples"] == shift)
         samples[rows, : length - shift] = frames[rows, shift:]
-        wrapped = (ends - 1 - np.arange(shift)).ravel()
-        samples[rows[:, None], wrapped] = frames[rows[:, None], wrapped + shift - FFT_SIZE]
+        for back in range(1, shift + 1):
+            wrapped = np.ix_(rows, ends - periods + shift - back)
+            samples[np.ix_(rows, ends - back)] = frames[wrapped]
 
     width = emitters["window_samples"]
     for step in range(min(TAIL_SAMPLES, int(np.ceil(width.max())))):
-        faded = ends[:, 0] + step
+        faded = ends + step
         earlier = np.cos(np.pi / 2 * np.minimum((step + 1) / (width + 1), 1)) ** 2
-        samples[:, faded] += earlier * (samples[:, faded - FFT_SIZE] - samples[:, faded])
+        samples[:, faded] += earlier * (samples[:, faded - periods] - samples[:, faded])
     return samples
 
 
@@ -133,24 +148,28 @@ def _half_the_distortion(samples: Samples, emitters: NDArray) -> Samples:
     return distortion
 
 
-def _switch_on_and_off(samples: Samples, emitters: NDArray) -> None:
-    for name, decay_samples in _GAIN_DECAYS_SAMPLES.items():
+def _switch_on_and_off(samples: Samples, emitters: NDArray, scale: int) -> None:
+    for name, narrow_decay_samples in _GAIN_DECAYS_SAMPLES.items():
         if emitters[name].any():
+            decay_samples = scale * narrow_decay_samples
             early = samples[:, : _SETTLED_AFTER_DECAYS * decay_samples]
             left = np.exp(-np.arange(early.shape[1], dtype=np.float32) / decay_samples)
             early *= np.exp(np.log(10) / 20 * emitters[name] * left)
-    n = np.arange(FIELD_SAMPLES, dtype=np.float32)
+    n = np.arange(scale * FIELD_SAMPLES, dtype=np.float32)
     fall = np.exp(np.maximum(-(n + 1) / np.maximum(emitters["ramp_samples"], 1e-3), -30))
-    samples[:, :FIELD_SAMPLES] *= 1 - fall
+    samples[:, : len(n)] *= 1 - fall
     samples[:, -TAIL_SAMPLES:] *= fall[:, :TAIL_SAMPLES]
 
 
-def _carrier_cycles(length: int, emitters: NDArray, rng: np.random.Generator) -> NDArray:
+def _carrier_cycles(
+    length: int, emitters: NDArray, rng: np.random.Generator, scale: int
+) -> NDArray:
     """The synthesiser's phase. Its slow parts are straight between every few samples."""
-    step_s = _PHASE_STEP_SAMPLES / SAMPLE_RATE_HZ
+    rate_hz = scale * SAMPLE_RATE_HZ
+    step_s = _PHASE_STEP_SAMPLES / rate_hz
     count = length // _PHASE_STEP_SAMPLES + 2
-    # A frame's chains, the first of which has no shift, follow each other and share a synthesiser.
-    frame = np.cumsum(emitters["shift_samples"] == 0) - 1
+    # A frame's chains follow each other and share a synthesiser.
+    frame = np.cumsum(emitters["chain"] == 0) - 1
     noise = lowpass_noise(frame[-1] + 1, count, _PHASE_NOISE_CORNER_HZ * step_s, rng)[frame]
     knots = emitters["cfo_hz"] * step_s * np.arange(count)
     knots += emitters["phase_noise_deg"] / 360 * noise
@@ -160,8 +179,8 @@ def _carrier_cycles(length: int, emitters: NDArray, rng: np.random.Generator) ->
 
     decay = emitters["transient_decay_samples"]
     settled = min(length, int(_SETTLED_AFTER_DECAYS * decay.max()))
-    n = np.arange(settled, dtype=np.float32) - LATE_WINDOW_START - 0.5
-    ringing = np.sin(_RINGING_RAD_PER_SAMPLE * (emitters["transient_crossing_samples"] - n))
+    n = np.arange(settled, dtype=np.float32) - scale * LATE_WINDOW_START - 0.5
+    ringing = np.sin(_RINGING_RAD_PER_SAMPLE / scale * (emitters["transient_crossing_samples"] - n))
     gained = np.cumsum(np.exp(-n / decay) * ringing, axis=1)
-    cycles[:, :settled] += emitters["transient_hz"] / SAMPLE_RATE_HZ * (gained - gained[:, -1:])
+    cycles[:, :settled] += emitters["transient_hz"] / rate_hz * (gained - gained[:, -1:])
     return cycles

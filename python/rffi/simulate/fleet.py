@@ -17,7 +17,7 @@ from rffi.simulate.place import Place
 from rffi.simulate.radio import ESP32, MAX_CHAINS, REFERENCE_CHANNEL, Radio
 from rffi.simulate.receiver import Receiver
 from rffi.simulate.spreads import Spreads
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 MAX_DEVICES = 0xFFFF
 MAX_ADDRESSES_PER_RADIO = 64

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.preamble import FIELD_SAMPLES, WINDOW_SAMPLES, WINDOW_START
+from rffi.errors import RffiError
+from rffi.preamble import FIELD_SAMPLES, SAMPLE_RATE_HZ, WINDOW_SAMPLES, WINDOW_START
 from rffi.simulate.conditions import Conditions
 from rffi.simulate.emission import LATE_WINDOW_START, emit
+from rffi.simulate.headers import signal_bits
 from rffi.simulate.modes import RATE_FIELDS
 from rffi.simulate.place import Place, propagate
 from rffi.simulate.radio import HZ_PER_PPM, Radio
 from rffi.simulate.receiver import AVERAGE_LEVEL_DBFS
 from rffi.simulate.signals import WANDER_HARMONICS, complex_normal, phasors, wander
-from rffi.simulate.transmitter import Samples, legacy_opening, signal_bits
+from rffi.simulate.tones import Samples
+from rffi.simulate.transmitter import legacy_opening
 
 PREAMBLE_RATE_MBPS = 6
 """The rate of the frames that `Link.preambles` cuts its windows from."""
@@ -127,12 +130,21 @@ class Links:
         rng: np.random.Generator,
         *,
         may_duplicate: bool = True,
+        width_mhz: int = 20,
     ) -> tuple[Samples, NDArray]:
         """Ideal frames at the antenna, longer by `lead_samples` at both ends, and each `ARRIVAL`.
 
-        Each has the index of its link, and the fraction of the capture that has passed.
+        Each has the index of its link, and the fraction of the capture that has passed. Wider
+        frames stay about their own centre, with more samples and as many more in the lead.
         """
-        count, conditions = len(frames), self._conditions
+        count, conditions, scale = len(frames), self._conditions, width_mhz // 20
+        frames = frames.reshape(count, -1, frames.shape[-1])
+        stream_count, lead_samples = frames.shape[1], scale * self.lead_samples
+        if self._chain_counts[senders].min() < stream_count:
+            raise RffiError(
+                "STBC needs radios with two chains or more, such as the make two-chains"
+            )
+        centre_offset_hz = conditions.centre_offset_hz(width_mhz)
         cosines, unsteadiness = wander(progress), self._unsteadiness[senders]
         arrivals = np.empty(count, ARRIVAL)
         settled_hz = self._crystal_hz[senders] + (cosines * self._crystal_drift_hz[senders]).sum(1)
@@ -140,7 +152,7 @@ class Links:
         arrivals["clock_ppm"] /= HZ_PER_PPM
         arrivals["clock_ppm"] -= conditions.receiver.crystal_ppm_at(progress, conditions.duration_s)
         carrier_ppm = arrivals["clock_ppm"] + self._carrier_shift_hz[senders] / HZ_PER_PPM
-        arrivals["cfo_hz"] = carrier_ppm * 1e-6 * conditions.frequency_hz
+        arrivals["cfo_hz"] = carrier_ppm * 1e-6 * (conditions.frequency_hz + centre_offset_hz)
         arrivals["cfo_hz"] -= conditions.receiver.tuning_error_hz
         powers_db = rng.choice(conditions.powers_db, count)
         arrivals["power_db"] = rng.normal(powers_db, conditions.power_jitter_db)
@@ -156,6 +168,7 @@ class Links:
         first_rows = np.cumsum(chain_counts) - chain_counts
         chains = (self._first_chains[senders] - first_rows)[frame] + np.arange(len(frame))
         emitters = self._emitters[chains]
+        emitters["shift_samples"][emitters["chain"] < stream_count] = 0  # STBC brings its own.
         for name in ("cfo_hz", "power_db", "duplicate"):
             emitters[name] = arrivals[name][frame]
         emitters["transient_hz"] *= transient_scale[frame]
@@ -166,29 +179,34 @@ class Links:
         for sender, source in self._replayed.items():
             if (rows := senders == sender).any():
                 frames = frames.copy()
-                frames[rows], recorded = source.record(frames[rows], progress[rows], rng)
+                frames[rows], recorded = source.record(frames[rows], progress[rows], rng, width_mhz)
                 for name in ("cfo_hz", "clock_ppm"):
                     arrivals[name][rows] += recorded[name]
+        detuning = np.exp(-2j * np.pi * centre_offset_hz / SAMPLE_RATE_HZ * self._delays[chains])
         received = propagate(
-            emit(frames[frame], emitters, rng),
-            self._gains[chains] * gain[frame, None] * (1 + fading),
-            self._delays[chains] + timing[frame, None],
+            emit(frames[frame, emitters["chain"] % stream_count], emitters, rng, scale),
+            self._gains[chains] * detuning * gain[frame, None] * (1 + fading),
+            scale * (self._delays[chains] + timing[frame, None]),
             clock_ppm,
-            self.lead_samples,
+            lead_samples,
         )
         if len(frame) > count:
             received = np.stack([rows.sum(axis=0) for rows in np.split(received, first_rows[1:])])
 
-        opening = received[:, self.lead_samples :][:, : 2 * FIELD_SAMPLES]
+        opening = received[:, lead_samples:][:, : 2 * scale * FIELD_SAMPLES]
         power_dbfs = 10 * np.log10(np.mean(np.abs(opening) ** 2, axis=1, dtype=float))
-        arrivals["snr_db"] = power_dbfs - conditions.noise_dbfs
+        arrivals["snr_db"] = power_dbfs - conditions.noise_dbfs - 10 * np.log10(scale)
         return received, arrivals
 
     def record(
-        self, frames: Samples, progress: NDArray[np.float64], rng: np.random.Generator
+        self, frames: Samples, progress: NDArray, rng: np.random.Generator, width_mhz: int
     ) -> tuple[Samples, NDArray]:
-        """The first link's frames with their noise, at unit power and as long as they were."""
-        received, arrivals = self.carry(frames, np.zeros(len(frames), int), progress, rng)
-        recorded = received[:, self.lead_samples : -self.lead_samples]
-        recorded += self._conditions.noise(recorded.shape, rng)
-        return recorded / recorded.std(axis=1, keepdims=True), arrivals
+        """The first link's frames with their noise, at unit power and as long as they were.
+
+        Each comes back as one stream.
+        """
+        senders, scale = np.zeros(len(frames), int), width_mhz // 20
+        received, arrivals = self.carry(frames, senders, progress, rng, width_mhz=width_mhz)
+        recorded = received[:, scale * self.lead_samples : -scale * self.lead_samples]
+        recorded += self._conditions.noise(recorded.shape, rng, scale)
+        return (recorded / recorded.std(axis=1, keepdims=True))[:, None], arrivals

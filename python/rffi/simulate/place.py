@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rffi.preamble import FFT_SIZE, LONG_SPECTRUM, SAMPLE_RATE_HZ
 from rffi.simulate.emission import TAIL_SAMPLES
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 _SUBCARRIERS = np.flatnonzero(LONG_SPECTRUM) - FFT_SIZE // 2
 _SINC_REACH_SAMPLES = 10

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rffi.channels import channel_frequency_hz
 from rffi.errors import RffiError
 from rffi.simulate import emission
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 REFERENCE_CHANNEL = 6
 HZ_PER_PPM = channel_frequency_hz(REFERENCE_CHANNEL) / 1e6
@@ -82,8 +82,9 @@ class Radio(Chain):
         """An `emission.EMITTER` for each chain."""
         shifts = _CYCLIC_SHIFTS_SAMPLES[len(self.chains)]
         rows = []
-        for chain, shift in zip(self.chains, shifts, strict=True):
-            values: dict[str, Any] = vars(self) | vars(chain) | {"shift_samples": shift}
+        for index, chain in enumerate(self.chains):
+            values: dict[str, Any] = vars(self) | vars(chain)
+            values |= {"chain": index, "shift_samples": shifts[index]}
             rows.append(tuple(values.get(name, 0) for name in emission.EMITTER.names or ()))
         return np.array(rows, emission.EMITTER)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rffi.errors import RffiError
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.simulate.signals import lowpass_noise, phasors
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 AVERAGE_LEVEL_DBFS = -17.0
 DAY_S = 86_400
@@ -76,19 +76,26 @@ class Receiver:
         return self.crystal_ppm + self.warming_ppm * warmth + self.daily_swing_ppm * daylight
 
     def hear(
-        self, samples: Samples, starts: NDArray, quiet_samples: int, rng: np.random.Generator
+        self,
+        samples: Samples,
+        starts: NDArray,
+        quiet_samples: int,
+        rng: np.random.Generator,
+        scale: int = 1,
     ) -> NDArray[np.bool_]:
         """Spoil noisy samples in place, and return which frames the squelch cut.
 
-        Frames begin at `starts`, each after at least `quiet_samples` of idle air.
+        Frames begin at `starts`, each after at least `quiet_samples` of idle air. The rate is
+        `scale` times 20 MS/s.
         """
 
         def openings(starts: NDArray, lengths: tuple[int, int]) -> map:
-            ends = starts + rng.integers(*lengths, len(starts))
+            ends = starts + scale * rng.integers(*lengths, len(starts))
             return map(slice, starts - quiet_samples, ends)
 
         if self.phase_noise_deg:
-            noise = lowpass_noise(1, len(samples), _PHASE_NOISE_CORNER_HZ / SAMPLE_RATE_HZ, rng)
+            corner = _PHASE_NOISE_CORNER_HZ / (scale * SAMPLE_RATE_HZ)
+            noise = lowpass_noise(1, len(samples), corner, rng)
             samples *= phasors(self.phase_noise_deg / 360 * noise[0])
         if self.agc_step_db:
             for opening in openings(starts, _AGC_STEPS_SAMPLES):

@@ -15,8 +15,8 @@ from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.simulate.air import TRUTH_COLUMNS, Air
 from rffi.simulate.campaign import Campaign
 from rffi.simulate.output import new_files
+from rffi.simulate.tones import Samples
 from rffi.simulate.traffic import Traffic
-from rffi.simulate.transmitter import Samples
 
 _LOUDEST_LEVEL_DBFS = -14.0
 """Leaves room for the level's jitter and for OFDM's peaks."""
@@ -30,9 +30,9 @@ def write_recording(
     sample_format: str | None = None,
     truth_path: str | Path | None = None,
 ) -> int:
-    """Write raw samples at 20 MS/s and return their number. The format defaults to the extension.
+    """Write raw samples and return their number. The format defaults to the extension.
 
-    `truth_path` gets a CSV row for each burst.
+    There are as many MS/s as the widest frames have MHz. `truth_path` gets a row for each burst.
     """
     path = Path(path)
     name = sample_format or FORMAT_OF_SUFFIX.get(path.suffix.lower())

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from rffi.simulate.transmitter import Samples
+from rffi.simulate.tones import Samples
 
 WANDER_HARMONICS = np.arange(1, 9)
 
