@@ -35,9 +35,8 @@ def test_five_addresses_on_each_of_thirty_radios():
 
 def test_a_flood_of_forged_sources_is_one_radio():
     found = grouped(Campaign(Fleet(9, seed=42), 4, roles={8: Role.flood(300)}))
-    assert found["radio"].nunique() <= 10  # one frame in 300 may be a stray
-    assert pairwise_f1(found["radio"], found["device_number"]) > 0.99
-    assert (found.groupby("radio")["device_number"].nunique() == 1).all()
+    assert found["radio"].nunique() == 9
+    assert pairwise_f1(found["radio"], found["device_number"]) == 1
 
 
 def test_real_radios_are_kept_apart_and_mostly_together(outside_data):

@@ -24,8 +24,6 @@ from rffi.identification.profiles import sum_up
 from rffi.identification.trail import Trail
 from rffi.identification.verdicts import UNDECIDED
 
-_WITNESSES, _FRAMES_POOLED = 16, 8
-
 
 @dataclass(frozen=True)
 class Burden:
@@ -68,7 +66,7 @@ class _Case:
 
     def is_due_after_suspect(self, row: int, time_s: float) -> bool:
         self.suspects.add(row)
-        self.level, self.owner_frames_since = min(self.level + 1, _WITNESSES), 0
+        self.level, self.owner_frames_since = min(self.level + 1, c.WITNESSES), 0
         self.suspect_count += 1
         least = self.burden.frames
         is_due = self.suspects.is_due(
@@ -96,7 +94,7 @@ class SequentialTest:
     def __init__(self, judge: Judge, burdens: tuple[Burden, ...]) -> None:
         self._judge, self._burdens = judge, burdens
         self._comparer = judge.referee.gallery.comparer
-        self._witnesses = defaultdict[tuple, Trail](lambda: Trail(_WITNESSES))
+        self._witnesses = defaultdict[tuple, Trail](lambda: Trail(c.WITNESSES))
         self._cases = defaultdict[tuple, dict[int, _Case]](dict)
 
     def hear(self, frames: NDArray, kinds: NDArray[np.intp], known: Known) -> Iterator[Accusation]:
@@ -141,13 +139,13 @@ class SequentialTest:
         is_open = np.ones(len(suspects), bool)
         for rows in senders_among(suspects, self._comparer, case.burden.frames):
             heard, decision, odds = self._weigh(
-                suspects[rows][-_FRAMES_POOLED:], witnesses, case, known
+                suspects[rows][-c.FRAMES_POOLED :], witnesses, case, known
             )
             if max(odds.values()) >= np.log(case.burden.odds):
                 is_open[rows] = False
                 counts = case.owner_frames, batch["number"][row]
                 yield Accusation(suspects[rows], witnesses, *counts, heard, decision, odds)
-        case.suspects.keep_only(suspects[is_open][-_WITNESSES:])
+        case.suspects.keep_only(suspects[is_open][-c.WITNESSES :])
 
     def _weigh(
         self, latest: NDArray, witnesses: NDArray, case: _Case, known: Known

@@ -100,9 +100,8 @@ class Comparer:
         weights /= weights.sum(axis=1, keepdims=True)
         mean = (weights * values).sum(axis=1, keepdims=True)
         median = np.median(np.where(shown[self.trait_of], values, mean), axis=1, keepdims=True)
-        reach = c.STRAY_DEVIATIONS * np.sqrt(
-            variances + np.median(variances, 1, keepdims=True) / len(values[0])
-        )
+        of_median = np.median(variances, axis=1, keepdims=True) / readings.shape[1]
+        reach = c.STRAY_DEVIATIONS * np.sqrt(variances + of_median)
         mean = (weights * values.clip(median - reach, median + reach)).sum(axis=1)
         return Heard(mean, (weights**2 * noise).sum(1), (weights**2).sum(1), shown.any(axis=1))
 
@@ -115,11 +114,42 @@ class Comparer:
     ) -> Odds:
         """`receiver_doubt` is the chance that the receiver's crystal is not where it was taken."""
         occasion = np.float32(np.minimum(c.AT_ONCE + apart_s / c.OCCASION_S, 1))
+        own, sibling, any_make = self._densities(heard, known, occasion, receiver_doubt)
+        # What is not known says nothing of this radio, and what was not heard says nothing at all.
+        own, any_make = (np.where(known.shown, each, sibling) for each in (own, any_make))
+        own, sibling, any_make = (each * heard.shown for each in (own, sibling, any_make))
+        # Two makes, or two modes, differ in some traits and agree in others.
+        other_make = _either(sibling, any_make, c.EVEN_CHANCE)
+        other_mode = _either(sibling, any_make, c.FAR_MODE_CHANCE)
+
+        def total(density: Singles, traits: NDArray[np.bool_]) -> Singles:
+            return density[traits].sum(axis=0)
+
+        chain, place = self.of[Part.CHAIN], self.of[Part.PLACE]
+        likelihood = total(own, ~(chain | place))
+        for part, chance in ((chain, c.NEW_MODE_CHANCE), (place, c.MOVED_CHANCE)):
+            likelihood += _either(total(own, part), total(other_mode, part), occasion * chance)
+        stranger = _either(sibling.sum(axis=0), other_make.sum(axis=0), known.other_make_chance)
+
+        # An imitator has set the crystal, and may have copied any of the other traits.
+        crystal, clock = self.of[Part.CRYSTAL], self.of[Part.CLOCK]
+        rest = ~(crystal | clock)
+        untouched = _either(total(sibling, rest), total(other_make, rest), c.EVEN_CHANCE)
+        copied = total(_either(other_make, own, c.EVEN_CHANCE), rest)
+        imitator = total(own, crystal) + total(other_make, clock)
+        imitator += _either(untouched, copied, c.COPY_CHANCE)
+        anyone = _either(stranger, imitator, c.EVEN_CHANCE)
+        return Odds(likelihood, stranger - likelihood, anyone - likelihood, other_make - own)
+
+    def _densities(
+        self, heard: Heard, known: Known, occasion: Singles, doubt: Floats | float
+    ) -> tuple[Singles, Singles, Singles]:
+        """Each trait's log density: from the known radio, from its sibling, and from any make."""
         column = (-1,) + (1,) * (heard.mean.ndim - 1)
         frame = heard.noise + heard.share * known.jitter + known.wander
         offset = heard.mean - known.centre
 
-        def own_density(change: Singles, freedom: float) -> Singles:
+        def after(change: Singles, freedom: float) -> Singles:
             # The known set lies off its radio too, which is therefore nearer to its make's centre.
             error = known.error + change / (2 * known.occasions)
             gain = known.spread / (known.spread + error)
@@ -133,44 +163,19 @@ class Comparer:
         sibling = self._log_t(offset, known.spread + day + frame, c.OWN_FREEDOM)
         makes = np.float32(self.sizes.makes).reshape(column)
         any_make = self._log_t(heard.mean, makes + frame, c.OTHER_FREEDOM)
-        own = _either(
-            own_density(occasion * known.drift, c.OWN_FREEDOM),
-            own_density(known.drift + known.jump, c.OTHER_FREEDOM),
-            occasion * jump_chance,
-        )
+        drifted = after(occasion * known.drift, c.OWN_FREEDOM)
+        jumped = after(known.drift + known.jump, c.OTHER_FREEDOM)
+        own = _either(drifted, jumped, occasion * jump_chance)
         own = _either(own, any_make, occasion * c.LAPSE_CHANCE)
-        crystal, clock = self.of[Part.CRYSTAL], self.of[Part.CLOCK]
+
         if (axis := self.crystal) is not None:
-            variance = c.RECEIVER_PPM**2 + frame[axis]
+            crystal, variance = self.trait_of[axis], c.RECEIVER_PPM**2 + frame[axis]
             squares = np.square(heard.mean[axis] - known.mean[axis]) / variance
             shifted = _student(squares, np.log(variance), c.OTHER_FREEDOM)
-            # The more it is doubted, the likelier the crystals share no offset at all.
-            shifted = _either(shifted, any_make[crystal], receiver_doubt)
-            own[crystal] = _either(own[crystal], shifted, receiver_doubt)
-            sibling[crystal] = _either(sibling[crystal], any_make[crystal], receiver_doubt)
-        # Two makes differ in some traits, and agree in others.
-        other_make = _either(sibling, any_make, c.EVEN_CHANCE)
-        other_mode = _either(sibling, any_make, c.FAR_MODE_CHANCE) * heard.shown
-        # What was not heard says nothing. What is not known says nothing of this radio.
-        own, other_make = (np.where(known.shown, each, sibling) for each in (own, other_make))
-        own, sibling, other_make = (each * heard.shown for each in (own, sibling, other_make))
-
-        def total(density: Singles, traits: NDArray[np.bool_]) -> Singles:
-            return density[traits].sum(axis=0)
-
-        chain, place = self.of[Part.CHAIN], self.of[Part.PLACE]
-        likelihood = total(own, ~(chain | place))
-        for part, chance in ((chain, c.NEW_MODE_CHANCE), (place, c.MOVED_CHANCE)):
-            likelihood += _either(total(own, part), total(other_mode, part), occasion * chance)
-        stranger = _either(sibling.sum(axis=0), other_make.sum(axis=0), known.other_make_chance)
-        rest = ~(crystal | clock)
-        # An imitator has set the crystal, and may have copied any of the other traits.
-        copied = _either(other_make, own, c.EVEN_CHANCE)
-        untouched = _either(total(sibling, rest), total(other_make, rest), c.EVEN_CHANCE)
-        imitator = total(own, crystal) + total(other_make, clock)
-        imitator += _either(untouched, total(copied, rest), c.COPY_CHANCE)
-        anyone = _either(stranger, imitator, c.EVEN_CHANCE)
-        return Odds(likelihood, stranger - likelihood, anyone - likelihood, other_make - own)
+            # The more the receiver is doubted, the likelier the crystals share no offset at all.
+            own[crystal] = _either(own[crystal], _either(shifted, any_make[crystal], doubt), doubt)
+            sibling[crystal] = _either(sibling[crystal], any_make[crystal], doubt)
+        return own, sibling, any_make
 
     def by_trait(self, terms: Singles) -> Singles:
         """Their sums over each trait's axes."""
@@ -194,9 +199,8 @@ class Comparer:
     def _log_t(self, deviation: Singles, variance: Singles, freedom: float) -> Singles:
         """For each trait."""
         squares, volume = map(self.by_trait, (np.square(deviation) / variance, np.log(variance)))
-        return _student(
-            squares, volume, freedom, self._widths.reshape(-1, *[1] * (volume.ndim - 1))
-        )
+        widths = self._widths.reshape((-1,) + (1,) * (volume.ndim - 1))
+        return _student(squares, volume, freedom, widths)
 
 
 def _student(squares: Singles, volume: Any, freedom: float, width: Any = 1) -> Singles:

@@ -25,10 +25,7 @@ MAKE_DEVIATIONS = 4.0  # between two makes; a cut too many costs less here
 # Verdicts.
 LEAST_TELLING_NATS = 0.7  # one bit; frames that could say less are `undecided`
 NAMING_ODDS = 20.0  # for each enrolled radio and each frame, that it takes to name the sender
-
-OTHER_HARDWARE_ODDS = (
-    60.0  # that it takes to say that a capture under a known name is not its radio
-)
+OTHER_HARDWARE_ODDS = 60.0  # on which a further capture is refused as another radio's
 GROUPING_ODDS = 10.0  # the least on which sets are joined or parted; many sets take more
 
 # The tracker.
@@ -42,6 +39,8 @@ WITNESS_S = 120.0  # after which a frame no longer says where the receiver's cry
 FASTEST_DRIFT_PPM_PER_S = 0.002  # of a radio's own crystal; an impostor can steer it no faster
 
 # The sequential test.
+WITNESSES = 16  # of the owner's latest frames, which show how it varies just now
+FRAMES_POOLED = 8  # of a sender's latest; the errors that they share leave more with little to add
 OWNER_FRAMES_PER_SUSPECT = 24  # a thinner share of suspects is taken for the owner's strays
 SELECTION_SHARE = 0.5  # of one frame's variance, that picking one frame in e puts into their mean
 MOST_WITNESS_ODDS = 20.0  # that the owner's frames add, since they may all be of another mode

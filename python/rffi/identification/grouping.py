@@ -57,9 +57,10 @@ def _partners(frames: NDArray, last_s: Floats, sizes: NDArray, comparer: Compare
     for step in range(1, min(_NEIGHBOURS + 1, count)):
         first, second = order[:-step], order[step:]
         apart_s = abs(last_s[first] - last_s[second])
-        odds = -comparer.compare(heard.at(first), known.at(second), apart_s).stranger
+        smaller, larger = np.where(sizes[first] > sizes[second], [second, first], [first, second])
+        odds = -comparer.compare(heard.at(smaller), known.at(larger), apart_s).stranger
         # A radio that has many addresses is the likelier to have one more.
-        odds += np.log(np.maximum(sizes[first], sizes[second]))
+        odds += np.log(sizes[larger])
         for own, other in ((first, second), (second, first)):
             is_better = odds > best[own]
             best[own[is_better]], partners[own[is_better]] = odds[is_better], other[is_better]

@@ -62,9 +62,8 @@ def sum_up(readings: NDArray, counts: Sequence[int] | NDArray, traits: Sequence[
         values, noise = readings["values"][:, span], readings["noise"][:, index]
         # Near 1 for a clean frame, and in inverse proportion to its noise for a noisy one.
         tolerable = trait.jitter.variance(values).mean(axis=1) if np.any(trait.jitter.each) else 1
-        weights = tolerable / (tolerable + noise)
-        weights = (total(weights * tolerable) / total(weights).clip(1e-300))[run]
-        weights = np.where(is_shown, weights / (weights + noise), 0)
+        tolerable = (total(tolerable * is_shown) / total(1.0 * is_shown).clip(1))[run]
+        weights = np.where(is_shown, tolerable / (tolerable + noise), 0)
         noise, weight = np.where(is_shown, noise, 0), total(weights).clip(1e-100)
 
         profiles["mean"][:, span] = mean = total(weights[:, None] * values) / weight[:, None]
