@@ -149,7 +149,7 @@ def test_an_incident_is_told_again_when_it_lasts_or_returns(network_model):
             Alert("spoofed_address", reason="", severity="", time_s=t, frames=frames)
             for t in times_s
         )
-        return [alert.time_s for alert in alerts if incidents.fold(alert)]
+        return [alert.time_s for alert in alerts if incidents.fold(alert)[1]]
 
     assert told_at(range(0, 8000, 61)) == [0, 3660, 7320]
     assert told_at([9000, 9061]) == [9000]

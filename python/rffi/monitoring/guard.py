@@ -20,6 +20,7 @@ from rffi.monitoring.incidents import REPEAT_AFTER_S, Incidents
 from rffi.monitoring.messages import Alert, Notice
 from rffi.monitoring.notices import Notices
 from rffi.monitoring.policy import Policy
+from rffi.monitoring.recorder import Recorder
 from rffi.monitoring.twins import Twins
 from rffi.monitoring.unverifiable import Unverifiable
 from rffi.ssid import UNLISTED, ssid_text
@@ -32,7 +33,8 @@ BURDENS = (Burden(frames=5, odds=400), Burden(frames=3, odds=200, is_rare=True))
 class Guard:
     """Of one judge's frames. The results do not depend on how they are cut into batches.
 
-    An attack that goes on is told again every `repeat_s`.
+    An attack that goes on is told again every `repeat_s`. The `recorder` sees every alert, told
+    or not. `receiver` names the sensor where the frames do not.
     """
 
     def __init__(
@@ -41,6 +43,8 @@ class Guard:
         judge: Judge,
         roster: Sequence[RosterEntry] = (),
         repeat_s: float = REPEAT_AFTER_S,
+        recorder: Recorder | None = None,
+        receiver: str = "",
     ) -> None:
         partners = ((entry.address, ssid) for entry in roster for ssid in entry.ssids)
         self.policy = Policy(model, partners)
@@ -55,6 +59,9 @@ class Guard:
             for address, label in addresses_and_labels(model.profiles)
             if address in named
         }
+        self._recorder, self._receiver = recorder, receiver
+        if recorder:
+            recorder.list_radios(self.policy, self._names)
 
     def coverage(self) -> Iterator[Notice]:
         """What is guarded, and what cannot be yet."""
@@ -90,8 +97,17 @@ class Guard:
             *self._twins.take(frames, judged.known),
             *self._unverifiable.take(frames),
         ]
-        yield from (each for each in said if isinstance(each, Notice))
+        notices = [each for each in said if isinstance(each, Notice)]
+        if self._recorder:
+            if notices:  # of further SSIDs
+                self._recorder.list_radios(self.policy, self._names)
+            self._recorder.take_frames(frames)
+        yield from notices
         alerts = (each for each in said if isinstance(each, Alert))
         for alert in sorted(alerts, key=lambda alert: alert.number):
-            if news := self.incidents.fold(replace(alert, name=self._names.get(alert.label, ""))):
-                yield news
+            name, receiver = self._names.get(alert.label, ""), alert.receiver or self._receiver
+            folded, is_news = self.incidents.fold(replace(alert, name=name, receiver=receiver))
+            if self._recorder:
+                self._recorder.take_alert(folded, is_news)
+            if is_news:
+                yield folded

@@ -44,8 +44,8 @@ class Incidents:
         self.numbers: Iterator[int] = itertools.count(1)
         self.open: list[Incident] = []
 
-    def fold(self, alert: Alert) -> Alert | None:
-        """The alert, if it is news."""
+    def fold(self, alert: Alert) -> tuple[Alert, bool]:
+        """The alert as part of its incident, and whether it is news."""
         now_s = _time_s(alert)
         self.open = [old for old in self.open if abs(now_s - _time_s(old.latest)) < OVER_AFTER_S]
         readings = alert.frames["reading"][None, -FRAMES_PER_ADDRESS:]
@@ -61,9 +61,9 @@ class Incidents:
 
         has_spread = len(incident.subjects) > incident.told_subjects
         if abs(now_s - incident.told_at_s) < (REPEAT_AFTER_S if has_spread else self._repeat_s):
-            return None
+            return incident.latest, False
         incident.told_at_s, incident.told_subjects = now_s, len(incident.subjects)
-        return incident.latest
+        return incident.latest, True
 
     def _same_radio(self, alert: Alert, heard: Heard, known: Known) -> Incident | None:
         alike = [old for old in self.open if old.latest.kind == alert.kind]

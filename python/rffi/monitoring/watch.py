@@ -18,6 +18,8 @@ from rffi.models.offline import PREDICTION_COLUMNS, facts_of, joined, prediction
 from rffi.monitoring.guard import Guard
 from rffi.monitoring.incidents import REPEAT_AFTER_S
 from rffi.monitoring.messages import Alert, Notice, alerts_and_notices
+from rffi.monitoring.recorder import Recorder
+from rffi.monitoring.records import Records
 from rffi.output_file import OutputFile
 
 LIVE_COLUMNS = tuple(name for name in PREDICTION_COLUMNS if name != "capture_id")
@@ -61,9 +63,12 @@ class Watch:
         on_notice: Callable[[Notice], None] = print_sentence,
         roster: Sequence[RosterEntry] = (),
         repeat_s: float = REPEAT_AFTER_S,
+        records: Records | None = None,
+        receiver: str = "",
     ) -> None:
         self._features, self._judge = model.feature_set, model.new_judge(frames_per_decision)
-        self.guard = Guard(model, self._judge, roster, repeat_s)
+        recorder = Recorder(records, self._judge) if records else None
+        self.guard = Guard(model, self._judge, roster, repeat_s, recorder, receiver)
         self._verdicts_path, self._alerts_path = verdicts_path, alerts_path
         self._verdict_file: OutputFile | None = None
         self._alert_file: OutputFile | None = None

@@ -1,6 +1,7 @@
 """All that the monitor knows. It outlasts the flowgraph, which a radio's return makes anew."""
 
 import logging
+import socket
 import threading
 from collections import Counter
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ from rffi.identification.profiles import addresses_and_labels
 from rffi.models import load_model
 from rffi.monitoring.alert_command import AlertCommand
 from rffi.monitoring.messages import Alert, Notice
+from rffi.monitoring.records import Records
 from rffi.monitoring.survey import MOST_ADDRESSES, Survey
 from rffi.monitoring.thinning import Thinning
 from rffi.monitoring.watch import Watch
@@ -39,6 +41,8 @@ class Monitor:
         self._lock, self._counts = threading.Lock(), Counter[str]()
         self._survey, self._thinning = Survey(), Thinning()
         self._command = AlertCommand(options.on_alert) if options.on_alert else None
+        self.receiver = options.input.receiver or socket.gethostname()
+        self.records = Records()
         self.watch = None
         if self.model:
             enrolled = addresses_and_labels(self.model.profiles)
@@ -57,6 +61,8 @@ class Monitor:
                 on_notice=self._on_notice,
                 roster=roster,
                 repeat_s=REMIND_AFTER_S,
+                records=self.records,
+                receiver=self.receiver,
             )
             for notice in self.watch.guard.coverage():
                 self._on_notice(notice)

@@ -1,0 +1,119 @@
+"""Turns what one guard sees into `Records`, at a cost that a flood does not raise."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rffi.features.traits import spans_of
+from rffi.identification.grouping import FRAMES_PER_ADDRESS
+from rffi.identification.judge import Judge
+from rffi.identification.profiles import addresses_and_labels
+from rffi.identification.verdicts import MATCH
+from rffi.monitoring.incidents import OVER_AFTER_S
+from rffi.monitoring.messages import UNVERIFIABLE, Alert
+from rffi.monitoring.policy import Policy
+from rffi.monitoring.records import IncidentRecord, RadioRecord, Records, TraitRecord, extended
+from rffi.ssid import ssid_text
+
+_STEP_S, _CRYSTAL_STEP_S = 1.0, 60.0
+
+
+class Recorder:
+    def __init__(self, records: Records, judge: Judge) -> None:
+        self._records, self._judge, self._gallery = records, judge, judge.referee.gallery
+        self._verified_s = np.full(len(self._gallery.labels), np.inf)
+
+    def list_radios(self, policy: Policy, names: Mapping[str, str]) -> None:
+        """Those that were listed before keep their history. `names` are by label."""
+        gallery, axis = self._gallery, self._gallery.comparer.crystal
+        addresses, ssids = defaultdict(list), defaultdict(set)
+        for address, label in addresses_and_labels(gallery.profiles):
+            addresses[label].append(address)
+        for ssid, owners in policy.owners.items():
+            for address in owners:
+                ssids[address].add(ssid_text(ssid))
+        by_size = gallery.profiles[np.argsort(gallery.profiles["frame_count"])]
+        enrolled_ppm = {} if axis is None else {p["label"]: p["mean"][axis] for p in by_size}
+        self._records.set_radios(
+            replace(
+                self._records.radio(label),
+                name=names.get(label, ""),
+                addresses=tuple(addresses[label]),
+                ssids=tuple(sorted({ssid for each in addresses[label] for ssid in ssids[each]})),
+                enrolled_ppm=round(float(enrolled_ppm[label]), 3) if enrolled_ppm else None,
+            )
+            for label in gallery.labels
+        )
+
+    def take_frames(self, frames: NDArray) -> None:
+        """Of `watched_frames`."""
+        decisions, times_s = frames["decision"], np.nan_to_num(frames["time_s"])
+        rows = np.flatnonzero((decisions["verdict"] == MATCH) & (decisions["claim_stranger"] < 0))
+        radios = self._gallery.radio[decisions["claimed"][rows]]
+        is_due = abs(times_s[rows] - self._verified_s[radios]) >= _STEP_S
+        for radio in np.unique(radios[is_due]).tolist():
+            own = rows[radios == radio]
+            self._verified_s[radio] = times_s[own[-1]]
+            now_s = self._records.dated(float(times_s[own[-1]]))
+            record = replace(
+                self._records.radio(self._gallery.labels[radio]), last_verified_s=now_s
+            )
+            trend = record.crystal_ppm
+            if not trend or abs(now_s - trend[-1][0]) >= _CRYSTAL_STEP_S:
+                record = self._with_crystal(record, now_s, frames[own[-FRAMES_PER_ADDRESS:]])
+            self._records.put_radio(record)
+
+    def take_alert(self, alert: Alert, is_news: bool) -> None:
+        now_s = self._records.dated(float(np.nan_to_num(alert.time_s)))
+        old = self._records.incident(alert.incident)
+        if old and not is_news and abs(now_s - old.last_time_s) < _STEP_S:
+            return
+        levels_dbfs = old.levels_dbfs if old else ()
+        level_dbfs = np.median(alert.frames["level_dbfs"][-FRAMES_PER_ADDRESS:])
+        if np.isfinite(level_dbfs):
+            levels_dbfs = extended(levels_dbfs, now_s, round(float(level_dbfs), 1))
+        self._records.put_incident(
+            IncidentRecord(
+                alert.incident,
+                json.loads(alert.to_json()),
+                str(alert),
+                first_time_s=old.first_time_s if old else now_s,
+                last_time_s=now_s,
+                over_at_s=now_s + OVER_AFTER_S,
+                levels_dbfs=levels_dbfs,
+                traits=tuple(sorted(self._traits(alert), key=lambda trait: -trait.log_odds)),
+            )
+        )
+
+    def _with_crystal(self, record: RadioRecord, now_s: float, frames: NDArray) -> RadioRecord:
+        comparer = self._gallery.comparer
+        if comparer.crystal is None:
+            return record
+        heard, _ = self._judge.pool(frames[None])
+        if not heard.shown[comparer.trait_of[comparer.crystal], 0]:
+            return record
+        ppm = round(float(comparer.sizes.values_of(heard.mean[:, 0])[comparer.crystal]), 3)
+        return replace(record, crystal_ppm=extended(record.crystal_ppm, now_s, ppm))
+
+    def _traits(self, alert: Alert) -> Iterator[TraitRecord]:
+        """Beside the owner's profile that fits best."""
+        comparer = self._gallery.comparer
+        profiles = np.flatnonzero(self._gallery.profiles["label"] == alert.label)
+        if alert.kind == UNVERIFIABLE or not len(profiles):
+            return
+        heard, _ = self._judge.pool(alert.frames[None, -FRAMES_PER_ADDRESS:])
+        owner = self._judge.tracker.known.at(profiles)
+        odds = comparer.compare(heard, owner)
+        best = odds.likelihood.argmax()
+        ours, theirs = map(comparer.sizes.values_of, (owner.mean[:, best], heard.mean[:, 0]))
+        spans = spans_of(comparer.traits)
+        for index in np.flatnonzero(heard.shown[:, 0] & owner.shown[:, best]):
+            trait, span = comparer.traits[index], spans[index]
+            worst = abs(theirs[span] - ours[span]).argmax()
+            values = ours[span][worst], theirs[span][worst], odds.by_trait[index, best]
+            rounded = (float(f"{value:.4g}") for value in values)
+            yield TraitRecord(trait.name, trait.columns[worst], trait.unit, *rounded)
