@@ -5,7 +5,7 @@ import pytest
 
 from rffi.channels import wide_centre_hz
 from rffi.errors import RffiError
-from rffi.simulate import ESP32, MAKES, Air, Campaign, Fleet, Radio, Traffic
+from rffi.simulate import ESP32, MAKES, Air, Campaign, Fleet, Radio, Role, Traffic
 from rffi.simulate.emission import emit
 from rffi.simulate.transmitter import ofdm_frame
 
@@ -71,7 +71,8 @@ def test_narrower_frames_lie_on_the_primary_channel_of_a_wide_recording():
 
 def test_stbc_needs_two_chains_and_80_mhz_needs_room():
     traffic = Traffic(["vht3-stbc"])
-    samples, _ = Air(Campaign(Fleet(2, makes=[MAKES["three-chains"]]), 2), traffic).whole()
+    fleet, replay = Fleet(2, makes=[MAKES["three-chains"]]), Role(address_of=0, imitates="replay")
+    samples, _ = Air(Campaign(fleet, 2, roles={1: replay}), traffic).whole()
     assert np.isfinite(samples).all()
     with pytest.raises(RffiError, match="two chains"):
         Air(Campaign(Fleet(2), 2), traffic).whole()

@@ -140,7 +140,8 @@ class Links:
         count, conditions, scale = len(frames), self._conditions, width_mhz // 20
         frames = frames.reshape(count, -1, frames.shape[-1])
         stream_count, lead_samples = frames.shape[1], scale * self.lead_samples
-        if self._chain_counts[senders].min() < stream_count:
+        is_original = ~np.isin(senders, list(self._replayed))
+        if np.any(self._chain_counts[senders[is_original]] < stream_count):
             raise RffiError(
                 "STBC needs radios with two chains or more, such as the make two-chains"
             )
