@@ -28,17 +28,19 @@ using magnitudes = hn::Vec<decltype(unsigned_d)>;
 using padded_block = int8_t[padded_block_bits];
 
 //! What is believed of each bit of a block.
+template <int size>
 class cyclic_block {
 public:
     //! Bit (n + shift) % size is at [n].
-    HWY_INLINE const int8_t* shifted(int shift, int size) const {
+    HWY_INLINE const int8_t* shifted(int shift) const {
         return d_twice + shift - d_shift + (shift < d_shift ? size : 0);
     }
 
     //! The reverse. The last vector goes first, so that what overhangs the block is overwritten.
     template <typename Function>
-    HWY_INLINE void assign(int shift, int size, Function vector_at) {
+    HWY_INLINE void assign(int shift, Function vector_at) {
         d_shift = shift;
+#pragma GCC unroll 3
         for (int n = (size - 1) / lanes * lanes; n >= 0; n -= lanes) {
             const beliefs values = vector_at(n);
             hn::Store(values, d, d_twice + n);
@@ -50,58 +52,10 @@ private:
     alignas(32) int8_t d_twice[2 * padded_block_bits];
     int d_shift;
 };
-using cyclic_word = cyclic_block[ldpc_code::blocks];
-
-HWY_INLINE void load(const ldpc_word& word, int block_count, int size, cyclic_word& blocks) {
-    for (int block = 0; block < block_count; ++block)
-        blocks[block].assign(0, size,
-                             [&](int n) { return hn::Neg(hn::LoadU(d, &word[block * size + n])); });
-}
 
 HWY_INLINE beliefs decide(beliefs values) {
     return hn::IfThenElse(values < hn::Zero(d), hn::Set(d, max_soft_bit),
                           hn::Set(d, -max_soft_bit));
-}
-
-//! Calls `use(block, n, parity)` with the parity bits that the data blocks' signs call for.
-template <typename Function>
-HWY_INLINE void encode(const ldpc_code& code, const cyclic_word& blocks, Function use) {
-    const int size = code.block_bits, first = code.data_blocks(), layers = code.layers.size();
-    alignas(32) padded_block running_sums[ldpc_code::max_layers + 1];
-    for (int n = 0; n < size; n += lanes) {
-        beliefs sum = hn::Zero(d);
-        for (int layer = 0; layer < layers; ++layer) {
-            for (const auto* edge = code.layers[layer].data(); edge->block < first; ++edge)
-                sum =
-                    hn::Xor(sum, hn::LoadU(d, blocks[edge->block].shifted(edge->shift, size) + n));
-            hn::Store(sum, d, running_sums[layer + 1] + n);
-        }
-    }
-    // In the sum of all layers, every parity block but the first cancels.
-    cyclic_block total;
-    total.assign(0, size, [&](int n) { return hn::Load(d, running_sums[layers] + n); });
-    for (int step = 0; step < layers; ++step)
-        for (int n = 0; n < size; n += lanes) {
-            beliefs parity = hn::Zero(d);
-            if (step > 0)
-                parity = hn::Xor(hn::Load(d, running_sums[step] + n),
-                                 hn::LoadU(d, total.shifted(1, size) + n));
-            if (step == 0 || step > layers / 2)
-                parity = hn::Xor(parity, hn::LoadU(d, total.shifted(0, size) + n));
-            use(first + step, n, parity);
-        }
-}
-
-HWY_INLINE bool is_codeword(const ldpc_code& code, const cyclic_word& blocks) {
-    const int size = code.block_bits;
-    beliefs contradictions = hn::Zero(d);
-    encode(code, blocks, [&](int block, int n, beliefs parity) {
-        const beliefs believed = hn::LoadU(d, blocks[block].shifted(0, size) + n);
-        const auto is_known = hn::And(hn::FirstN(d, size - n), believed != hn::Zero(d));
-        contradictions =
-            hn::Or(contradictions, hn::IfThenElseZero(is_known, hn::Xor(believed, parity)));
-    });
-    return hn::AllFalse(d, contradictions < hn::Zero(d));
 }
 
 HWY_INLINE magnitudes magnitude(beliefs values) {
@@ -111,10 +65,18 @@ HWY_INLINE magnitudes magnitude(beliefs values) {
 //! What a vector of checks has heard from their bits.
 struct check_summary {
     magnitudes least, second_least;
-    beliefs parity;
+    beliefs parity, syndrome;
 
-    // On Arm, GCC would compile an implicit constructor for the wrong instruction set.
-    check_summary() {}
+    HWY_INLINE check_summary() {
+        least = second_least = hn::Set(unsigned_d, ldpc_max_message + ldpc_message_offset);
+        parity = syndrome = hn::Zero(d);
+    }
+
+    HWY_INLINE void hear(beliefs bit) {
+        second_least = hn::Min(second_least, hn::Max(least, magnitude(bit)));
+        least = hn::Min(least, magnitude(bit));
+        parity = hn::Xor(parity, bit);
+    }
 
     HWY_INLINE beliefs message_to(beliefs bit) const {
         const magnitudes others = hn::IfThenElse(magnitude(bit) == least, second_least, least);
@@ -124,86 +86,153 @@ struct check_summary {
     }
 };
 
-//! Renews a layer's `messages`, and the beliefs with them. Returns how many checks had failed.
-HWY_INLINE int update(const std::vector<ldpc_code::edge>& layer, int size, cyclic_word& blocks,
-                      padded_block* messages) {
-    const int degree = layer.size();
-    const int8_t* believed[ldpc_code::blocks];
-    for (int i = 0; i < degree; ++i)
-        believed[i] = blocks[layer[i].block].shifted(layer[i].shift, size);
-
-    alignas(32) padded_block from_elsewhere[ldpc_code::blocks];
-    check_summary checks[padded_block_bits / lanes];
-    int failed_checks = 0;
-    for (int n = 0; n < size; n += lanes) {
-        check_summary check;
-        check.least = hn::Set(unsigned_d, ldpc_max_message + ldpc_message_offset);
-        check.second_least = check.least;
-        check.parity = hn::Zero(d);
-        beliefs syndrome = hn::Zero(d);
-        for (int i = 0; i < degree; ++i) {
-            const beliefs belief = hn::LoadU(d, believed[i] + n);
-            const beliefs bit = hn::SaturatedSub(belief, hn::Load(d, messages[i] + n));
-            hn::Store(bit, d, from_elsewhere[i] + n);
-            check.second_least = hn::Min(check.second_least, hn::Max(check.least, magnitude(bit)));
-            check.least = hn::Min(check.least, magnitude(bit));
-            check.parity = hn::Xor(check.parity, bit);
-            syndrome = hn::Xor(syndrome, belief);
-        }
-        checks[n / lanes] = check;
-        failed_checks += hn::CountTrue(d, hn::And(hn::FirstN(d, size - n), syndrome < hn::Zero(d)));
+//! A codeword of blocks of `size` bits.
+template <int size>
+class cyclic_word {
+public:
+    HWY_INLINE cyclic_word(const ldpc_code& code, const soft_bit* soft, int block_count)
+        : d_code(code) {
+        for (int block = 0; block < block_count; ++block, soft += size)
+            d_blocks[block].assign(0, [&](int n) { return hn::Neg(hn::LoadU(d, soft + n)); });
     }
-    for (int i = 0; i < degree; ++i)
-        blocks[layer[i].block].assign(layer[i].shift, size, [&](unsigned n) {
-            const beliefs bit = hn::Load(d, from_elsewhere[i] + n);
-            const beliefs message = checks[n / lanes].message_to(bit);
-            hn::Store(message, d, messages[i] + n);
-            return hn::SaturatedAdd(bit, message);
+
+    HWY_INLINE void write_data(soft_bit* soft) const {
+        for (int block = 0, end = d_code.data_blocks(); block < end; ++block) {
+            const int8_t* believed = d_blocks[block].shifted(0);
+            for (int n = 0; n < size; n += lanes)
+                hn::StoreU(decide(hn::LoadU(d, believed + n)), d, soft + block * size + n);
+        }
+    }
+
+    HWY_INLINE void write_parity(soft_bit* soft) const {
+        encode([&](int block, int n, beliefs parity) {
+            hn::StoreU(decide(parity), d, soft + block * size + n);
         });
-    return failed_checks;
-}
-
-bool pass_messages(const ldpc_code& code, cyclic_word& blocks) {
-    alignas(32) padded_block messages[ldpc_code::max_edges] = {};
-    int fewest_failed = INT_MAX, best_pass = 0;
-    for (int pass = 0; pass < ldpc_max_passes && pass <= best_pass + ldpc_max_idle_passes; ++pass) {
-        int failed_checks = 0, edge = 0;
-        for (const auto& layer : code.layers) {
-            failed_checks += update(layer, code.block_bits, blocks, messages + edge);
-            edge += layer.size();
-        }
-        if (is_codeword(code, blocks))
-            return true;
-        if (failed_checks < fewest_failed) {
-            fewest_failed = failed_checks;
-            best_pass = pass;
-        }
     }
-    return false;
+
+    bool is_codeword() const {
+        beliefs contradictions = hn::Zero(d);
+        encode([&](int block, int n, beliefs parity) {
+            const beliefs believed = hn::LoadU(d, d_blocks[block].shifted(0) + n);
+            const auto is_known = hn::And(hn::FirstN(d, size - n), believed != hn::Zero(d));
+            contradictions =
+                hn::Or(contradictions, hn::IfThenElseZero(is_known, hn::Xor(believed, parity)));
+        });
+        return hn::AllFalse(d, contradictions < hn::Zero(d));
+    }
+
+    //! True if it ends at a codeword.
+    bool pass_messages() {
+        alignas(32) padded_block messages[ldpc_code::max_edges] = {};
+        int fewest_failed = INT_MAX, best_pass = 0;
+        for (int pass = 0; pass < ldpc_max_passes && pass <= best_pass + ldpc_max_idle_passes;
+             ++pass) {
+            int failed_checks = 0, edge = 0;
+            for (const auto& layer : d_code.layers) {
+                failed_checks += update(layer.data(), layer.size(), messages + edge);
+                edge += layer.size();
+            }
+            if (is_codeword())
+                return true;
+            if (failed_checks < fewest_failed) {
+                fewest_failed = failed_checks;
+                best_pass = pass;
+            }
+        }
+        return false;
+    }
+
+private:
+    static constexpr int vectors = (size + lanes - 1) / lanes;
+
+    //! Calls `use(block, n, parity)` with the parity bits that the data blocks' signs call for.
+    template <typename Function>
+    HWY_INLINE void encode(Function use) const {
+        const int first = d_code.data_blocks(), layers = d_code.layers.size();
+        beliefs running_sums[ldpc_code::max_layers][vectors], sums[vectors];
+        for (beliefs& sum : sums)
+            sum = hn::Zero(d);
+        for (int layer = 0; layer < layers; ++layer) {
+            for (const auto* edge = d_code.layers[layer].data(); edge->block < first; ++edge) {
+                const int8_t* believed = d_blocks[edge->block].shifted(edge->shift);
+                for (int v = 0; v < vectors; ++v)
+                    sums[v] = hn::Xor(sums[v], hn::LoadU(d, believed + v * lanes));
+            }
+            for (int v = 0; v < vectors; ++v)
+                running_sums[layer][v] = sums[v];
+        }
+        // In the sum of all layers, every parity block but the first cancels.
+        cyclic_block<size> total;
+        total.assign(0, [&](int n) { return sums[n / lanes]; });
+        for (int v = 0; v < vectors; ++v)
+            use(first, v * lanes, sums[v]);
+        for (int layer = 0; layer < layers - 1; ++layer)
+            for (int v = 0; v < vectors; ++v) {
+                const beliefs parity =
+                    hn::Xor(running_sums[layer][v], hn::LoadU(d, total.shifted(1) + v * lanes));
+                use(first + 1 + layer, v * lanes,
+                    layer < layers / 2 ? parity : hn::Xor(parity, sums[v]));
+            }
+    }
+
+    //! Renews a layer's `messages`, and the beliefs with them. Returns how many checks had failed.
+    HWY_INLINE int update(const ldpc_code::edge* edges, int degree, padded_block* messages) {
+        // Between the two loops, `messages` holds what each bit was told by all its other checks.
+        check_summary checks[vectors];
+        for (int i = 0; i < degree; ++i) {
+            const int8_t* believed = d_blocks[edges[i].block].shifted(edges[i].shift);
+#pragma GCC unroll 3
+            for (int n = 0; n < size; n += lanes) {
+                const beliefs belief = hn::LoadU(d, believed + n);
+                const beliefs bit = hn::SaturatedSub(belief, hn::Load(d, messages[i] + n));
+                hn::Store(bit, d, messages[i] + n);
+                checks[n / lanes].hear(bit);
+                checks[n / lanes].syndrome = hn::Xor(checks[n / lanes].syndrome, belief);
+            }
+        }
+        for (int i = 0; i < degree; ++i)
+            d_blocks[edges[i].block].assign(edges[i].shift, [&](int n) {
+                const beliefs bit = hn::Load(d, messages[i] + n);
+                const beliefs message = checks[n / lanes].message_to(bit);
+                hn::Store(message, d, messages[i] + n);
+                return hn::SaturatedAdd(bit, message);
+            });
+        int failed_checks = 0;
+        for (int n = 0; n < size; n += lanes) {
+            const auto is_odd = checks[n / lanes].syndrome < hn::Zero(d);
+            failed_checks += hn::CountTrue(d, hn::And(hn::FirstN(d, size - n), is_odd));
+        }
+        return failed_checks;
+    }
+
+    const ldpc_code& d_code;
+    cyclic_block<size> d_blocks[ldpc_code::blocks];
+};
+
+//! With the size of a block known to the compiler, its vectors stay in registers.
+template <typename Function>
+HWY_INLINE auto with_word(const ldpc_code& code, const ldpc_word& word, int block_count,
+                          Function use) {
+    if (code.block_bits == 27)
+        return use(cyclic_word<27>(code, word.data(), block_count));
+    if (code.block_bits == 54)
+        return use(cyclic_word<54>(code, word.data(), block_count));
+    return use(cyclic_word<81>(code, word.data(), block_count));
 }
 
 } // namespace
 
 void add_parity(const ldpc_code& code, ldpc_word& word) {
-    const int size = code.block_bits;
-    cyclic_word blocks;
-    load(word, code.data_blocks(), size, blocks);
-    encode(code, blocks, [&](int block, int n, beliefs parity) {
-        hn::StoreU(decide(parity), d, &word[block * size + n]);
-    });
+    with_word(code, word, code.data_blocks(),
+              [&](auto&& blocks) { blocks.write_parity(word.data()); });
 }
 
 bool correct(const ldpc_code& code, ldpc_word& word) {
-    const int size = code.block_bits, data_blocks = code.data_blocks();
-    cyclic_word blocks;
-    load(word, ldpc_code::blocks, size, blocks);
-    const bool is_corrected = is_codeword(code, blocks) || pass_messages(code, blocks);
-    for (int block = 0; block < data_blocks; ++block) {
-        const int8_t* believed = blocks[block].shifted(0, size);
-        for (int n = 0; n < size; n += lanes)
-            hn::StoreU(decide(hn::LoadU(d, believed + n)), d, &word[block * size + n]);
-    }
-    return is_corrected;
+    return with_word(code, word, ldpc_code::blocks, [&](auto&& blocks) {
+        const bool is_corrected = blocks.is_codeword() || blocks.pass_messages();
+        blocks.write_data(word.data());
+        return is_corrected;
+    });
 }
 
 } // namespace gr::rffi::phy::HWY_NAMESPACE
