@@ -168,7 +168,7 @@ def _columns(
     vectors: bool,
 ) -> dict[str, NDArray]:
     table = frames.table
-    columns = {column.heading: _plain(table[column.name]) for column in LEADING}
+    columns = {column.heading: plain_column(table[column.name]) for column in LEADING}
     if frames.preambles.size:
         columns["preamble"] = frames.preambles
     features = frames.features[wanted.name]
@@ -178,15 +178,15 @@ def _columns(
         columns |= zip(filtered.columns, filtered.to_numpy().T, strict=True)
     if vectors:
         columns |= _vector_columns(frames, wanted)
-    facts = {c.name: _plain(table[c.name]) for c in TRAILING if c not in MEASUREMENTS}
-    facts["label"] = stored_labels(facts["label"], _plain(table["mac_address"]))
+    facts = {c.name: plain_column(table[c.name]) for c in TRAILING if c not in MEASUREMENTS}
+    facts["label"] = stored_labels(facts["label"], plain_column(table["mac_address"]))
     for name, kind in further.items():
         values = table.get(name, pd.Series(np.nan, table.index))
         if name not in TABLE_COLUMNS and column_key(name) in feature_keys():
             name = f"own_{name}"
-        facts[name] = _plain(values if kind is None else _as_type(values, kind))
+        facts[name] = plain_column(values if kind is None else _as_type(values, kind))
     columns |= {name: values for name, values in facts.items() if name not in columns}
-    columns["kalman"] = np.full(len(table), kalman_mode or _plain(table["kalman"]), object)
+    columns["kalman"] = np.full(len(table), kalman_mode or plain_column(table["kalman"]), object)
     return columns | {"feature_set": np.full(len(table), wanted.label(), object)}
 
 
@@ -219,7 +219,7 @@ def _as_type(column: pd.Series, kind: Any) -> pd.Series:
     return column.astype("string").fillna("")
 
 
-def _plain(column: pd.Series) -> NDArray:
+def plain_column(column: pd.Series) -> NDArray:
     """Text as it is; whole numbers with the unknown ones masked."""
     if not pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(object)

@@ -52,6 +52,7 @@ def test_a_plain_folder_shows_both_sets_and_what_one_capture_cannot_show(run, pl
     for words in (
         "cannot separate the radio from its position",
         "match mismatch unknown undecided False alerts",
+        "impostors",
         "Equal-error rate",
         "Worst impostor",
     ):
@@ -88,6 +89,7 @@ def test_the_benchmark_from_a_zip(run, places, tmp_path):
         ("time", None, None),
         ("time", "causal", None),
     ]
+    assert not any(result["receiver_corrected"] for result in record["results"])
     plain = record["results"][0]
     assert len(plain["fold_accuracies"]) == 5
     assert sum(plain["importances"].values()) == pytest.approx(1)
@@ -118,14 +120,22 @@ def test_a_split_by_receiver_keeps_labels_as_text_everywhere(run, arrays, tmp_pa
     assert "flawed (clipped)" in err
 
     page = Path("r.html").read_text()
-    more = {"Transfer", "Strangers and impostors", "Left out"}
+    more = {"Transfer", "Strangers and impostors", "Left out", "Reliability"}
+    more |= {"Accuracy against SNR", "Accuracy against frames enrolled"}
     assert set(re.findall("<h2>(.*?)</h2>", page)) == {*SECTIONS, *more}
     assert not re.search('<script|<b>|(href|src)="(?!#|data:)', page)
-    assert len(list(Path("f").iterdir())) == page.count("<figure>") == 9
+    assert len(list(Path("f").iterdir())) == page.count("<figure>") == 12
     for figure in ("confusion", "cfo-per-device", "t-sne"):
         texts = [text.strip() for text in ElementTree.parse(f"f/{figure}.svg").getroot().itertext()]
         assert set(names) <= set(texts)
         assert any(record["inputs"][0]["sha256"] in text for text in texts)
+
+
+def test_every_set_is_corrected_unless_that_is_switched_off(run, places):
+    options = ["--features", "paper", "--features", "paper:-crystal+csi", "--classifier", "lda"]
+    for switch, word in (([], "corrected"), (["--no-correction"], "uncorrected")):
+        out, _ = run(places, *options, *switch)
+        assert re.search(rf"paper lda capture none {word} .*csi lda capture none {word} ", out)
 
 
 def test_the_cfo_figure_shows_training_and_test_apart(receivers):

@@ -68,7 +68,9 @@ def test_a_loop_over_the_same_folds_gets_the_same_accuracy(receivers):
     labels, split = receivers.table["label"].to_numpy(str), rffi.ColumnSplit("receiver")
     by_hand = cross_val_score(model, receivers.preambles, labels, cv=split.split(receivers))
     for features, classifier in ((None, model), ("hardware", model[1:]), (model[:2], model[2])):
-        result = rffi.evaluate(receivers, features, classifier=classifier, split=split)
+        result = rffi.evaluate(
+            receivers, features, classifier=classifier, split=split, correct_receiver=False
+        )
         assert result.fold_accuracies == pytest.approx(by_hand)
     assert (labels[result.decisions["row"]] == result.decisions["label"]).all()
     assert result.rows[:, 0].tolist() == [row for _, test in result.folds for row in test]
@@ -80,7 +82,7 @@ def test_nothing_fitted_sees_a_test_frame_or_a_noise_column(receivers):
     classifier = NearestMean(lambda X: seen.append(X))
     result = rffi.evaluate(receivers, FunctionTransformer(), classifier=classifier, split="day")
     for (train, _), preambles in zip(result.folds, seen, strict=True):
-        np.testing.assert_array_equal(preambles, receivers.preambles[train])
+        np.testing.assert_allclose(abs(preambles), abs(receivers.preambles[train]), rtol=1e-5)
     rffi.evaluate(receivers, "hardware", classifier=classifier, split="day")
     assert list(seen[-1]) == rffi.feature_set("hardware").fingerprint_columns()
 
@@ -88,7 +90,7 @@ def test_nothing_fitted_sees_a_test_frame_or_a_noise_column(receivers):
 def test_a_transformer_of_real_numbers_gets_i_and_q(moved):
     result = rffi.evaluate(moved, PCA(20), classifier="neighbours", split="time")
     assert result.accuracy > 0.4
-    assert result.method.name == "PCA, neighbours"
+    assert result.method.name == "PCA, neighbours, corrected"
 
 
 def test_the_seed_settles_a_users_estimator(receivers):
@@ -100,14 +102,14 @@ def test_the_seed_settles_a_users_estimator(receivers):
 
 
 def test_the_matrix_trains_on_its_row_and_tests_on_its_column(receivers):
-    classifier = scaled(LinearDiscriminantAnalysis())
-    matrix = rffi.transfer_matrix(receivers, "day", classifier=classifier)
+    method = {"classifier": scaled(LinearDiscriminantAnalysis()), "correct_receiver": False}
+    matrix = rffi.transfer_matrix(receivers, "day", **method)
     assert matrix.index.tolist() == matrix.columns.tolist() == [1, 2, 3]
     day, is_late = receivers.table["day"].to_numpy(int), np.arange(len(receivers)) % 20 >= 16
     for trained, tested in ((1, 1), (1, 3), (3, 1)):
         training = receivers.select((day == trained) & ~is_late)
         test = receivers.select((day == tested) & is_late)
-        expected = rffi.evaluate(training, test=test, classifier=classifier).accuracy
+        expected = rffi.evaluate(training, test=test, **method).accuracy
         assert matrix.loc[trained, tested] == pytest.approx(expected)
 
 

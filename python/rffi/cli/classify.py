@@ -20,6 +20,7 @@ _EXAMPLES = """examples:
   rffi_classify evaluate frames.npz --split receiver --figures figures
   rffi_classify benchmark smorffi.zip --report benchmark.html
   rffi_classify features DIR --features paper --output features.parquet
+  rffi_classify export DIR --output public.parquet --anonymise
   rffi_classify train DIR --output fleet.model
   rffi_classify predict fleet.model DIR --output verdicts.csv
 """
@@ -35,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     _add_evaluate(commands)
     _add_benchmark(commands)
     _add_features(commands)
+    _add_export(commands)
     add_model_commands(commands)
     add_radio_commands(commands)
 
@@ -70,9 +72,9 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
     method.add_argument(
         "--features",
         metavar="SET",
-        choices=FEATURE_SETS,
         action="append",
-        help="%(choices)s; repeat to compare "
+        help=f"{', '.join(FEATURE_SETS)}; hardware+csi joins sets, hardware:crystal,image keeps "
+        "only these traits, and hardware:-crystal drops one; repeat to compare "
         "(default: whole-frame where the rows have it, else hardware; and placement)",
     )
     method.add_argument(
@@ -81,6 +83,12 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
         help="gaussian, forest, lda, naive-bayes, neighbours "
         "(default: gaussian, which is what `train` makes; but forest for the "
         "paper's feature sets and for samples)",
+    )
+    method.add_argument(
+        "--no-correction",
+        action="store_true",
+        help="leave the receiver's frequency offset in the frames "
+        "(default: it is followed as a model does, and taken off for any classifier)",
     )
     _add_kalman(method)
     add_frames(method)
@@ -141,6 +149,21 @@ def _add_features(commands: argparse._SubParsersAction) -> None:
         type=Path,
         required=True,
         help="a folder for one CSV file a device, or one Parquet file",
+    )
+
+
+def _add_export(commands: argparse._SubParsersAction) -> None:
+    about = "write a dataset as one file to publish, with its splits and a data card"
+    parser = add_command(commands, "export", about, "rffi.cli.classify_export")
+    add_datasets(parser)
+    parser.add_argument(
+        "--output", metavar="FILE.parquet", type=Path, required=True, help="the file to write"
+    )
+    parser.add_argument(
+        "--anonymise",
+        action="store_true",
+        help="leave out addresses, networks, names, dates, paths and your own columns; "
+        "the fingerprints still identify the radios",
     )
 
 

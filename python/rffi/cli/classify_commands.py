@@ -13,9 +13,10 @@ from rffi.dataset.loading import first_frames
 from rffi.dataset.stored_features import FeaturesUnavailable
 from rffi.evaluation import notes, study
 from rffi.evaluation.classifiers import make_classifier
+from rffi.evaluation.correction import shows_crystal
 from rffi.evaluation.experiment import Experiment
 from rffi.evaluation.method import Method
-from rffi.features import default_feature_set
+from rffi.features import default_feature_set, feature_set
 from rffi.report.outputs import Outputs
 from rffi.report.terminal import print_study
 
@@ -24,17 +25,24 @@ def evaluate(options: Namespace) -> None:
     if options.classifier:
         make_classifier(options.classifier)  # a wrong name fails before the reading
     settings, outputs = settings_of(options), _checked_outputs(options)
-    dataset, remarks = _read_sets(options, options.features, ["hardware", "placement"])
-    names = list(dataset.features)
-    test = _read(options.test, names, options) if options.test else None
+    asked = list(dict.fromkeys(options.features or ()))
+    parts = {part.name: part for name in asked for part in feature_set(name).parts()}
+    # The correction follows the crystal, and measures it in the preambles if no set shows it.
+    options.keep_preambles = bool(asked) and not (
+        options.no_correction or any(map(shows_crystal, parts.values()))
+    )
+    dataset, remarks = _read_sets(options, list(parts), ["hardware", "placement"])
+    names = asked or list(dataset.features)
+    test = _read(options.test, list(dataset.features), options) if options.test else None
     if not options.features and not remarks:
         names = _default_sets([dataset, test] if test else [dataset])
 
     modes = [options.kalman]
     if options.kalman and outputs.has_figures:
         modes += [mode for mode in ("causal", "published", None) if mode != options.kalman]
+    common = {"frames": options.frames, "correct_receiver": not options.no_correction}
     methods = [
-        Method.on(dataset, name, options.classifier, kalman=mode, frames=options.frames)
+        Method.on(dataset, name, options.classifier, kalman=mode, **common)
         for mode in modes
         for name in names
     ]
@@ -90,7 +98,8 @@ def _read_sets(
 def _read(paths: Sequence[Path], sets: Sequence[str], options: Namespace) -> Dataset:
     """802.11b rows stay for `whole-frame`, which may turn out to be the default."""
     keep_dsss = "whole-frame" in sets or ("hardware" in sets and not options.features)
-    return read(paths, sets, options.jobs, options.stored_features, keep_dsss)
+    keep_preambles = getattr(options, "keep_preambles", False)
+    return read(paths, sets, options.jobs, options.stored_features, keep_dsss, keep_preambles)
 
 
 def _warn_of_further(prepared: Dataset, as_read: Sequence[Dataset]) -> None:

@@ -18,6 +18,7 @@ def read(
     jobs: int,
     stored_features: bool = False,
     keep_dsss: bool = False,
+    keep_preambles: bool = False,
 ) -> Dataset:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DatasetWarning)
@@ -25,7 +26,7 @@ def read(
             paths,
             features,
             stored_features=stored_features,
-            keep_preambles=False,
+            keep_preambles=keep_preambles,
             keep_dsss=keep_dsss,
             jobs=jobs,
             progress=True,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
@@ -16,12 +17,14 @@ from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.evaluation import forest
 from rffi.evaluation.classifiers import make_classifier
+from rffi.evaluation.impostors import impostor_verdicts
 from rffi.evaluation.method import PASSTHROUGH, Method
 from rffi.evaluation.open_set import ScoreSample
+from rffi.features import feature_set
 from rffi.identification import GaussianClassifier, group_frames
+from rffi.identification.comparison import Heard
 from rffi.identification.judge import Judge, Judged
-from rffi.models import train
-from rffi.models.offline import OnJudged
+from rffi.models.model import trial_model
 from rffi.monitoring.messages import Alert, Notice
 from rffi.monitoring.replay import replay
 
@@ -34,38 +37,49 @@ class Decisions:
     rows: NDArray[np.intp]
     """(decisions, frames): positions among the test frames."""
     best_match: pd.Series
+    score: NDArray
+    """How sure the method is of each, from 0 to 1; NaN if it does not say, or was not asked."""
     verdict: pd.Series | None = None
     alerts: list[Alert] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     importances: pd.Series | None = None
+    impostors: pd.DataFrame | None = None
 
 
 class ModelDecider:
-    def __init__(self, method: Method, training: Dataset) -> None:
-        self._model = train(training, method.features, method.settings)
-        self._frames = method.frames
+    def __init__(self, method: Method, training: Dataset, seed: int) -> None:
+        self._model = trial_model(training, feature_set(method.features), method.settings)
+        self._frames, self._seed = method.frames, seed
 
     def decide(self, test: Dataset, sample: ScoreSample | None = None) -> Decisions:
-        """The scores of as many decisions as it wants go to the `sample`."""
-        fits_sample = sample and len(test) // self._frames <= sample.size
-        scorer = self._scorer(test, sample) if fits_sample else None
-        judged = replay(self._model, test, self._frames, scorer)
-        if sample and not fits_sample:
-            some = test.select(np.sort(judged.rows[sample.choose(len(judged.rows))].ravel()))
-            self._model.judge(some, self._frames, self._scorer(some, sample))
-        best, verdict = judged.predictions["best_match"], judged.predictions["verdict"]
-        return Decisions(judged.rows, best, verdict, judged.alerts, judged.notices)
+        """As many decisions as it wants go to the `sample`, and are tried as impostors' too."""
+        labels, gallery = test.table["label"].to_numpy(object), self._model.gallery
+        # By their first frames, and before they are made, so that the tracker hears all frames.
+        is_sampled = np.zeros(len(test), bool)
+        if sample:
+            first_frames = group_frames(test.table, self._frames)[:, 0]
+            is_sampled[first_frames[sample.choose(len(first_frames))]] = True
+        sampled: list[tuple[NDArray, ...]] = []
 
-    def _scorer(self, test: Dataset, sample: Any) -> OnJudged:
-        senders, classes = sample.codes(test.table["label"]), sample.codes(self._model.labels)
-        gallery = self._model.gallery
+        def take_sample(judge: Judge, judged: Judged) -> None:
+            first = judged.frames["position"][:, 0]
+            sets = np.flatnonzero(is_sampled[first])
+            if not sample or not len(sets):
+                return
+            senders, heard, doubt = labels[first[sets]], judged.heard.at(sets), judged.doubt[sets]
+            sampled.append((senders, doubt, *heard))
+            codes, classes = sample.codes(senders), sample.codes(gallery.labels)
+            for rows in gallery.batches(len(sets), len(gallery)):
+                odds = gallery.compare_all(heard.at(rows), judged.known, doubt[rows])
+                sample.add(codes[rows], classes, -odds.stranger)
 
-        def score(judge: Judge, judged: Judged) -> None:
-            for rows in gallery.batches(len(judged.decisions), len(gallery)):
-                odds = gallery.compare_all(judged.heard.at(rows), judged.known, judged.doubt[rows])
-                sample.add(senders[judged.frames["position"][rows, 0]], classes, -odds.stranger)
-
-        return score
+        judged, impostors = replay(self._model, test, self._frames, take_sample), None
+        if sampled:
+            senders, doubt, *heard = (np.concatenate(p, -1) for p in zip(*sampled, strict=True))
+            impostors = impostor_verdicts(self._model, senders, Heard(*heard), doubt, self._seed)
+        best, score, verdict = (judged.predictions[n] for n in ("best_match", "score", "verdict"))
+        said = judged.alerts, judged.notices
+        return Decisions(judged.rows, best, score.to_numpy(), verdict, *said, impostors=impostors)
 
 
 class EstimatorDecider:
@@ -74,12 +88,9 @@ class EstimatorDecider:
     def __init__(self, method: Method, training: Dataset, seed: int) -> None:
         self._method = method
         codes, self._labels = pd.factorize(training.table["label"], sort=True)
-        named = isinstance(method.classifier, str)
-        self._estimator = _seeded(
-            make_classifier(method.classifier) if named else method.classifier, seed
-        )
+        self._estimator = _seeded(_estimator_of(method), seed)
         with _blaming(method.features_name):
-            self._inputs, values = _fit_inputs(method, training, codes, seed)
+            self._inputs, values = _fit_inputs(method, self._estimator, training, codes, seed)
         with _blaming(method.classifier_name):
             self._fit(values, codes, training.table["capture_id"])
 
@@ -92,11 +103,10 @@ class EstimatorDecider:
                 )
             else:
                 best = self._best(lambda rows: self._scores(values, rows), groups)
-            if any(
-                hasattr(self._estimator, name) for name in ("predict_proba", "decision_function")
-            ):
-                self._sample(lambda rows: self._scores(values, rows), groups, test, sample)
-        return Decisions(groups, pd.Series(self._labels.take(best)))
+            if not any(hasattr(self._estimator, n) for n in ("predict_proba", "decision_function")):
+                sample = None
+            score = self._sample(lambda rows: self._scores(values, rows), groups, test, sample)
+        return Decisions(groups, pd.Series(self._labels.take(best)), score)
 
     def _fit(self, values: Any, codes: NDArray, capture_ids: pd.Series) -> None:
         captures = [capture_ids] * isinstance(self._estimator, GaussianClassifier)
@@ -131,11 +141,19 @@ class EstimatorDecider:
         groups: NDArray,
         test: Dataset,
         sample: ScoreSample | None,
-    ) -> None:
+    ) -> NDArray:
+        """Fills the sample, and gives the probability of the best match for its decisions."""
+        probability = np.full(len(groups), np.nan)
         if sample:
             senders, classes = sample.codes(test.table["label"]), sample.codes(self._labels)
-            for rows in self._batches(groups[sample.choose(len(groups))]):
-                sample.add(senders[rows[:, 0]], classes, scores_of(rows))
+            chosen, highest = sample.choose(len(groups)), []
+            for rows in self._batches(groups[chosen]):
+                scores = scores_of(rows)
+                sample.add(senders[rows[:, 0]], classes, scores)
+                highest.append(softmax(scores, axis=1).max(axis=1))
+            if hasattr(self._estimator, "predict_proba"):
+                probability[chosen] = np.concatenate(highest)
+        return probability
 
     def _batches(self, groups: NDArray) -> list[NDArray]:
         step = max(1, _SCORES_AT_ONCE // (max(len(self._labels), 128) * groups.shape[1]))
@@ -160,28 +178,36 @@ class ForestDecider(EstimatorDecider):
             return _pooled(forest.vote_shares(votes[rows.ravel()], len(self._labels)), rows)
 
         groups = group_frames(test.table, self._method.frames)
-        self._sample(scores_of, groups, test, sample)
+        score = self._sample(scores_of, groups, test, sample)
         best = pd.Series(self._labels.take(self._best(scores_of, groups)))
         names = getattr(values, "columns", None)
-        return Decisions(
-            groups, best, importances=pd.Series(weights, names, name="Mean decrease in impurity")
-        )
+        importances = pd.Series(weights, names, name="Mean decrease in impurity")
+        return Decisions(groups, best, score, importances=importances)
 
     def _fit(self, values: Any, codes: NDArray, capture_ids: pd.Series) -> None:
         self._training = values, codes
 
 
+def _estimator_of(method: Method) -> Any:
+    if method.classifier == "gaussian" and method.feature_set:  # a model, less its correction
+        return GaussianClassifier(method.features)
+    named = isinstance(method.classifier, str)
+    return make_classifier(method.classifier) if named else method.classifier
+
+
 def _fit_inputs(
-    method: Method, training: Dataset, codes: NDArray, seed: int
+    method: Method, estimator: Any, training: Dataset, codes: NDArray, seed: int
 ) -> tuple[Callable[[Dataset], Any], Any]:
     """How frames become the estimator's input, and that input for the training frames."""
     if wanted := method.feature_set:
         features = training.features[wanted.name]
-        if isinstance(method.classifier, GaussianClassifier) and method.classifier.features:
+        if isinstance(estimator, GaussianClassifier) and estimator.features:
             return lambda frames: frames.features[wanted.name], features
         # From a frame's noise any other classifier would learn where the radio stood.
         columns = wanted.fingerprint_columns()
         usual = features[columns].mean().dropna()
+        if usual.empty:
+            raise ValueError("no column is left that shows these traits alone")
 
         def fingerprint(frames: Dataset) -> pd.DataFrame:
             return frames.features[wanted.name][usual.index].fillna(usual)

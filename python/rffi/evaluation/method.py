@@ -1,6 +1,7 @@
 """What is evaluated: features, a classifier, and how its decisions are made."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -10,9 +11,11 @@ from sklearn.pipeline import Pipeline
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.evaluation.classifiers import make_classifier
-from rffi.features import FEATURE_SETS, default_feature_set, feature_set
+from rffi.evaluation.correction import shows_crystal
+from rffi.features import FEATURE_SETS, MODEL_SETS, default_feature_set, feature_set
 from rffi.features.base import FeatureSet
 from rffi.features.measured import features_of
+from rffi.features.selection import Selection
 from rffi.model_settings import Settings
 
 PASSTHROUGH = "passthrough"
@@ -29,6 +32,7 @@ class Method:
     frames: int = 1
     """Frames a decision."""
     settings: Settings | None = None
+    correct_receiver: bool = True
 
     def __post_init__(self) -> None:
         if self.kalman not in (None, "causal", "published"):
@@ -48,8 +52,10 @@ class Method:
         if self.settings and not self.is_model:
             raise RffiError(
                 "the false-rejection rate is for verdicts, which only the classifier `gaussian` "
-                "gives, on a feature set that has a name"
+                "gives, on a feature set that has a name and with the receiver's correction"
             )
+        if self.classifier == "gaussian" and not all(p.name in MODEL_SETS for p in self._parts):
+            raise RffiError(f"a model takes one of {', '.join(MODEL_SETS)}, not {self.features!r}")
 
     @classmethod
     def on(cls, dataset: Dataset, features: Any, classifier: Any, **more: Any) -> "Method":
@@ -57,7 +63,8 @@ class Method:
         if features is None:
             features = _default_features(dataset, classifier)
         name = getattr(features, "name", None)
-        if name in FEATURE_SETS and type(features) is type(feature_set(name)):
+        is_whole = name in FEATURE_SETS and type(features) is type(feature_set(name))
+        if is_whole or isinstance(features, Selection):
             features = name
         return cls(
             features, _default_classifier(features) if classifier is None else classifier, **more
@@ -66,7 +73,7 @@ class Method:
     def __repr__(self) -> str:
         return f"<Method: {self.name}, {self.frames} a decision>"
 
-    @property
+    @cached_property
     def feature_set(self) -> FeatureSet | None:
         is_named = isinstance(self.features, str) and self.features != PASSTHROUGH
         return feature_set(self.features) if is_named else None
@@ -74,7 +81,19 @@ class Method:
     @property
     def is_model(self) -> bool:
         """Whether it decides as `train` and `predict` do."""
-        return self.classifier == "gaussian" and self.feature_set is not None
+        is_gaussian = self.classifier == "gaussian" and self.feature_set is not None
+        return is_gaussian and (self.correct_receiver or not self._shows_crystal)
+
+    @property
+    def is_corrected(self) -> bool:
+        """A model corrects only by a crystal of its own. The paper's filter precedes any split."""
+        if self.is_model:
+            return self._shows_crystal
+        return self.correct_receiver and self.kalman != "published"
+
+    @property
+    def correction_name(self) -> str:
+        return "corrected" if self.is_corrected else "uncorrected"
 
     @property
     def features_name(self) -> str:
@@ -87,7 +106,17 @@ class Method:
     @property
     def name(self) -> str:
         kalman = f", {self.kalman} Kalman" if self.kalman else ""
-        return f"{self.features_name}, {self.classifier_name}{kalman}"
+        return f"{self.features_name}, {self.classifier_name}{kalman}, {self.correction_name}"
+
+    def tracked_set(self, dataset: Dataset) -> FeatureSet | None:
+        """The set by which the receiver is followed, if that is a step before the classifier."""
+        if self.is_model or not self.is_corrected:
+            return None
+        at_hand = [
+            *self._parts,
+            *(p for name in dataset.features for p in feature_set(name).parts()),
+        ]
+        return next(filter(shows_crystal, at_hand), feature_set(default_feature_set(dataset.table)))
 
     def measured(self, dataset: Dataset) -> dict[str, pd.DataFrame]:
         """The dataset's table of the feature set by its name, if there is a set."""
@@ -97,6 +126,14 @@ class Method:
             return {}
         loaded = dataset.features.get(wanted.name)
         return {wanted.name: features_of(dataset, wanted) if loaded is None else loaded}
+
+    @property
+    def _parts(self) -> list[FeatureSet]:
+        return self.feature_set.parts() if self.feature_set else []
+
+    @property
+    def _shows_crystal(self) -> bool:
+        return any(map(shows_crystal, self._parts))
 
 
 def _default_features(dataset: Dataset, classifier: Any) -> str:
@@ -110,7 +147,8 @@ def _default_features(dataset: Dataset, classifier: Any) -> str:
 
 def _default_classifier(features: Any) -> str:
     """`gaussian` is made for the sets that say how far their columns can be trusted."""
-    has_noise = features in FEATURE_SETS and feature_set(features).noise_columns
+    is_named = isinstance(features, str) and features != PASSTHROUGH
+    has_noise = is_named and all(part.noise_columns for part in feature_set(features).parts())
     return "gaussian" if has_noise else "forest"
 
 

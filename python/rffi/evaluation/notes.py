@@ -41,6 +41,10 @@ GAPS_FILLED = (
     "Some frames lack features that others have, as 802.11b frames and older rows do. The "
     "classifier was given the training frames' mean in their place; `gaussian` needs no such help."
 )
+CORRECTED = (
+    "`corrected` means that the receiver's frequency offset was followed through the test frames "
+    "and taken off. --no-correction leaves it in."
+)
 SIMULATED = "This data is simulated. It says nothing certain about real radios."
 NOT_THE_PUBLISHED_DATA = (
     "The published figures are for the SMoRFFI dataset: 123 real devices, about 1,000 frames each. "
@@ -90,6 +94,10 @@ def too_few_test_frames(labels: Sequence[str], frames: int) -> str:
 
 def unusable(frames: int, features: str) -> str:
     return f"Left out for `{features}`, being 802.11b or not finite: {counted(frames, 'frame')}."
+
+
+def uncorrected(cause: str) -> str:
+    return f"The receiver could not be corrected for: {cause}."
 
 
 def stored(features: str) -> str:

@@ -19,6 +19,7 @@ from rffi.monitoring.messages import Alert
 from rffi.words import counted
 
 _TAIL = 0.025
+_SNR_STEP_DB, _SCORE_BINS = 3, 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,11 +28,14 @@ class Result:
     trial: Trial
     decisions: pd.DataFrame
     """For each decision on an enrolled device: `label`, `mac_address`, `best_match`, a model's
-    `verdict`, `fold`, and the `row` of its first frame."""
+    `verdict`, `score`, `fold`, the `row` of its first frame, and its frames' mean `snr_db`."""
     rows: NDArray[np.intp]
     """(decisions, frames): positions in the dataset, or in `test`, as it was given."""
     strangers: pd.DataFrame
     """As `decisions`, on the devices that were not in their fold's training data."""
+    impostors: pd.DataFrame | None
+    """A model's `verdict` on a sample of decisions, each made with its sender (`label`) taken out
+    of the model and under the name of an enrolled device (`claimed`)."""
     alerts: list[Alert]
     """Those that a model raised. They are false, if every frame's label is true."""
     importances: pd.Series | None
@@ -40,10 +44,15 @@ class Result:
     provenance: Provenance
     matrix: pd.DataFrame | None = None
     """The `transfer_matrix`, which the command adds."""
+    by_enrolment: pd.Series | None = None
+    """The first fold's accuracy, by the most frames of a device that trained."""
 
     def __repr__(self) -> str:
         low, high = self.interval
-        matches = "" if self.verdicts is None else f", {self.verdicts['match']:.2%} match"
+        owners, impostors, matches = self.verdicts, verdict_shares(self.impostors), ""
+        if owners is not None and impostors is not None:
+            matches = f", match for {owners['match']:.2%} of owners"
+            matches += f" and {impostors['match']:.2%} of strangers in their name"
         return (
             f"<Result: {self.accuracy:.2%} ({low:.2%} to {high:.2%}) of "
             f"{len(self.decisions):,} decisions of {counted(self.method.frames, 'frame')}"
@@ -109,6 +118,22 @@ class Result:
         by_device = self._correct.groupby(self.decisions["label"])
         return by_device.agg(accuracy="mean", decisions="size")
 
+    @property
+    def by_snr(self) -> pd.DataFrame:
+        """`accuracy` and `decisions`, by the middle of each 3 dB of the test frames' own SNR."""
+        snr_db = self.decisions["snr_db"].replace([np.inf, -np.inf], np.nan)
+        by_step = self._correct.groupby((snr_db / _SNR_STEP_DB).round() * _SNR_STEP_DB)
+        return by_step.agg(accuracy="mean", decisions="size")
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """The mean `score`, `accuracy` and `decisions` in each tenth of the scores' range."""
+        table = self.decisions[["score"]].assign(right=self._correct)
+        tenths = table.groupby(np.floor(table["score"] * _SCORE_BINS).clip(upper=_SCORE_BINS - 1))
+        return tenths.agg(
+            score=("score", "mean"), accuracy=("right", "mean"), decisions=("right", "size")
+        ).reset_index(drop=True)
+
     @cached_property
     def confusions(self) -> pd.DataFrame:
         """`label`, `best_match`, `decisions` and their `share` of the device's, falling."""
@@ -127,7 +152,7 @@ class Result:
         return self.decisions["label"] == self.decisions["best_match"]
 
 
-def verdict_shares(decisions: pd.DataFrame) -> pd.Series | None:
-    if "verdict" not in decisions or decisions.empty:
+def verdict_shares(decisions: pd.DataFrame | None) -> pd.Series | None:
+    if decisions is None or "verdict" not in decisions or decisions.empty:
         return None
     return decisions["verdict"].value_counts(normalize=True).reindex(VERDICTS, fill_value=0.0)

@@ -12,6 +12,7 @@ from rffi import kalman
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation.candidates import POSITION
+from rffi.evaluation.correction import Uncorrectable, corrected
 from rffi.evaluation.deciders import Decisions, EstimatorDecider, ForestDecider, ModelDecider
 from rffi.evaluation.method import Method
 from rffi.evaluation.open_set import ScoreSample
@@ -55,6 +56,11 @@ class Scorer:
                     **kalman.filter_published(features[columns], self._device)
                 )
             self._frames = replace(self._frames, features={wanted.name: features})
+        self._tracked = method.tracked_set(candidates)
+        if self._tracked:
+            if (tracked := candidates.features.get(self._tracked.name)) is None:
+                raise Uncorrectable("the dataset holds neither preambles nor `hardware` features")
+            self._frames.features.setdefault(self._tracked.name, tracked)
 
     @property
     def has_gaps(self) -> bool:
@@ -77,13 +83,15 @@ class Scorer:
             has_choice = len(train) and np.ptp(self._device[train])
             if not has_choice or not len(rows) or not len(group_frames(test.table, method.frames)):
                 return None
+            if self._tracked:
+                training, test = corrected(training, test, self._tracked, method.feature_set)
             if method.kalman == "causal":
                 training, test = self._filtered_causally(training, test)
             decider = self._trained(training, f"{title}, fold {number + 1} of {len(folds)}")
             sample = ScoreSample(self._labels, len(folds), self._seed) if open_set else None
             decisions = decider.decide(test, sample)
             if self._is_filtered:
-                decisions = replace(decisions, verdict=None, alerts=[])
+                decisions = replace(decisions, verdict=None, alerts=[], impostors=None)
             if importances and number == 0 and decisions.importances is None:
                 decisions = replace(
                     decisions, importances=self._permuted(decider, test, decisions.rows)
@@ -107,7 +115,7 @@ class Scorer:
 
     def _trained(self, training: Dataset, title: str) -> ModelDecider | EstimatorDecider:
         if self._method.is_model:
-            return ModelDecider(self._method, training)
+            return ModelDecider(self._method, training, self._seed)
         if self._method.classifier == "forest":
             return ForestDecider(self._method, training, self._seed, self._jobs, title)
         return EstimatorDecider(self._method, training, self._seed)

@@ -51,6 +51,13 @@ def compare(
             results.append(experiment.result(method))
     if isinstance(experiment.trial.split, ColumnSplit):
         results = [replace(result, matrix=experiment.matrix(result.method)) for result in results]
+    if with_figures:
+        results = [
+            replace(result, by_enrolment=experiment.by_enrolment(result))
+            if result.method.kalman == methods[0].kalman
+            else result
+            for result in results
+        ]
     return Study(results)
 
 
@@ -58,7 +65,9 @@ def benchmark(dataset: Dataset, features: str, command: str, *, seed: int, jobs:
     """The paper's Table 1, then the same forest on a split and a filter that do not leak."""
     results = []
     for split, kalman in (("random", "published"), (None, "causal")):
-        methods = [Method(features, "forest"), Method(features, "forest", kalman)]
+        methods = [
+            Method(features, "forest", mode, correct_receiver=False) for mode in (None, kalman)
+        ]
         experiment = Experiment(dataset, methods, command, split=split, seed=seed, jobs=jobs)
         results += [experiment.result(method, open_set=False) for method in methods]
     return Study(results, is_benchmark=True)

@@ -29,7 +29,17 @@ DEFAULT_FEATURE_SET = "hardware"
 
 
 def feature_set(name: str = DEFAULT_FEATURE_SET) -> "FeatureSet":
-    """A scikit-learn transformer from preambles to the named set's table."""
+    """A scikit-learn transformer from preambles to the named set's table.
+
+    `hardware+csi` joins two sets, `hardware:crystal,image` keeps two traits of one, and
+    `hardware:-crystal` drops a trait.
+    """
+    if "+" in name or ":" in name:
+        return resolve_name("rffi.features.selection:Selection").parse(name, _whole_set)
+    return _whole_set(name)
+
+
+def _whole_set(name: str) -> "FeatureSet":
     if name not in _CLASSES:
         raise RffiError(f"no feature set is called {name!r}; choose from {', '.join(_CLASSES)}")
     return resolve_name(_CLASSES[name])()

@@ -22,18 +22,22 @@ Rows: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
 class FeatureSet(TransformerMixin, BaseEstimator):
     """A stateless transformer from complex preambles (frames, 288) to their fingerprints."""
 
-    name: ClassVar[str]
+    name: str
     version: ClassVar[int]
     """Rises whenever the same preamble would give other values."""
-    columns: ClassVar[tuple[str, ...]]
-    noise_columns: ClassVar[tuple[str, ...]] = ()
+    columns: tuple[str, ...]
+    noise_columns: tuple[str, ...] = ()
     """Those of `columns` that describe a frame's noise rather than its sender."""
-    row_columns: ClassVar[tuple[str, ...]] = ()
+    row_columns: tuple[str, ...] = ()
     """Those of `columns` that the receiver measured, and that are taken from the rows."""
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         """At least `columns` less `row_columns`, for a batch of preambles, which may be empty."""
         raise NotImplementedError
+
+    def parts(self) -> list["FeatureSet"]:
+        """The whole sets from which it takes its columns."""
+        return [self]
 
     def fingerprint_columns(self) -> list[str]:
         return [name for name in self.columns if name not in self.noise_columns]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -60,8 +60,8 @@ class HardwareFeatures(FeatureSet):
 
     name = "hardware"
     version = 1
-    columns: ClassVar[tuple[str, ...]] = RADIO_COLUMNS + NOISE_COLUMNS
-    noise_columns: ClassVar[tuple[str, ...]] = NOISE_COLUMNS
+    columns: tuple[str, ...] = RADIO_COLUMNS + NOISE_COLUMNS
+    noise_columns: tuple[str, ...] = NOISE_COLUMNS
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         return _radio_features(model.fit_preambles(preambles))

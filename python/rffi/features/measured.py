@@ -4,7 +4,7 @@ import pandas as pd
 
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
-from rffi.features import feature_set
+from rffi.features import FEATURE_SETS, feature_set
 from rffi.features.base import FeatureSet
 
 
@@ -38,6 +38,8 @@ def features_of(dataset: Dataset, wanted: FeatureSet) -> pd.DataFrame:
         )
     if wanted.name in dataset.features:
         return dataset.features[wanted.name]
+    if wanted.name not in FEATURE_SETS:
+        return pd.concat([features_of(dataset, part) for part in wanted.parts()], axis=1)
     for name, features in dataset.features.items():
         if feature_set(name).label() in wanted.served_by():
             from_rows = table.reindex(columns=list(wanted.row_columns))

@@ -153,9 +153,16 @@ def train(
     features = features or default_feature_set(dataset.table)
     if features not in MODEL_SETS:
         raise RffiError(f"a model takes one of {', '.join(MODEL_SETS)}, not {features!r}")
-    require_measurements(feature_set(features), dataset)
-    enrolment = _enrol(dataset, feature_set(features), keep_both)
-    return Model(features, enrolment, settings or Settings(), networks=networks_of(dataset.table))
+    return trial_model(dataset, feature_set(features), settings, keep_both)
+
+
+def trial_model(
+    dataset: Dataset, wanted: FeatureSet, settings: Settings | None, keep_both: Collection[str] = ()
+) -> Model:
+    """`train`, also on sets that were joined or cut down, which no model file can hold."""
+    require_measurements(wanted, dataset)
+    enrolment, networks = _enrol(dataset, wanted, keep_both), networks_of(dataset.table)
+    return Model(wanted.name, enrolment, settings or Settings(), networks=networks)
 
 
 def _enrol(

@@ -42,6 +42,7 @@ def transfer_matrix(matrix: pd.DataFrame) -> Figure:
     axes.set_yticks(range(len(names)), names, **LABEL_FONT)
     ylabel, xlabel = shown([matrix.index.name, matrix.columns.name])
     axes.set(xlabel=xlabel, ylabel=ylabel)
+    figure.suptitle(matrix.attrs.get("method", ""), size=9, wrap=True)
     axes.grid(False)
     figure.colorbar(image, shrink=0.7, label="Accuracy", format=PercentFormatter(1))
     return figure
@@ -74,19 +75,23 @@ def confusion_matrix(result: Result) -> Figure:
 
 @styled()
 def accuracy_per_device(result: Result) -> Figure:
-    """Where there are verdicts, a mark shows the share of `match`."""
+    """Where there are verdicts, marks show the share of `match`: its own, and its impostors'."""
     accuracies, decisions = _least_accurate(result), result.decisions
     figure, panels = device_panels(accuracies.index)
-    matches = None
-    if "verdict" in decisions:
-        matches = (decisions["verdict"] == "match").groupby(decisions["label"]).mean()
+    marks = {}
+    if (impostors := result.impostors) is not None:
+        marks["match: its own frames", "C1d"] = decisions.set_index("label")["verdict"]
+        marks["match: strangers in its name", "C3X"] = impostors.set_index("claimed")["verdict"]
     for axes, rows in panels:
         own = accuracies.iloc[rows]
         axes.barh(range(len(rows)), own, height=0.7, label="Right best match")
         for row, accuracy in enumerate(own):
             axes.text(1.2, row, f"{accuracy:.1%}", ha="right", va="center", size=8)
-        if matches is not None:
-            axes.plot(matches[own.index], range(len(rows)), "C1d", ms=4, label="Verdict: match")
+        for (name, style), verdicts in marks.items():
+            matches = (verdicts == "match").groupby(level=0).mean().reindex(own.index)
+            axes.plot(
+                matches, range(len(rows)), style, ms=6, mec="w", mew=0.5, label=name, clip_on=False
+            )
         axes.set(xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share of decisions")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(False, axis="y")
@@ -268,4 +273,5 @@ def _ranked(importances: pd.Series) -> pd.Index:
 
 
 def _legend_above(figure: Figure) -> None:
-    figure.axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside upper center", ncols=3, frameon=False, columnspacing=1)

@@ -16,6 +16,9 @@ _CREATOR = "gr-rffi report"
 _FIGURES = (
     "transfer",
     "strangers-and-impostors",
+    "accuracy-against-snr",
+    "accuracy-against-frames-enrolled",
+    "reliability",
     "confusion",
     "accuracy-per-device",
     "cfo-per-device",

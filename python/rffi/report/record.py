@@ -47,6 +47,7 @@ def _result(result: Result) -> dict[str, Any]:
         "classifier": method.classifier_name,
         "split": result.split,
         "kalman": method.kalman,
+        "receiver_corrected": method.is_corrected,
         "frames_per_decision": method.frames,
         "accuracy": result.accuracy,
         "interval": result.interval,
@@ -57,10 +58,14 @@ def _result(result: Result) -> dict[str, Any]:
         if method.is_model
         else None,
         "verdicts": _plain(result.verdicts),
+        "impostors_verdicts": _plain(verdict_shares(result.impostors)),
         "strangers_verdicts": _plain(verdict_shares(result.strangers)),
         "false_alerts": [json.loads(alert.to_json()) for alert in result.alerts],
         "matrix": None if result.matrix is None else _matrix(result.matrix),
         "importances": _plain(result.importances),
+        "by_snr": result.by_snr.reset_index().to_dict("records"),
+        "by_enrolment": _plain(result.by_enrolment),
+        "reliability": result.reliability.to_dict("records"),
         "per_device": result.per_device.to_dict("index"),
         "confused_pairs": result.confused_pairs.to_dict("records"),
         "open_set": result.open_set and asdict(result.open_set),
@@ -74,4 +79,4 @@ def _matrix(matrix: pd.DataFrame) -> dict[str, Any]:
 
 
 def _plain(values: pd.Series | None) -> dict[str, float] | None:
-    return None if values is None else values.to_dict()
+    return None if values is None else values.dropna().to_dict()

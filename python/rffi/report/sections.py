@@ -10,7 +10,7 @@ from rffi.dataset.dataset import Dataset
 from rffi.evaluation import embedding
 from rffi.evaluation.provenance import Provenance
 from rffi.evaluation.study import Study
-from rffi.report import figures, tables
+from rffi.report import curves, figures, tables
 from rffi.words import counted, some
 
 Part: TypeAlias = str | list[str] | tables.Table | Figure
@@ -23,7 +23,9 @@ _OMISSIONS_SHOWN = 500
 
 def sections_of(study: Study, example: Dataset | None, jobs: int) -> Sections:
     """`example` starts with the frame whose waveform is shown."""
-    sections = dict([*_overall(study), *_of_devices(study), *_of_features(study, jobs)])
+    sections = dict(
+        [*_overall(study), *_curves(study), *_of_devices(study), *_of_features(study, jobs)]
+    )
     if example:
         frame = example.table.iloc[0]
         about = f"The first frame of {frame['label']} in {frame['file']}."
@@ -41,6 +43,29 @@ def _overall(study: Study) -> _Sections:
         yield "Transfer", [figures.transfer_matrix(matrix), *map(tables.transfer, study.results)]
     if (table := tables.open_set(study)).rows:
         yield "Strangers and impostors", [table, figures.open_set_curves(*study.results)]
+
+
+def _curves(study: Study) -> _Sections:
+    results = [] if study.is_benchmark else study.results
+    if any(len(result.by_snr) for result in results):
+        about = (
+            "By the test frames' own SNR, in steps of 3 dB, with 95% intervals that take decisions "
+            "as independent. No noise was added, so a step may hold only a few of the devices."
+        )
+        yield "Accuracy against SNR", [about, curves.accuracy_against_snr(*results)]
+    if any(result.by_enrolment is not None for result in results):
+        about = "In the first fold, when only each device's first so many frames train."
+        yield (
+            "Accuracy against frames enrolled",
+            [about, curves.accuracy_against_enrolment(*results)],
+        )
+    if any(len(result.reliability) for result in results):
+        about = (
+            "How often the best match is right, by its score. Below the diagonal a method is too "
+            "sure of itself. A classifier's score is its probability. A model's is that of "
+            "`predict`, which weighs the best match against a stranger, not against its rivals."
+        )
+        yield "Reliability", [about, curves.reliability(*results)]
 
 
 def _of_devices(study: Study) -> _Sections:

@@ -41,12 +41,13 @@ def describe_data(study: Study) -> str:
 def published_accuracy(result: Result) -> float | None:
     method = result.method
     as_in_paper = result.split == "random" and method.classifier == "forest" and method.frames == 1
+    as_in_paper &= not method.is_corrected
     return paper.ACCURACIES.get((method.features_name, method.kalman)) if as_in_paper else None
 
 
 def accuracies(study: Study) -> Table:
     first = study.results[0]
-    header = ["Features", "Classifier", "Split", "Kalman", "Accuracy", "95% interval"]
+    header = ["Features", "Classifier", "Split", "Kalman", "Receiver", "Accuracy", "95% interval"]
     unasked = "stored" if study.dataset.table["kalman"].ne("").any() else "none"
     rows = []
     for result in study.results:
@@ -54,7 +55,11 @@ def accuracies(study: Study) -> Table:
         rows.append(
             [method.features_name, method.classifier_name, result.split, method.kalman or unasked]
         )
-        rows[-1] += [f"{result.accuracy:.2%}", f"{100 * low:.1f}-{high:.1%}"]
+        rows[-1] += [
+            method.correction_name,
+            f"{result.accuracy:.2%}",
+            f"{100 * low:.1f}-{high:.1%}",
+        ]
         if study.is_benchmark:
             rows[-1].append(_format(published_accuracy(result), ".2%"))
     splits = {result.split: result for result in reversed(study.results)}
@@ -66,9 +71,9 @@ def accuracies(study: Study) -> Table:
     caption += f" {counted(frames, 'frame')} a decision."
     if study.is_benchmark:
         return Table(
-            "Table 1: accuracy of the 128-tree forest", [*header, "Published"], rows, 4, caption
+            "Table 1: accuracy of the 128-tree forest", [*header, "Published"], rows, 5, caption
         )
-    return Table("Accuracy of the best match", header, rows, 4, caption)
+    return Table("Accuracy of the best match", header, rows, 5, caption)
 
 
 def verdicts(study: Study) -> Table:
@@ -77,11 +82,15 @@ def verdicts(study: Study) -> Table:
     for result in study.results:
         for senders, decisions, alerts in (
             ("enrolled", result.decisions, f"{len(result.alerts):,}"),
+            ("impostors", result.impostors, _NONE),
             ("strangers", result.strangers, _NONE),
         ):
             if (shares := verdict_shares(decisions)) is not None:
                 rows.append([result.method.name, senders, *map("{:.1%}".format, shares), alerts])
-    caption = "As `predict` would give them, with each frame claiming its true label."
+    caption = (
+        "As `predict` would give them. Impostors are strangers in an enrolled device's name: each "
+        "device is taken out of the model, and claims the others. All else claim their true label."
+    )
     accused = sorted({alert.label for result in study.results for alert in result.alerts})
     caption += f" Falsely accused: {some(accused)}." * bool(accused)
     return Table("Verdicts", ["Method", "Senders", *VERDICTS, "False alerts"], rows, 2, caption)
@@ -103,7 +112,7 @@ def transfer(result: Result) -> Table:
         "Each value's row trains on the first four fifths of its frames, and tests on every "
         "value's last fifth. The last row is the split itself."
     )
-    title = f"Accuracy by training and test {result.split}: {result.method.name}"
+    title = f"Accuracy by training and test {result.split}: {result.matrix.attrs['method']}"
     return Table(title, ["Trained on", *values], rows, 1, caption)
 
 
