@@ -5,7 +5,7 @@ find_library(FFTW3F_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 add_library(rffi-phy STATIC
     extremes.cc fft.cc flaws.cc framer.cc kernels.cc mac.cc mac_fields.cc mpdu_reader.cc rftap.cc
-    timeline.cc
+    exchange.cc timeline.cc
     dsss/channel.cc dsss/chip_sampler.cc dsss/demodulator.cc dsss/equalizer.cc dsss/frame_meter.cc
     dsss/kernels.cc dsss/plcp.cc dsss/search.cc dsss/symbol_decider.cc dsss/turn_on.cc
     measure/frame_meter.cc measure/rebuild.cc measure/report.cc measure/symbol_edges.cc

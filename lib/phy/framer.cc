@@ -20,6 +20,20 @@ sample_view identifying_samples(const sample_view& samples, const frame_facts& f
 } // namespace
 
 bool framer::next(stage_input& input, received_burst& out) {
+    const auto release = [&] {
+        const int64_t next_start = d_open ? d_open->start.sample_index : d_settled;
+        return d_exchanges.release(next_start - d_last_end, out);
+    };
+    while (!release()) {
+        if (!find_burst(input, out))
+            return release();
+        if (d_exchanges.pass(out))
+            break;
+    }
+    return true;
+}
+
+bool framer::find_burst(stage_input& input, received_burst& out) {
     for (; input.next != input.end; take_next(input)) {
         if (!d_dsss_search.advance(input))
             return false;
@@ -74,8 +88,8 @@ void framer::take_next(stage_input& input) {
         d_open = {&d_ofdm, next, {}};
     else if (!d_open && next.found == detection::energy)
         d_rises.push_back(next.sample_index);
-    const int64_t settled = next.found == detection::end_of_input ? never : first_unsettled();
-    for (; !d_rises.empty() && d_rises.front() < settled; d_rises.pop_front())
+    d_settled = next.found == detection::end_of_input ? never : first_unsettled();
+    for (; !d_rises.empty() && d_rises.front() < d_settled; d_rises.pop_front())
         ++d_stray_count;
 }
 
@@ -110,7 +124,10 @@ void framer::close_burst(const stage_input& input, int64_t end, int64_t next_sta
     out.facts = {};
     out.psdu_bytes = 0;
     out.aggregated = false;
+    if (d_exchanges.awaits_answer(start - d_last_end))
+        out.facts.clue = sender_clue::exchange; // For now, so that an answer is measured.
     d_open->family->finish(samples, cut, out);
+    d_last_end = out.facts.sample_index + out.facts.sample_count;
     out.facts.flaws = d_flaws.find(samples, std::min(end, next_start), out.facts,
                                    d_open->family->check_preamble(samples, out.facts));
     allow_for_flaws(out.facts);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsss/demodulator.h"
+#include "exchange.h"
 #include "ofdm/demodulator.h"
 #include "sample_store.h"
 #include "timeline.h"
@@ -12,7 +13,7 @@
 namespace gr::rffi::phy {
 
 /*!
- * The third stage: decides where each burst ends, and has it demodulated.
+ * The third stage: decides where each burst ends, and has it demodulated and attributed.
  *
  * A burst stays open until the search has passed its end or found another preamble. So a false
  * header never hides the next frame, and no sample is demodulated for two bursts. The result does
@@ -45,6 +46,7 @@ private:
         std::optional<int64_t> claimed_end;
     };
 
+    bool find_burst(stage_input& input, received_burst& out);
     void take_next(stage_input& input);
     //! No burst that is yet to be found needs a sample before this one.
     int64_t first_unsettled() const;
@@ -57,10 +59,13 @@ private:
     dsss_demodulator d_dsss;
     dsss::preamble_search d_dsss_search;
     flaw_finder d_flaws;
+    exchange_follower d_exchanges;
     sample_store d_store;
     std::optional<open_burst> d_open;
     std::deque<int64_t> d_rises; //!< Outside any burst, unless they turn out to begin 802.11b.
     int d_stray_count = 0;
+    int64_t d_last_end = 0; //!< Of the last burst, as its headers claim.
+    int64_t d_settled = 0;  //!< No burst that is yet to be opened starts before this.
 };
 
 } // namespace gr::rffi::phy

@@ -6,13 +6,18 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <string_view>
 
 namespace gr::rffi::phy {
 namespace {
 
 constexpr int fcs_bytes = 4;
-constexpr uint64_t group_bit = uint64_t{1} << 40;
+
+uint64_t address_at(const uint8_t* octets) {
+    uint64_t address = 0;
+    for (int i = 0; i < 6; ++i)
+        address = address << 8 | octets[i];
+    return address;
+}
 
 } // namespace
 
@@ -30,6 +35,15 @@ bool mpdu_view::fcs_is_good() const {
 uint8_t mpdu_view::frame_type() const {
     const unsigned index = 1 + 16 * (bytes[0] >> 2 & 3) + (bytes[0] >> 4);
     return (bytes[0] & 3) == 0 && index < frame_type_names.size() ? index : 0;
+}
+
+bool mpdu_view::is_block_ack_to_one() const {
+    constexpr int control_at = 16, multi_sta = 11;
+    return is("block_ack") && size > control_at && (bytes[control_at] >> 1 & 15) != multi_sta;
+}
+
+uint64_t mpdu_view::receiver_address() const {
+    return address_at(bytes + 4);
 }
 
 std::optional<uint64_t> mpdu_view::transmitter_address() const {
@@ -53,9 +67,7 @@ std::optional<uint64_t> mpdu_view::transmitter_address() const {
                          (type == control && control_with_transmitter >> subtype & 1);
     if (version != 0 || !has_one || size < address_end + fcs_bytes)
         return {};
-    uint64_t address = 0;
-    for (int i = address_first; i < address_end; ++i)
-        address = address << 8 | bytes[i];
+    const uint64_t address = address_at(bytes + address_first);
     // In a control frame the group bit signals bandwidth (9.3.1.2).
     return type == control ? address & ~group_bit : address;
 }
@@ -64,9 +76,8 @@ bool mpdu_view::seems_to_manage_network() const {
     constexpr int header_bytes = 24;
     // One wrong bit makes a beacon of QoS data, but that goes to or from the distribution system.
     constexpr uint8_t to_or_from_ds = 0x03;
-    const std::string_view type = frame_type_names[frame_type()];
-    return (type == "beacon" || type == "probe_response" || type == "deauthentication" ||
-            type == "disassociation") &&
+    return (is("beacon") || is("probe_response") || is("deauthentication") ||
+            is("disassociation")) &&
            size > header_bytes + fcs_bytes && !(bytes[1] & to_or_from_ds) &&
            !(*transmitter_address() & group_bit);
 }
@@ -98,8 +109,9 @@ void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
 
 bool is_labelled(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
     split_mpdus(burst, mpdus);
-    return std::any_of(mpdus.begin(), mpdus.end(), [](const mpdu_view& mpdu) {
-        return mpdu.transmitter_address() && mpdu.fcs_is_good();
+    return std::any_of(mpdus.begin(), mpdus.end(), [&](const mpdu_view& mpdu) {
+        return (mpdu.transmitter_address() || burst.facts.clue == sender_clue::exchange) &&
+               mpdu.fcs_is_good();
     });
 }
 

@@ -186,8 +186,7 @@ void dsss_demodulator::finish(const sample_view& samples, const cut& limit, rece
     const sample_view own = samples.slice(samples.begin, end + slack_samples);
     end_field(own, out.psdu);
     out.psdu_bytes = d_psdu->byte_count;
-    if (const mpdu_view mpdu = {out.psdu, out.psdu_bytes};
-        !mpdu.transmitter_address() || !mpdu.fcs_is_good())
+    if (std::vector<mpdu_view> mpdus; !is_labelled(out, mpdus))
         return;
 
     // The measurement follows a straight line through the training, at the rate learnt since.

@@ -36,7 +36,7 @@ class CaptureIds:
     def _new_id(self, frame: np.void) -> str:
         digest = hashlib.sha256(b"%d %d" % (frame["sample_index"], frame["frame_id"]))
         digest.update(self.input_digest())
-        prefix = SIMULATED if is_marked(frame["mpdu"][None])[0] else ""
+        prefix = SIMULATED if frame["mpdu_bytes"] and is_marked(frame["mpdu"][None])[0] else ""
         while True:
             # The letter keeps spreadsheets from reading it as a number.
             capture_id = prefix + f"c{digest.hexdigest()}"[:CAPTURE_ID_LENGTH]

@@ -13,7 +13,14 @@ from gnuradio import gr
 from gnuradio.rffi.batching_sink import BatchingSink
 from gnuradio.rffi.capture_ids import CaptureIds
 from gnuradio.rffi.frame_labels import Label, frame_labels, is_given
-from gnuradio.rffi.frame_rows import CORRUPT_HEADER, frame_ids, row_columns
+from gnuradio.rffi.frame_rows import (
+    CORRUPT_HEADER,
+    EXCHANGE,
+    UNREADABLE,
+    forget_corrupt_headers,
+    frame_ids,
+    row_columns,
+)
 from gnuradio.rffi.tally import Tally
 from rffi.dataset.capture_record import CaptureRecord
 from rffi.dataset.columns import GIVEN
@@ -34,6 +41,9 @@ class feature_sink(BatchingSink):
     It locks `directory`, repairs what a crash left there, leaves out frames that the folder holds
     already, writes every row within a second and keeps a record of the capture.
 
+    A frame whose exchange names its sender gives a row too, but not under a given label, since it
+    may be the other station's, and not under a `count`, which is of rows to train on.
+
     Args:
         directory: The dataset folder, made if it is missing. Several sinks can share an open
             `DatasetFolder`, which brings its own count and roster, and which its owner unlocks.
@@ -44,6 +54,8 @@ class feature_sink(BatchingSink):
         label: The device, with `{address}` standing for each frame's own, or a function from
             sample indices and frequencies to labels. Where it is empty, the address is the label.
         receiver: The name of the radio that listens.
+        day: The name of the day, or of any other session, for a folder that `has_day`.
+        keep_bad_fcs: Bursts whose FCS fails give rows too, where `label` names their device.
         judge: Sees each batch's columns before they are written. It returns words for `flaws`,
             each with a mask of the rows that get it. It also sees the management frames that have
             the flaw `bad_fcs`, as a `NetworkSink` does, and these are not written.
@@ -62,6 +74,8 @@ class feature_sink(BatchingSink):
         *,
         label: Label = "",
         receiver: str = "",
+        day: str = "",
+        keep_bad_fcs: bool = False,
         judge: Judge | None = None,
     ) -> None:
         super().__init__("feature_sink")
@@ -71,7 +85,7 @@ class feature_sink(BatchingSink):
             roster = read_roster(Path(roster)) if roster else []
         self._owns_folder = not isinstance(directory, DatasetFolder)
         if not isinstance(directory, DatasetFolder):
-            directory = DatasetFolder(Path(directory), count, roster)
+            directory = DatasetFolder(Path(directory), count, roster, bool(day))
         self.folder = directory
         self.record = CaptureRecord(self.folder.path)
         self.tally = Tally()
@@ -79,7 +93,8 @@ class feature_sink(BatchingSink):
         self.counts = RowCounts()
         """This sink's share of the folder's."""
         self._input_rate_hz, self._describe = input_rate_hz, describe
-        self._label, self._receiver, self._judge = label, receiver, judge
+        self._label, self._judge, self._keeps_bad_fcs = label, judge, keep_bad_fcs
+        self._constants = {"receiver": receiver} | ({"day": day} if self.folder.has_day else {})
         self._next_record_s = 0.0
 
     def open(self) -> None:
@@ -88,27 +103,48 @@ class feature_sink(BatchingSink):
         self.counts.offered = Multiset()  # Its source may then begin anew.
         self.defer(partial(self.write_record, "running"))
 
+    def also_takes(self, frames: NDArray) -> NDArray[np.bool_]:
+        return super().also_takes(frames) | self._is_kept_unread(frames)
+
     def take(self, frames: NDArray) -> None:
-        self.capture_ids.notice(frames)
+        self.capture_ids.notice(frames, self._is_kept_unread(frames))
         self.tally.add(frames)
         super().take(frames)
 
     def take_batch(self, rows: NDArray) -> None:
-        columns = row_columns(rows, self._input_rate_hz)
-        columns["capture_id"] = self.capture_ids.of(rows)
-        columns["frame_id"] = frame_ids(rows)
-        columns["receiver"] = np.full(len(rows), self._receiver, object)
-        places = columns["sample_index"], columns["frequency_hz"]
-        columns["label"] = frame_labels(self._label, *places, columns["mac_address"])
-        columns["label_source"][is_given(self._label, columns["label"], columns["mac_address"])] = (
-            GIVEN
-        )
+        if self._keeps_bad_fcs:
+            forget_corrupt_headers(rows)
+        self.capture_ids.notice(rows, rows["clue"] == EXCHANGE)  # Its answer may be yet to come.
+        columns = self._columns(rows)
+        clues, given = rows["clue"], columns["label_source"] == GIVEN
+        is_labelled = np.where(given, clues != EXCHANGE, clues != UNREADABLE)
+        is_stored = is_labelled & (clues != CORRUPT_HEADER)
+        if self.folder.count:
+            is_stored &= clues != EXCHANGE
+        columns = _only(columns, is_labelled)
         for word, marked in (self._judge(columns) if self._judge else {}).items():
             flaws = columns["flaws"][marked]
             columns["flaws"][marked] = np.where(flaws == "", word, flaws + f" {word}")
-        if not (is_stored := rows["clue"] != CORRUPT_HEADER).all():
-            columns = {name: values[is_stored] for name, values in columns.items()}
-        self.defer(partial(self.folder.append, columns, self.counts), rows.nbytes)
+        stored = _only(columns, is_stored[is_labelled])
+        self.defer(partial(self.folder.append, stored, self.counts), rows.nbytes)
+
+    def _is_kept_unread(self, frames: NDArray) -> NDArray[np.bool_]:
+        clues = frames["clue"]
+        return ((clues == UNREADABLE) | (clues == CORRUPT_HEADER)) & self._keeps_bad_fcs
+
+    def _columns(self, rows: NDArray) -> dict[str, NDArray]:
+        columns = row_columns(rows, self._input_rate_hz)
+        columns |= {
+            name: np.full(len(rows), text, object) for name, text in self._constants.items()
+        }
+        columns |= {"capture_id": self.capture_ids.of(rows), "frame_id": frame_ids(rows)}
+        addresses, places = (
+            columns["mac_address"],
+            (columns["sample_index"], columns["frequency_hz"]),
+        )
+        columns["label"] = frame_labels(self._label, *places, addresses)
+        columns["label_source"][is_given(self._label, columns["label"], addresses)] = GIVEN
+        return columns
 
     def tick(self) -> None:
         if time.monotonic() >= self._next_record_s:
@@ -144,3 +180,7 @@ class feature_sink(BatchingSink):
                 **self._describe(),
             }
         )
+
+
+def _only(columns: dict[str, NDArray], kept: NDArray[np.bool_]) -> dict[str, NDArray]:
+    return columns if kept.all() else {name: cells[kept] for name, cells in columns.items()}

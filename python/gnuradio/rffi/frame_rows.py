@@ -53,6 +53,14 @@ def has_inferred_address(frames: NDArray) -> NDArray[np.bool_]:
     return (frames["clue"] == EXCHANGE) | (frames["clue"] == CORRUPT_HEADER)
 
 
+def forget_corrupt_headers(frames: NDArray) -> None:
+    """Makes them `UNREADABLE`, in place."""
+    is_corrupt = frames["clue"] == CORRUPT_HEADER
+    for name in ("frame_type", "role", "acts_on_station", "network_count"):
+        frames[name][is_corrupt] = 0
+    frames["clue"][is_corrupt] = UNREADABLE
+
+
 def selected_facts(frames: NDArray, others: NDArray[np.bool_] | bool = False) -> NDArray:
     """A copy of the `selected` records and of these others, as `FACTS_DTYPE`."""
     items = frames[:, None].view(np.uint8)[frames["selected"] | others, : FACTS_DTYPE.itemsize]

@@ -94,7 +94,9 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
     add_frames(method)
     add_settings(method)
     method.add_argument(
-        "--keep-flawed", action="store_true", help="do not leave out the rows that have `flaws`"
+        "--keep-flawed",
+        action="store_true",
+        help="do not leave out the rows that have `flaws` or an inferred label",
     )
     held_out = parser.add_argument_group("test frames").add_mutually_exclusive_group()
     held_out.add_argument(

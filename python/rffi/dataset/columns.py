@@ -64,6 +64,9 @@ TRAILING = (*FACTS, *MEASUREMENTS, CAPTURE_ID)
 
 COLUMNS = LEADING + TRAILING
 
+DAY = Column("day", str)
+"""Only a capture that knows it writes it, before the id. It is read as one of the user's own."""
+
 FROM_HEADER, FROM_EXCHANGE, GIVEN = "header", "exchange", "given"
 """The values of `label_source`. It is empty in older files, and in other programs'."""
 BAD_FCS = "bad_fcs"

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rffi.dataset.arrays import read_arrays
-from rffi.dataset.columns import CAPTURE_ID_LENGTH
+from rffi.dataset.columns import CAPTURE_ID_LENGTH, FROM_EXCHANGE
 from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
 
 _LANDMARK_SAMPLES = np.arange(21, 288, 37)
@@ -76,11 +76,16 @@ class Dataset:
         omissions = [Omission(str(file), cause, int(rows)) for file, rows in counts.items()]
         return replace(self.select(~unwanted), omissions=self.omissions + omissions)
 
+    def is_inferred(self) -> NDArray[np.bool_]:
+        """Which frames have their label from the exchange around them."""
+        return self.table.filter(["label_source"]).eq(FROM_EXCHANGE).to_numpy(bool).any(axis=1)
+
     def without_flaws(self) -> "Dataset":
-        """The frames that may train and test: those with nothing in `flaws`."""
-        flaws = self.table["flaws"]
+        """The frames that may train and test: those with no `flaws` and no inferred label."""
+        named = self.without(self.is_inferred(), "only their exchange names their sender")
+        flaws = named.table["flaws"]
         words = ", ".join(sorted({word for cell in flaws.unique() for word in cell.split()}))
-        return self.without((flaws != "").to_numpy(bool), f"they are flawed ({words})")
+        return named.without((flaws != "").to_numpy(bool), f"they are flawed ({words})")
 
     def in_time_order(self) -> "Dataset":
         """Device by device, its captures as read, and each capture by `time_s` where known."""

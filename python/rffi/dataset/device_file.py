@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rffi.dataset.writer import capture_headings, format_header
 from rffi.errors import RffiError
 from rffi.files import errors_naming
-
-HEADERS = {kind: format_header(capture_headings(kind)) for kind in (True, False)}
 
 
 @dataclass(slots=True)
 class DeviceFile:
     path: Path
-    has_preambles: bool
+    header: bytes
     rows: int = 0
     size: int = 0
     own_columns: int = 0
@@ -27,7 +24,7 @@ class DeviceFile:
             lines = [bytes(line[:-1]) + b"," * self.own_columns + b"\n" for line in lines]
         if self.size:
             self.check()
-        pieces = lines if self.size else [HEADERS[self.has_preambles], *lines]
+        pieces = lines if self.size else [self.header, *lines]
         size = sum(map(len, pieces))
         mode = os.O_APPEND if self.size else os.O_CREAT | os.O_EXCL
         with errors_naming(self.path):

@@ -19,7 +19,7 @@ from rffi.dataset.header import as_label
 from rffi.dataset.resume import resume
 from rffi.dataset.roster import RosterEntry
 from rffi.dataset.stored_frames import Multiset, StoredFrames, frame_keys
-from rffi.dataset.writer import capture_columns, format_lines
+from rffi.dataset.writer import capture_columns, capture_headings, format_header, format_lines
 from rffi.errors import RffiError
 from rffi.files import errors_naming
 
@@ -62,11 +62,16 @@ class RowCounts:
 
 
 class DatasetFolder:
-    """Locks the folder and takes stock of it. `count` is the most rows in a file, or 0."""
+    """Locks the folder and takes stock of it. `count` is the most rows in a file, or 0.
 
-    def __init__(self, path: Path, count: int, roster: Sequence[RosterEntry]) -> None:
+    If it `has_day`, so must all rows, and its files gain that column.
+    """
+
+    def __init__(
+        self, path: Path, count: int, roster: Sequence[RosterEntry], has_day: bool = False
+    ) -> None:
         self.path = path
-        self.count = count
+        self.count, self.has_day = count, has_day
         self.devices: dict[str, Device] = {}
         self.row_counts = RowCounts().rows
         self.flawed_rows: Counter[str] = Counter()
@@ -169,7 +174,8 @@ class DatasetFolder:
         flaws, end, added = rows["flaws"].tolist(), 0, []
         for device, size in shares:
             file = device.files.get(has_preambles) or DeviceFile(
-                self.path / device_file_name(device.label, has_preambles), has_preambles
+                self.path / device_file_name(device.label, has_preambles),
+                format_header(capture_headings(has_preambles, self.has_day)),
             )
             own = range(end, end := end + size)
             new = [row for row in own if is_new[row]]
@@ -200,7 +206,9 @@ class DatasetFolder:
         self.devices, self._highest_number, self._stored = {}, 0, StoredFrames()
         for has_preambles, ending in ENDING_BY_PREAMBLES.items():
             for path in sorted(self.path.glob(f"*{ending}")):
-                if not path.name.startswith(".") and (found := resume(path, has_preambles)):
+                if not path.name.startswith(".") and (
+                    found := resume(path, has_preambles, self.has_day)
+                ):
                     label, number, file = found
                     file.rows = self._stored.read(path, label, has_preambles)
                     device = self.devices.get(label) or self._enter(label, number)

@@ -11,10 +11,10 @@ from pathlib import Path
 from rffi.address import parse_address
 from rffi.dataset.columns import CAPTURE_ID, CAPTURE_ID_LENGTH, COLUMNS, LEADING, SIMULATED
 from rffi.dataset.csv_text import OPENING_BYTES, as_typed, column_key, decode, find_header
-from rffi.dataset.device_file import HEADERS, DeviceFile
+from rffi.dataset.device_file import DeviceFile
 from rffi.dataset.header import as_label
 from rffi.dataset.stored_frames import row_cells, stored_rows
-from rffi.dataset.writer import capture_headings
+from rffi.dataset.writer import capture_headings, format_header
 from rffi.errors import RffiError
 from rffi.files import errors_naming, whole_file
 
@@ -23,9 +23,12 @@ _NEEDED_KEYS = {column.key for column in (*LEADING, CAPTURE_ID)}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
-def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | None:
+def resume(
+    path: Path, has_preambles: bool, has_day: bool = False
+) -> tuple[str, int, DeviceFile] | None:
     """The label and number of the file's device, and the file. None if it has no row."""
-    header, headings = HEADERS[has_preambles], capture_headings(has_preambles)
+    headings = capture_headings(has_preambles, has_day)
+    header = format_header(headings)
     with path.open("rb") as file:
         opening = file.read(OPENING_BYTES)
     if header.startswith(opening[:32]) and opening.splitlines() in ([], [opening]):
@@ -48,7 +51,7 @@ def resume(path: Path, has_preambles: bool) -> tuple[str, int, DeviceFile] | Non
         path.unlink()
         return None
     first = row_cells(first_row[0], has_preambles)
-    file_now = DeviceFile(path, has_preambles, size=size, own_columns=own_columns)
+    file_now = DeviceFile(path, header, size=size, own_columns=own_columns)
     try:
         label = as_label(as_typed(first["label"].strip())) or parse_address(first["MAC_address"])
         return label, int(float(first["Device Number"])), file_now

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rffi.dataset.columns import (
     COLUMNS,
+    DAY,
     LEADING,
     TRAILING,
     Column,
@@ -21,9 +22,10 @@ _LASTING_COLUMNS = ("label", "ssid")
 
 
 @cache
-def capture_headings(has_preambles: bool = True) -> tuple[str, ...]:
+def capture_headings(has_preambles: bool = True, has_day: bool = False) -> tuple[str, ...]:
     middle = ("preamble", *PAPER_FILE_COLUMNS) if has_preambles else ()
-    return (*(c.heading for c in LEADING), *middle, *(c.heading for c in TRAILING))
+    trailing = (*TRAILING[:-1], DAY, TRAILING[-1]) if has_day else TRAILING
+    return (*(c.heading for c in LEADING), *middle, *(c.heading for c in trailing))
 
 
 CAPTURE_COLUMNS = capture_headings()
@@ -37,18 +39,20 @@ def capture_columns(
 ) -> dict[str, NDArray]:
     """A capture's rows by heading. Preambles of shape (rows, 0) give a file without them.
 
-    Every other argument is one of `COLUMNS`, with a value a row or one for all.
+    Every other argument is one of `COLUMNS` or `day`, with a value a row or one for all.
     """
-    if strangers := facts.keys() - {column.name for column in COLUMNS}:
+    has_day = DAY.name in facts
+    columns = (*COLUMNS, DAY) if has_day else COLUMNS
+    if strangers := facts.keys() - {column.name for column in columns}:
         raise TypeError(f"no column is called {min(strangers)}")
     given = {"device_number": device_number, "mac_address": mac_address, "label": mac_address}
     given |= facts
-    cells = {c.heading: _per_row(c, given.get(c.name), len(preambles)) for c in COLUMNS}
+    cells = {c.heading: _per_row(c, given.get(c.name), len(preambles)) for c in columns}
     cells["label"] = stored_labels(cells["label"], cells["MAC_address"])
     if has_preambles := preambles.shape[1] > 0:
         cells["preamble"] = np.ascontiguousarray(preambles, np.complex64)
         cells |= paper_features(cells["preamble"])
-    return {heading: cells[heading] for heading in capture_headings(has_preambles)}
+    return {heading: cells[heading] for heading in capture_headings(has_preambles, has_day)}
 
 
 def _per_row(column: Column, values: ArrayLike | None, rows: int) -> NDArray:

@@ -173,6 +173,7 @@ def _enrol(
     if missing := set(labels) - set(table["label"].unique()):
         raise RffiError(f"the dataset has no device called {min(missing)!r}")
     is_sound = wanted.usable(features) & (table["flaws"] == "").to_numpy()
+    is_sound &= ~dataset.is_inferred()
     if not is_sound.any():
         raise RffiError("the dataset has no usable frame without a flaw")
     order, _ = order_of_time(table)

@@ -1,6 +1,7 @@
 """Simulated 802.11 radios: transmitters, their hardware's flaws, the air, and a receiver."""
 
 from rffi.simulate.air import Air
+from rffi.simulate.busy_air import BusyAir
 from rffi.simulate.campaign import Campaign, Role
 from rffi.simulate.conditions import Conditions
 from rffi.simulate.dataset import write_dataset
@@ -22,6 +23,7 @@ __all__ = [
     "N210",
     "NO_TRANSIENT",
     "Air",
+    "BusyAir",
     "Campaign",
     "Chain",
     "Conditions",

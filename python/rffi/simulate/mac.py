@@ -24,6 +24,9 @@ _ANNOUNCEMENT_FIELDS = struct.pack("<QHH", 0, 100, 1)  # timestamp, beacon inter
 _SUPPORTED_RATES = bytes.fromhex("0108 8c129824b048606c")
 _UNSPECIFIED_REASON = struct.pack("<H", 1)
 
+_CONTROL_SUBTYPES = {"block_ack": 9, "rts": 11, "cts": 12, "ack": 13}
+_COMPRESSED_BLOCK_ACK = struct.pack("<HHQ", 4, 0, 1)  # control, first sequence number, bitmap
+
 FRAME_TYPES = ("data", *_ANNOUNCEMENT_SUBTYPES, *_FAREWELL_SUBTYPES)
 SHORTEST_DATA_FRAME_BYTES = _HEADER.size + _FCS_BYTES
 
@@ -34,14 +37,18 @@ def with_fcs(frame: bytes) -> bytes:
 
 
 def data_frame(
-    transmitter: str, length_bytes: int, rng: np.random.Generator, sequence_number: int = 0
+    transmitter: str,
+    length_bytes: int,
+    rng: np.random.Generator,
+    sequence_number: int = 0,
+    receiver: str = ACCESS_POINT,
 ) -> bytes:
     """A data frame to the access point with a random body; the length includes header and FCS."""
     body_bytes = length_bytes - SHORTEST_DATA_FRAME_BYTES
     if body_bytes < 0:
         raise ValueError(f"a data frame has at least {SHORTEST_DATA_FRAME_BYTES} bytes")
     body = (_BODY_PREFIX + rng.bytes(body_bytes))[:body_bytes]
-    addresses = ACCESS_POINT + transmitter + ACCESS_POINT
+    addresses = receiver + transmitter + receiver
     return _frame(_DATA_TO_ACCESS_POINT, addresses, sequence_number, body)
 
 
@@ -55,6 +62,14 @@ def management_frame(
         subtype, name = _ANNOUNCEMENT_SUBTYPES[frame_type], ssid.encode()
         body = _ANNOUNCEMENT_FIELDS + bytes([0, len(name)]) + name + _SUPPORTED_RATES
     return _frame(subtype << 4, _BROADCAST + transmitter + transmitter, sequence_number, body)
+
+
+def control_frame(frame_type: str, receiver: str, transmitter: str = "") -> bytes:
+    """An `rts`, `cts`, `ack` or `block_ack` (9.3.1). A CTS or an ACK leaves its transmitter out."""
+    addresses = receiver if frame_type in ("cts", "ack") else receiver + transmitter
+    header = struct.pack("<HH", _CONTROL_SUBTYPES[frame_type] << 4 | 0x04, MARK)
+    body = _COMPRESSED_BLOCK_ACK if frame_type == "block_ack" else b""
+    return with_fcs(header + bytes.fromhex(addresses.replace(":", "")) + body)
 
 
 def _frame(frame_control: int, addresses: str, sequence_number: int, body: bytes) -> bytes:

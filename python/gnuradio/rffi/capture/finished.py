@@ -27,6 +27,7 @@ def job_digest(source: Input, options: CaptureOptions) -> str | None:
         source.path.resolve() if source.recording.container == "sigmf_archive" else None,
         replace(options.input, paths=()),
         (options.label, options.addresses, options.count, options.annotate),
+        (options.facts_in(source.path), options.keep_bad_fcs),
     )
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 

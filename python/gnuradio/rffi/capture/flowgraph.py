@@ -15,6 +15,7 @@ from gnuradio.rffi.capture.result import Result
 from gnuradio.rffi.feature_sink import feature_sink
 from gnuradio.rffi.inputs.base import Counters, Input
 from gnuradio.rffi.inputs.reception import Reception
+from gnuradio.rffi.inputs.recordings.recording_input import RecordingInput
 from rffi.dataset.header import as_label
 
 
@@ -25,6 +26,9 @@ class CaptureFlowgraph(Reception):
         super().__init__(source, outputs.addresses)
         self.outputs, self.options = outputs, outputs.options
         self._label = label_for(source, self.options)
+        path = source.path if isinstance(source, RecordingInput) else None
+        facts = self.options.facts_in(path)
+        source.receiver_name = facts.get("receiver", source.receiver_name)
         annotator = Annotator(source) if self.options.annotate else None
         self._watch = outputs.watches.new(source)
         self._mirror = MirrorCheck()
@@ -35,6 +39,8 @@ class CaptureFlowgraph(Reception):
             describe=self._describe,
             label=self._label,
             receiver=source.receiver_name,
+            day=facts.get("day", ""),
+            keep_bad_fcs=self.options.keep_bad_fcs,
             judge=self._judge,
         )
         self.dataset.capture_ids.input_digest = cache(source.digest)
@@ -106,6 +112,8 @@ class CaptureFlowgraph(Reception):
                 "count": options.count,
                 "duration_s": options.input.duration_s,
                 "label": options.label,
+                "path_pattern": options.path_pattern and options.path_pattern.text,
+                "keep_bad_fcs": options.keep_bad_fcs,
             },
             "counters": self.counters(),
             "verdicts": self._watch and self._watch.counters(),

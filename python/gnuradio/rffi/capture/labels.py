@@ -15,7 +15,7 @@ def label_for(source: Input, options: CaptureOptions) -> Label:
     """A roster lists devices by their addresses, so it wins over a recording's labels."""
     if not isinstance(source, RecordingInput):
         return fixed_label(options, None)
-    if options.label:
+    if options.label or "label" in options.facts_in(source.path):
         return fixed_label(options, source.path)
     if source.recording.labels and not (options.roster_path or options.each_device):
         return source.labels.at
@@ -23,11 +23,11 @@ def label_for(source: Input, options: CaptureOptions) -> Label:
 
 
 def fixed_label(options: CaptureOptions, path: Path | None) -> str:
-    """What `--label` makes of the recording at `path`, or of a radio. Empty means the address."""
-    if options.label in (None, BY_ADDRESS):
+    """What the options make of the recording at `path`, or of a radio. Empty means the address."""
+    label = options.facts_in(path).get("label") or options.label or ""
+    if label in ("", BY_ADDRESS):
         return ""
-    label = options.label or ""
-    if path:
+    if path and options.label:
         names = {"{file}": path.stem, "{folder}": path.absolute().parent.name}
         label = re.sub(r"\{(file|folder)\}", lambda found: path_text(names[found[0]]), label)
     device_file_name(label)  # It refuses one that cannot name a file.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gnuradio.rffi.capture.path_pattern import PathPattern
 from gnuradio.rffi.inputs.options import InputOptions
 
 
@@ -12,6 +13,8 @@ class CaptureOptions:
     input: InputOptions
     output: Path
     label: str | None
+    path_pattern: PathPattern | None
+    keep_bad_fcs: bool
     jobs: int
     addresses: Sequence[str]
     roster_path: Path | None
@@ -24,6 +27,10 @@ class CaptureOptions:
     annotate: bool
     model: Path | None
     frames_per_decision: int
+
+    def facts_in(self, path: Path | None) -> dict[str, str]:
+        """What `--path-pattern` finds in the path of a recording."""
+        return self.path_pattern.facts_in(path) if self.path_pattern and path else {}
 
     @property
     def logs(self) -> list[Path]:

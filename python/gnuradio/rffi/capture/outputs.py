@@ -38,7 +38,9 @@ class Outputs(ExitStack):
 
     def open_folder(self) -> DatasetFolder:
         if not self._folder:
-            self._folder = DatasetFolder(self.options.output, self.options.count or 0, self._roster)
+            options = self.options
+            has_day = bool(options.path_pattern and "{day}" in options.path_pattern.text)
+            self._folder = DatasetFolder(options.output, options.count or 0, self._roster, has_day)
             self.callback(self._folder.unlock)
             remove_abandoned_drafts(self._folder.path)
         return self._folder

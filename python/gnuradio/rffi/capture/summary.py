@@ -139,7 +139,7 @@ def _stage_of_loss(result: Result, options: CaptureOptions) -> str:
     tally, counters = result.tally, result.counters
     if result.rows["already_stored"]:
         return "The folder holds these frames already."
-    if tally.selected:
+    if tally.selected or result.rows["unwanted"]:
         return f"Every device heard has its {options.count or 0:,} rows already."
     if tally.with_transmitter:
         heard = ", ".join(list(tally.first_addresses)[:MOST_ADDRESSES_NAMED])
@@ -149,6 +149,8 @@ def _stage_of_loss(result: Result, options: CaptureOptions) -> str:
         return "Lost at labelling: the decoded frames name no transmitter, like ACK and CTS."
     if counters[worst]:
         mend = _ADVICE.get(worst, _CHANGE_FORMAT)
+        if counters["bad_fcs"] and not counters["decoded"] and not options.keep_bad_fcs:
+            mend += " If the frames carry no MAC header, give --keep-bad-fcs and --label."
         return f"Lost at decoding: most bursts were {worst} ({_MEANINGS[worst]}). {mend}"
     settings = "--channel, --bandwidth and " + (
         "the recording's --format, --sample-rate, --center-frequency and --swap-iq."

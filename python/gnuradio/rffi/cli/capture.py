@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from gnuradio.rffi.capture.options import CaptureOptions
+from gnuradio.rffi.capture.path_pattern import PathPattern
 from gnuradio.rffi.cli import load_blocks
 from gnuradio.rffi.cli.input_options import add_input_options, input_options
 from rffi.address import parse_address
@@ -51,9 +52,20 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _conflict(given: argparse.Namespace) -> str | None:
     if given.each_device and not (given.count and (given.roster_path or given.addresses)):
         return "--each-device needs --count, and --devices or --mac"
-    if given.each_device and (given.label or len(given.paths) > 1):
+    pattern = given.path_pattern.text if given.path_pattern else ""
+    if pattern and not given.paths:
+        return "--path-pattern needs --input"
+    for name in ("label", "receiver"):
+        if getattr(given, name) and f"{{{name}}}" in pattern:
+            return f"--{name} and --path-pattern both give the {name}"
+    is_labelled = given.label or "{label}" in pattern
+    if given.keep_bad_fcs and (not is_labelled or "{address}" in (given.label or "")):
+        return "--keep-bad-fcs needs a --label without {address}, or {label} in --path-pattern"
+    if given.keep_bad_fcs and given.addresses:
+        return "--keep-bad-fcs does not go with --mac, since such frames have no address"
+    if given.each_device and (is_labelled or len(given.paths) > 1):
         return "--each-device goes with neither --label nor several --input files"
-    if given.label and given.roster_path:
+    if is_labelled and given.roster_path:
         return "--label and --devices both name the devices; to filter by address, use --mac"
     if re.search(r"\{(file|folder)\}", given.label or "") and not given.paths:
         return "{file} and {folder} in --label need --input"
@@ -97,6 +109,11 @@ def _add_selection_options(group: argparse._ArgumentGroup) -> None:
         help="keep only the transmitters in this list, which may name and number them",
     )
     group.add_argument(
+        "--keep-bad-fcs",
+        action="store_true",
+        help="with --label: frames whose FCS fails give rows too, for senders of random bits",
+    )
+    group.add_argument(
         "--count",
         metavar="N",
         type=number(int, 1),
@@ -129,6 +146,13 @@ def _add_output_options(group: argparse._ArgumentGroup) -> None:
         type=_label,
         help="the device; {file} and {folder} stand for each recording's, and {address} for each "
         "frame's (default: a SigMF recording's own labels, else {address})",
+    )
+    group.add_argument(
+        "--path-pattern",
+        metavar="PATTERN",
+        type=_path_pattern,
+        help="how the recordings' paths end, with {label}, {receiver}, {day} and *, such as "
+        "'{day}/rx_{receiver}/{label}_*'",
     )
     # GNU Radio frees addresses and then maps a buffer there, and any running thread can take them.
     add_jobs(group, 1, "recordings read at once, which helps only with long ones (default: 1)")
@@ -168,6 +192,13 @@ def _label(text: str) -> str:
         if field not in ("{address}", "{file}", "{folder}"):
             raise argparse.ArgumentTypeError(f"{field} is not {{address}}, {{file}} or {{folder}}")
     return text.strip()
+
+
+def _path_pattern(text: str) -> PathPattern:
+    try:
+        return PathPattern(text)
+    except RffiError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _sigmf_path(text: str) -> Path:
