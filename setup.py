@@ -48,6 +48,7 @@ else:
     data_files += [
         ("share/gnuradio/grc/blocks", files("grc/*.yml")),
         ("share/gnuradio/examples/rffi", files("examples/*.grc") + files("examples/*.service")),
+        ("share/gnuradio/examples/rffi/prometheus", files("examples/prometheus/*.yml")),
     ]
 
 setup(

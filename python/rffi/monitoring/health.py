@@ -18,6 +18,7 @@ class Trouble:
     ended: str
     is_per_channel: bool = False
     """Where channels are visited in turn, each must have been heard for the span."""
+    deafens: bool = False
 
 
 TROUBLES = (
@@ -28,6 +29,7 @@ TROUBLES = (
         "Check the antenna, the gain and the channel.",
         "Frames are heard again.",
         is_per_channel=True,
+        deafens=True,
     ),
     Trouble(
         30,
@@ -35,6 +37,7 @@ TROUBLES = (
         "Nearly deaf: {flawed:,} of the last {frames:,} frames were flawed. "
         "Lower the gain, and turn AGC and squelch off.",
         "Most frames are sound again.",
+        deafens=True,
     ),
     Trouble(
         30,
@@ -61,7 +64,8 @@ TROUBLES = (
 class Health:
     def __init__(self) -> None:
         self._since = {trouble: (0.0, Counter[str]()) for trouble in TROUBLES}
-        self._present: set[Trouble] = set()
+        self.present: dict[Trouble, str] = {}
+        """Each with the words in which it was told."""
 
     def check(self, heard_s: float, counters: Counter[str], turns: int = 1) -> None:
         """`heard_s` is the length of all the signal so far, which the `counters` describe.
@@ -72,10 +76,10 @@ class Health:
             if heard_s - since_s < trouble.span_s * (turns if trouble.is_per_channel else 1):
                 continue
             self._since[trouble], new = (heard_s, counters), counters - earlier
-            if trouble.shows_in(new) == (trouble in self._present):
+            if trouble.shows_in(new) == (trouble in self.present):
                 continue
-            self._present ^= {trouble}
-            if trouble in self._present:
-                _log.warning("%s", trouble.begun.format_map(new))
-            else:
+            if self.present.pop(trouble, None):
                 _log.info("%s", trouble.ended)
+            else:
+                self.present[trouble] = trouble.begun.format_map(new)
+                _log.warning("%s", self.present[trouble])

@@ -86,6 +86,7 @@ class Recorder:
                 over_at_s=now_s + OVER_AFTER_S,
                 levels_dbfs=levels_dbfs,
                 traits=tuple(sorted(self._traits(alert), key=lambda trait: -trait.log_odds)),
+                subject=alert.subject,
             )
         )
 

@@ -45,6 +45,8 @@ class IncidentRecord:
     traits: tuple[TraitRecord, ...] = ()
     """The most telling first. None where there is no owner, or no frame that can be measured."""
     status: str = NEW
+    subject: str = ""
+    """The address or the guarded SSID that was last taken."""
 
     def is_open(self, now_s: float) -> bool:
         return now_s < self.over_at_s and self.status != ACCEPTED

@@ -105,6 +105,10 @@ def advice(result: Result, options: CaptureOptions) -> Iterator[str]:
         yield textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
 
 
+def meaning_of(outcome: str) -> str:
+    return _MEANINGS[outcome]
+
+
 def _count_line(count: int, word: str, meaning: str) -> str:
     return f"  {count:>9,}  {word:<16} {meaning}".rstrip()
 

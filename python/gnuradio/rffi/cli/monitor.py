@@ -11,6 +11,7 @@ from gnuradio.rffi.monitor.options import MonitorOptions
 from rffi.cli import plain_errors
 from rffi.cli.options import command_parser
 from rffi.cli.streams import forgiving_streams
+from rffi.page.address import Address, parse_address
 
 _DESCRIPTION = """Show who is on the air or, with a model, alert on spoofed addresses and
 evil twins. It only listens, and writes no file. Standard output holds only JSON lines."""
@@ -63,4 +64,17 @@ def _parser() -> argparse.ArgumentParser:
     group.add_argument(
         "--survey", action="store_true", help="end with the survey although there is a model"
     )
+    group.add_argument(
+        "--http",
+        metavar="[HOST:]PORT",
+        type=_address,
+        help="serve a status page and /metrics; HOST is 127.0.0.1 unless given",
+    )
     return parser
+
+
+def _address(text: str) -> Address:
+    try:
+        return parse_address(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from None

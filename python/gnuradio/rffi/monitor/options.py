@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gnuradio.rffi.inputs.options import InputOptions
+from rffi.page.address import Address
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,4 @@ class MonitorOptions:
     roster_path: Path | None = None
     on_alert: str | None = None
     survey: bool = False
+    http: Address | None = None

@@ -13,9 +13,11 @@ from gnuradio.rffi.inputs.reception import WATCH_INTERVAL_S, Reception, stop_sig
 from gnuradio.rffi.monitor.display import Show, live_display, print_survey, status_line
 from gnuradio.rffi.monitor.monitor import Monitor, MonitorSink
 from gnuradio.rffi.monitor.options import MonitorOptions
+from gnuradio.rffi.monitor.page import Page
 from rffi.errors import RffiError
 from rffi.monitoring.health import Health
 from rffi.monitoring.log import logging_lines
+from rffi.page.status import Hearing
 from rffi.words import counted
 
 RETRY_AFTER_S = 3.0
@@ -26,22 +28,29 @@ _log = logging.getLogger(__name__)
 
 def run_monitor(options: MonitorOptions) -> None:
     """Raises the error that ended the run, after the closing words."""
-    with logging_lines(with_time=not options.input.paths), closing(Monitor(options)) as monitor:
+    with (
+        logging_lines(with_time=not options.input.paths),
+        closing(Monitor(options)) as monitor,
+        closing(Page(options, monitor)) as page,
+    ):
         with stop_signals() as signals, live_display(monitor) as show:
-            run = _Run(options, monitor, signals, show)
+            run = _Run(options, monitor, signals, show, page)
             error = run.listen()
         if options.survey or not options.model:
             print_survey(monitor.survey())
         _log.info("%s", run.status(run.counters({})))
+        if not error and not signals:
+            page.outlast_recording(run.hearing(run.counters({})))
     if error:
         raise error
 
 
 class _Run:
     def __init__(
-        self, options: MonitorOptions, monitor: Monitor, signals: list[int], show: Show
+        self, options: MonitorOptions, monitor: Monitor, signals: list[int], show: Show, page: Page
     ) -> None:
         self._options, self._monitor, self._signals, self._show = options, monitor, signals, show
+        self._page = page
         self._earlier = Counter[str]()
         """The counters of the receptions that have ended."""
         self._health = Health()
@@ -63,6 +72,15 @@ class _Run:
     def status(self, counters: Counter[str]) -> str:
         return status_line(self.heard_s(counters), counters, self.shares)
 
+    def hearing(self, counters: Counter[str]) -> Hearing:
+        present, is_gone = self._health.present, self._deaf_since_s is not None
+        worst_first = sorted(present, key=lambda trouble: not trouble.deafens)
+        troubles = (
+            ("The radio is gone.",) if is_gone else tuple(map(present.__getitem__, worst_first))
+        )
+        is_deaf = is_gone or any(trouble.deafens for trouble in present)
+        return Hearing(self.heard_s(counters), counters, self.shares, troubles, is_deaf)
+
     def listen(self) -> Exception | None:
         """A radio that is missing at the start is a mistake. One that goes later is awaited."""
         source: Input | None = open_input(self._options.input)
@@ -80,6 +98,7 @@ class _Run:
         """The error, if any, and whether it is the loss of a radio."""
         reception, sink = Reception(source), MonitorSink(self._monitor, source)
         reception.attach(sink)
+        self._page.begin(source)
         for part in source.unread:
             _log.warning("Not read: %s.", part)
         if source.is_live and not self._earlier:
@@ -111,6 +130,7 @@ class _Run:
 
     def _report(self, counters: Counter[str]) -> None:
         self._show(self.status(counters), counters["addresses"])
+        self._page.show(self.hearing(counters))
         if time.monotonic() >= self._status_due_s:
             self._status_due_s = time.monotonic() + STATUS_EVERY_S
             if self._deaf_since_s is not None:
