@@ -20,6 +20,7 @@ from rffi.monitoring.records import IncidentRecord, RadioRecord, Records, TraitR
 from rffi.ssid import ssid_text
 
 _STEP_S, _CRYSTAL_STEP_S = 1.0, 60.0
+_SETTLING_FRAMES = 16  # before which the receiver's own offset would pass for a radio's drift
 
 
 class Recorder:
@@ -57,13 +58,14 @@ class Recorder:
         is_due = abs(times_s[rows] - self._verified_s[radios]) >= _STEP_S
         for radio in np.unique(radios[is_due]).tolist():
             own = rows[radios == radio]
-            self._verified_s[radio] = times_s[own[-1]]
+            if is_settled := frames["number"][own[-1]] >= _SETTLING_FRAMES:
+                self._verified_s[radio] = times_s[own[-1]]
             now_s = self._records.dated(float(times_s[own[-1]]))
             record = replace(
                 self._records.radio(self._gallery.labels[radio]), last_verified_s=now_s
             )
             trend = record.crystal_ppm
-            if not trend or abs(now_s - trend[-1][0]) >= _CRYSTAL_STEP_S:
+            if is_settled and (not trend or abs(now_s - trend[-1][0]) >= _CRYSTAL_STEP_S):
                 record = self._with_crystal(record, now_s, frames[own[-FRAMES_PER_ADDRESS:]])
             self._records.put_radio(record)
 

@@ -1,7 +1,7 @@
 """The web application: one page, and the metrics. It can change nothing."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from flask import Flask, Response, abort, render_template, request
@@ -61,7 +61,7 @@ def create_app(latest: Callable[[], Status | None], own_name: str | None) -> Fla
 
 @lru_cache(maxsize=4)
 def _rendered(status: Status, asked: tuple[int, ...]) -> bytes:
-    lists = status.open_incidents, status.radios, status.past_incidents
+    lists: list[Sequence] = [status.open_incidents, status.radios, status.past_incidents]
     parts = dict(zip(PAGE_SIZES, map(part_of, lists, PAGE_SIZES.values(), asked), strict=True))
     html = render_template("page.html", status=status, parts=parts, verified_for_s=VERIFIED_FOR_S)
     return html.encode()

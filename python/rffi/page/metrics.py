@@ -58,7 +58,7 @@ class Metrics(Collector):
 
     def _levels(self) -> Metric:
         """Labelled by what was taken, on which sensors agree. Each numbers its own incidents."""
-        levels_dbfs: dict[tuple[str, ...], float] = {}
+        levels_dbfs: dict[tuple[str, str, str, str], float] = {}
         for incident in self._status.open_incidents:
             alert, trend = incident.alert, incident.levels_dbfs
             level_dbfs = trend[-1][1] if trend else -math.inf

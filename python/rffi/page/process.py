@@ -29,8 +29,9 @@ def main() -> None:
     logging.getLogger("waitress").setLevel(logging.CRITICAL)  # Clients must not fill the log.
     listener, pipe = socket.socket(fileno=int(sys.argv[1])), Connection(int(sys.argv[2]))
     own_name = sys.argv[3] if is_loopback(listener.getsockname()[0]) else None
-    waitress.serve(
-        create_app(Statuses(pipe).latest, own_name),
+    statuses = Statuses(pipe)
+    server = waitress.create_server(
+        create_app(statuses.latest, own_name),
         sockets=[listener],
         threads=2,
         channel_timeout=10,
@@ -40,6 +41,8 @@ def main() -> None:
         outbuf_overflow=2**26,  # or a long page would go through a temporary file
         outbuf_high_watermark=2**20,
     )
+    threading.Thread(target=server.run, daemon=True).start()
+    statuses.receive()
 
 
 class Statuses:
@@ -49,7 +52,6 @@ class Statuses:
         self._pipe, self._changed = pipe, threading.Condition()
         self._status: Status | None = None
         self._fresh_until_s, self._asked_at_s = -math.inf, math.inf
-        threading.Thread(target=self._receive, daemon=True).start()
 
     def latest(self) -> Status | None:
         """None if the monitor does not answer: old news must not pass for a sensor that is well."""
@@ -62,7 +64,8 @@ class Statuses:
             left_s = self._asked_at_s + LONGEST_WAIT_S - time.monotonic()
             return self._changed.wait_for(lambda: self._status, left_s)
 
-    def _receive(self) -> None:
+    def receive(self) -> None:
+        """Returns when the monitor has gone."""
         with suppress(EOFError, OSError):
             while True:
                 status, rest_s = self._pipe.recv(), self._pipe.recv()
@@ -70,4 +73,3 @@ class Statuses:
                     self._status, self._asked_at_s = status, math.inf
                     self._fresh_until_s = time.monotonic() + rest_s
                     self._changed.notify_all()
-        os._exit(0)
