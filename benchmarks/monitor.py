@@ -1,11 +1,12 @@
 """Speed and memory of `rffi_monitor`, on simulated air. Arguments choose: speed, memory."""
 
-import contextlib
 import io
 import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,14 +23,19 @@ FILE_SAMPLES = 60_000_000
 FLOOD = Traffic(["54"], 28, gap_us=16)
 FLEET = Fleet(ENROLLED + 1, seed=11)
 STRANGER = ENROLLED
+PORT = "18422"
 ADDRESSES = int(os.environ.get("ADDRESSES", 1_000_000))
 COMMAND = [sys.executable, "-c", "from gnuradio.rffi.cli.monitor import main; main()"]
 
 
 def enrol(folder: Path) -> Path:
     campaign = Campaign(FLEET, 8, devices=range(ENROLLED))
-    write_recording(folder / "enrol.cs16", campaign, Traffic(["24"], 100, gap_us=16))
-    with contextlib.redirect_stdout(io.StringIO()):
+    write_recording(
+        folder / "enrol.cs16",
+        campaign,
+        Traffic(["24"], 100, gap_us=16, frame_types=["data", "beacon"]),
+    )
+    with redirect_stdout(io.StringIO()):
         capture(["--input", f"{folder}/enrol.cs16", "--channel", "6", "--output", f"{folder}/data"])
     rffi.save_model(rffi.train(rffi.load_dataset(folder / "data")), folder / "fleet.model")
     return folder / "fleet.model"
@@ -49,33 +55,39 @@ def scenes() -> dict[str, Campaign]:
         "data from all enrolled radios": sent(ENROLLED, Role()),
         "deauthentication from random addresses": stranger(Role.flood(5000)),
         "beacons from random addresses": stranger(Role.flood(5000, "beacon")),
+        "a twin's beacons from random addresses": stranger(
+            replace(Role.evil_twin(0, 5000), random_addresses=True)
+        ),
         "deauthentication forged for an enrolled address": stranger(Role.deauthenticator(0, 5000)),
     }
 
 
 def speed(folder: Path, model: Path) -> None:
-    """In this process, so that imports are paid for once. Loading the model is counted."""
+    """With state and page on. A short run's time is taken off a long one's, as the start-up."""
     print(
         f"| Scene, {ENROLLED:,} radios enrolled | Times the stock detector | MS per CPU-second | |"
     )
     print("|---|--:|--:|---|")
     recording, log = folder / "air.cf32", io.StringIO()
-    arguments = ["--input", str(recording), "--channel", "6", "--model", str(model)]
+
+    def watch() -> None:
+        with TemporaryDirectory() as state, redirect_stdout(log), redirect_stderr(log):
+            options = ["--model", str(model), "--state", state, "--http", PORT]
+            monitor(["--input", str(recording), "--channel", "6", *options])
+
     for name, campaign in scenes().items():
-        samples = Air(campaign, FLOOD).whole()[0]
+        samples, seconds = Air(campaign, FLOOD).whole()[0], []
         repeats = FILE_SAMPLES // len(samples)
-        with recording.open("wb") as file:
-            for _ in range(repeats):
-                samples.tofile(file)
+        recording.unlink(missing_ok=True)
+        for _ in range(2):
+            with recording.open("ab") as file:
+                for _ in range(repeats):
+                    samples.tofile(file)
+            seconds.append(best_seconds(lambda: cpu_seconds(watch)))
         stock = STOCK_SAMPLES / best_seconds(lambda: stock_detector(recording))
-        with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
-            ours = (
-                repeats
-                * len(samples)
-                / best_seconds(lambda: cpu_seconds(lambda: monitor(arguments)))
-            )
-        status = log.getvalue().splitlines()[-1]
-        print(f"| {name} | {ours / stock:.2f} | {ours / 1e6:.0f} | {status} |", flush=True)
+        ours, status = repeats * len(samples) / (seconds[1] - seconds[0]), log.getvalue()
+        figures = f"{ours / stock:.2f} | {ours / 1e6:.0f} | {status.splitlines()[-1]}"
+        print(f"| {name} | {figures} |", flush=True)
 
 
 def memory(model: Path) -> None:

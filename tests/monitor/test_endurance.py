@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import stand_in_radios
@@ -87,7 +88,9 @@ def test_only_chatty_addresses_are_thinned_and_only_in_crowded_air(batch):
     def kept_of(frames_per_s):
         thinner, times_s = Thinning(), np.arange(len(addresses)) / frames_per_s
         parts = [slice(start, start + batch) for start in range(0, len(addresses), batch)]
-        kept = np.concatenate([thinner.keeps(addresses[part], times_s[part]) for part in parts])
+        rows = pd.DataFrame({"time_s": times_s, "frame_type": "data", "is_management": False})
+        cut = ({name: cells[part].to_numpy() for name, cells in rows.items()} for part in parts)
+        kept = np.concatenate(list(map(thinner.keeps, cut, (addresses[part] for part in parts))))
         assert thinner.thinned == np.sum(~kept)
         return kept
 
@@ -99,16 +102,19 @@ def test_only_chatty_addresses_are_thinned_and_only_in_crowded_air(batch):
     assert kept[4000:].mean() == pytest.approx(1 / 4, abs=0.01)
 
 
-def test_thinning_is_counted_and_spares_management_frames(
+def test_thinning_is_counted_and_a_flood_hides_no_other_attack(
     monitor, monkeypatch, network, network_model
 ):
     monkeypatch.setattr(thinning, "_PLAN_FRAMES", 100)
-    roles = {0: Role(400), 1: Role(400, frame_types=["disassociation"])}
+    roles = {0: Role(400), 1: Role(397, frame_types=["disassociation"])}
+    roles[8] = Role.deauthenticator(2, at=0.8)
     campaign = Campaign(network, 0, devices=[], roles=roles)
     write_recording("air.cf32", campaign, Traffic(["24"], 28, gap_us=16))
-    for limit, thinned in [(10**6, range(1)), (100, range(280, 301))]:
+    for limit, thinned in [(10**6, range(1)), (100, range(560, 601))]:
         monkeypatch.setattr(thinning, "MOST_FRAMES_PER_S", limit)
-        status = monitor("--input", "air.cf32", "--model", network_model).log.splitlines()[-1]
+        result = monitor("--input", "air.cf32", "--model", network_model)
+        assert [alert["mac_address"] for alert in result.lines] == [network.address(2)]
+        status = result.log.splitlines()[-1]
         counts = Counter({word: int(n) for n, word in re.findall(r"(\d+) (\w+)", status)})
         assert counts["thinned"] in thinned
         assert counts["thinned"] + sum(counts[verdict] for verdict in VERDICTS) == 800

@@ -16,7 +16,7 @@ from gnuradio.rffi.rffi_python import (
 from numpy.typing import NDArray
 
 from gnuradio.rffi.resampling import input_indices
-from rffi.address import format_address
+from rffi.address import format_addresses
 from rffi.dataset.columns import BAD_FCS, COLUMNS, FROM_EXCHANGE, FROM_HEADER
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.ssid import SEPARATOR, UNLISTED, ssid_text
@@ -101,7 +101,7 @@ def transmitter_addresses(frames: NDArray) -> NDArray[np.object_]:
 
 def address_texts(values: NDArray[np.uint64], is_known: NDArray[np.bool_]) -> NDArray[np.object_]:
     distinct, codes = np.unique(values, return_inverse=True)
-    addresses = np.array(list(map(format_address, distinct.tolist())), object)[codes]
+    addresses = np.array(format_addresses(distinct), object)[codes]
     addresses[~is_known] = ""
     return addresses
 

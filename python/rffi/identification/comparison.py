@@ -36,6 +36,10 @@ class Heard(NamedTuple):
     def at(self, index: ArrayLike | slice) -> "Heard":
         return Heard(*(field[..., index] for field in self))
 
+    def as_single_frames(self) -> "Heard":
+        """For sets that were parted by how they differ, so that their noise did not average out."""
+        return Heard(self.mean, self.noise / self.share, np.ones_like(self.share), self.shown)
+
 
 class Known(NamedTuple):
     """Sets of frames with all that is known of their senders."""

@@ -92,8 +92,7 @@ def _have_two_crystals(readings: NDArray, rows: NDArray, main: NDArray, comparer
         return False
     sides = np.repeat([0, 1], [len(rows), len(among)])
     own, others = side_by_side(readings[np.r_[rows, among]], sides, _FRAMES_COMPARED)[:, None]
-    # They may have been parted by their crystals, so they must differ as single frames would.
-    heard = comparer.pool(own)
-    heard = heard._replace(noise=heard.noise / heard.share, share=heard.share**0)
-    odds = comparer.compare(heard, just_heard(others, comparer), 0.0)
+    odds = comparer.compare(
+        comparer.pool(own).as_single_frames(), just_heard(others, comparer), 0.0
+    )
     return bool(odds.by_trait[comparer.of[Part.CRYSTAL]].sum() > -np.log(c.LAPSE_CHANCE))

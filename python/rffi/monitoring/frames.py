@@ -16,7 +16,7 @@ _NUMBERS = ("snr_db", "level_dbfs")
 
 def acts_on_station(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.bool_]:
     """Rows from before that column have only their type to go by."""
-    is_disconnecting = np.isin(rows["frame_type"], _DISCONNECTING)
+    is_disconnecting = pd.Index(rows["frame_type"], object).isin(_DISCONNECTING)
     return is_disconnecting | (np.asarray(rows.get("acts_on_station", ""), object) != "")
 
 

@@ -75,15 +75,19 @@ class Guard:
             )
             yield Notice("unguarded", text)
 
-    def concerns(self, rows: Mapping[str, NDArray]) -> NDArray[np.bool_]:
-        """Which frames could count. The others need not be measured."""
-        wanted = self._enrolled.get_indexer(rows["mac_address"]) >= 0
-        others = np.flatnonzero(~wanted & (rows["security"] != ""))
-        cells = zip(
-            *(rows[name][others] for name in ("mac_address", "ssid", "security")), strict=True
-        )
-        wanted[others] = [bool(self.policy.offences(*c)) or c[2].endswith(UNLISTED) for c in cells]
-        return wanted
+    def subjects(self, rows: Mapping[str, NDArray]) -> NDArray[np.object_]:
+        """What each frame could misuse: an enrolled address, a guarded SSID, or else None."""
+        addresses = rows["mac_address"]
+        is_enrolled = self._enrolled.get_indexer(addresses) >= 0
+        subjects = np.where(is_enrolled, addresses, None)
+        others = np.flatnonzero(~is_enrolled & (rows["security"] != ""))
+        cells = zip(rows["ssid"][others].tolist(), rows["security"][others].tolist(), strict=True)
+        subjects[others] = [self._network_subject(*each) for each in cells]
+        return subjects
+
+    def _network_subject(self, ssids: str, security: str) -> bytes | None:
+        offences = self.policy.offences("", ssids, security)
+        return offences[0].guarded if offences else b"" if security.endswith(UNLISTED) else None
 
     def take(self, judged: Judged, rows: Mapping[str, NDArray]) -> Iterator[Alert | Notice]:
         """`rows` are the columns, `preamble` too, in which the frames have their `position`."""

@@ -54,7 +54,7 @@ TROUBLES = (
     Trouble(
         60,
         lambda new: new["thinned"] > 0,
-        "The air is crowded: {thinned:,} data and control frames of the chattiest addresses went "
+        "The air is crowded: {thinned:,} frames of the chattiest senders went "
         "unjudged in a minute. All management frames are judged.",
         "Every frame of the enrolled addresses is judged again.",
     ),

@@ -49,7 +49,8 @@ class Incidents:
         now_s = _time_s(alert)
         self.open = [old for old in self.open if abs(now_s - _time_s(old.latest)) < OVER_AFTER_S]
         readings = alert.frames["reading"][None, -FRAMES_PER_ADDRESS:]
-        heard, known = self._comparer.pool(readings), just_heard(readings, self._comparer)
+        heard = self._comparer.pool(readings).as_single_frames()
+        known = just_heard(readings, self._comparer)
         incident = self._same_radio(alert, heard, known)
         if not incident:
             self.open.append(incident := Incident(next(self.numbers), alert, heard, known))

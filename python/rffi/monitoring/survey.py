@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.channels import CHANNEL_FREQUENCIES_HZ
-from rffi.features import feature_set
 from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_dtype
+from rffi.features.whole_frame import WholeFrameFeatures
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, radios_of
 from rffi.identification.groups import latest
+from rffi.preamble import WINDOW_SAMPLES
 
 MOST_ADDRESSES = 8192
 """Past this, those heard least and longest ago are forgotten."""
@@ -29,13 +30,21 @@ _FINGERPRINT_AGE_S = 120.0  # before an address's latest, past which a crystal m
 _CHANNELS = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
 _TEXTS = ("mac_address", "role", "ssid", "network")
 _LEVELS = ("level_dbfs", "snr_db")
+_WAITING = np.dtype(
+    [
+        *((name, np.float32) for name in WholeFrameFeatures.row_columns),
+        *((name, float) for name in ("time_s", "frequency_hz")),
+        ("format", "U8"),
+        ("preamble", np.complex64, WINDOW_SAMPLES),
+    ]
+)
 
 
 class Survey:
     def __init__(self) -> None:
         self.addresses_heard = 0
         """One that was forgotten and came back counts twice."""
-        self._features = feature_set("whole-frame")
+        self._features = WholeFrameFeatures()
         self._remove_receiver = self._features.receiver_remover()
         self._traits = self._features.traits()
         reading = readings_dtype([len(trait.columns) for trait in self._traits])
@@ -44,12 +53,15 @@ class Survey:
             MOST_ADDRESSES,
             [(name, object) for name in _TEXTS]
             + [(name, float) for name in numbers]
-            + [(name, np.int64) for name in ("frames", "measured", "measured_in_period")],
+            + [(name, np.int64) for name in ("frames", "measured", "measured_in_period")]
+            + [("is_waiting", bool)],
         )
         self._fingerprints = np.zeros(
             (MOST_ADDRESSES, FRAMES_PER_ADDRESS), [("time_s", float), ("reading", reading)]
         )
         self._slots: dict[str, int] = {}
+        # Most of a flood's addresses are forgotten before anyone asks, so their one frame waits.
+        self._waiting = np.zeros(MOST_ADDRESSES, _WAITING)
 
     def __len__(self) -> int:
         return len(self._slots)
@@ -75,11 +87,15 @@ class Survey:
             total = np.bincount(codes, np.nan_to_num(rows[name], posinf=0, neginf=0))
             stations[name][slots] = (stations[name][slots] * weight + total) / (weight + counts)
         stations["frames"][slots] += counts
-        self._measure(rows, each)
+        self._measure_waiting(slots)
+        is_sound, is_alone = rows["flaws"] == "", stations["frames"][each] == 1
+        self._let_wait(rows, np.flatnonzero(is_sound & is_alone), each)
+        self._measure_some(rows, np.flatnonzero(is_sound & ~is_alone), each)
 
     def snapshot(self, most: int = MOST_ADDRESSES) -> "Snapshot":
         """A copy of the addresses that matter most, to be worked on while the survey goes on."""
         slots = np.argsort(-self._worth(), kind="stable")[: min(most, len(self))]
+        self._measure_waiting(slots)
         return Snapshot(self._stations[slots], self._fingerprints[slots], self._traits)
 
     def _worth(self) -> NDArray[np.float64]:
@@ -105,16 +121,29 @@ class Survey:
             self.addresses_heard += len(new)
         return slots
 
-    def _measure(self, rows: Mapping[str, NDArray], slots: NDArray[np.intp]) -> None:
+    def _let_wait(self, rows: Mapping[str, NDArray], chosen: NDArray, slots: NDArray) -> None:
+        for name in _WAITING.names or ():
+            self._waiting[name][slots[chosen]] = rows[name][chosen]
+        self._stations["is_waiting"][slots[chosen]] = True
+
+    def _measure_waiting(self, slots: NDArray[np.intp]) -> None:
+        if len(slots := slots[self._stations["is_waiting"][slots]]):
+            self._stations["is_waiting"][slots], frames = False, self._waiting[slots]
+            rows = {name: frames[name] for name in _WAITING.names or ()}
+            self._measure(rows | {"flaws": np.full(len(slots), "")}, slots)
+
+    def _measure_some(self, rows: Mapping[str, NDArray], chosen: NDArray, slots: NDArray) -> None:
         stations, period = self._stations, rows["time_s"][-1] // _FINGERPRINT_PERIOD_S
         stations["measured_in_period"][slots] *= stations["period"][slots] == period
         stations["period"][slots] = period
-        has_room = stations["measured_in_period"][slots] < FRAMES_PER_ADDRESS
-        chosen = np.flatnonzero(has_room & (rows["flaws"] == ""))
-        if not len(chosen):
-            return
-        chosen = chosen[latest(slots[chosen], FRAMES_PER_ADDRESS)]
-        rows, slots = {name: values[chosen] for name, values in rows.items()}, slots[chosen]
+        if len(
+            chosen := chosen[stations["measured_in_period"][slots[chosen]] < FRAMES_PER_ADDRESS]
+        ):
+            chosen = chosen[latest(slots[chosen], FRAMES_PER_ADDRESS)]
+            self._measure({name: values[chosen] for name, values in rows.items()}, slots[chosen])
+
+    def _measure(self, rows: Mapping[str, NDArray], slots: NDArray[np.intp]) -> None:
+        stations = self._stations
         features = self._remove_receiver(self._features.measure(rows["preamble"], rows))
         frequency_hz = np.nan_to_num(rows["frequency_hz"], nan=USUAL_FREQUENCY_HZ)
         turns = stations["measured"][slots] + pd.Series(slots).groupby(slots).cumcount().to_numpy()

@@ -77,12 +77,8 @@ class Monitor:
             self._counts["flawed"] += int(np.count_nonzero(named["flaws"] != ""))
         if not self.watch:
             return
-        wanted = self.watch.guard.concerns(rows)
-        ordinary = np.flatnonzero(wanted & ~rows["is_management"])
-        wanted[ordinary] = self._thinning.keeps(
-            rows["mac_address"][ordinary], rows["time_s"][ordinary]
-        )
-        if len(judged := np.flatnonzero(wanted)):
+        subjects = self.watch.guard.subjects(rows)
+        if len(judged := np.flatnonzero(self._thinning.keeps(rows, subjects))):
             self.watch.take({name: values[judged] for name, values in rows.items()})
 
     def counters(self) -> Counter[str]:
