@@ -34,6 +34,7 @@ from rffi.features.measured import has_measurements, no_measurements_error
 from rffi.features.published_sets import PaperFileFeatures
 from rffi.files import FileKind, check_output, errors_naming
 from rffi.parallel import run_each
+from rffi.preamble import WINDOW_SAMPLES
 
 _GROUP_BYTES = 1 << 20
 _PIECE_ROWS = 1 << 14
@@ -64,6 +65,7 @@ def write_features(
     kalman_mode: str | None = None,
     vectors: bool = False,
     stored_features: bool = False,
+    sample_rate_hz: float | None = None,
     jobs: int = -1,
 ) -> Export:
     """Write a Parquet file, or a folder of CSV files. Nothing appears until all is written."""
@@ -75,7 +77,7 @@ def write_features(
     expected = {device_file_name(source.first_label) for source in sources}
     _check_targets(folder, [output.name] if is_parquet else sorted(expected), sources)
     wanted = PaperFileFeatures() if features == "paper" else feature_set(features)
-    request = Request((wanted,), stored_features, keep_unusable=True)
+    request = Request((wanted,), stored_features, keep_unusable=True, sample_rate_hz=sample_rate_hz)
     groups = _groups(sources)
     further = _further_columns(sources, request if is_parquet and len(groups) > 1 else None)
 
@@ -169,7 +171,7 @@ def _columns(
 ) -> dict[str, NDArray]:
     table = frames.table
     columns = {column.heading: plain_column(table[column.name]) for column in LEADING}
-    if frames.preambles.size:
+    if frames.preambles.shape[1] == WINDOW_SAMPLES:
         columns["preamble"] = frames.preambles
     features = frames.features[wanted.name]
     columns |= zip(features.columns, features.to_numpy().T, strict=True)
@@ -206,7 +208,7 @@ def _filter(features: pd.DataFrame, table: pd.DataFrame, mode: str) -> pd.DataFr
 
 
 def _vector_columns(frames: Dataset, wanted: FeatureSet) -> dict[str, NDArray]:
-    if not frames.preambles.size:
+    if frames.preambles.shape[1] != WINDOW_SAMPLES:
         raise RffiError(f"{frames.table['file'][0]}: no preambles to take the vector columns from")
     compute = published.v1_features if wanted.name == "smorffi-v1" else published.paper_features
     columns = compute(frames.preambles, vectors=True)

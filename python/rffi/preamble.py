@@ -14,6 +14,8 @@ SUBCARRIERS = np.r_[-26:0, 1:27]
 WINDOW_START = 32
 """Samples from a frame's first short symbol to the start of the stored window."""
 WINDOW_SAMPLES = 288
+SHORT_WINDOW_SAMPLES = FIELD_SAMPLES - WINDOW_START
+"""As much of that window as lies in the short training field."""
 FIRST_LONG_SYMBOL = 160
 """Index of the first long symbol in the stored window."""
 

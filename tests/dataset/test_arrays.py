@@ -72,10 +72,9 @@ def test_further_columns_keep_their_values():
         (X, Y[1:], "not one value for each of 12"),
         (X, np.eye(3)[Y], "not one value for each of 12"),
         (X[:2], ["a", None], "row 2: the label is empty"),
-        (X[:, :256], Y, "256 samples are too short"),
-        (np.roll(X, 32, axis=1), Y, "misaligned.*near sample 192"),
+        (X[:, :100], Y, "5 µs are too short"),
+        (X[:, 20:200], Y, "lacks part of the short|no 802.11"),
         (np.roll(X, -16, axis=1), Y, "misaligned.*near sample 144"),
-        (np.pad(X[:, :256], [(0, 0), (0, 32)]), Y, "padded where the long"),
         (np.pad(X[:, 40:], [(0, 0), (40, 0)], "edge"), Y, "padded where the short"),
         (scipy.signal.resample(X, 360, axis=1), Y, "20 MS/s"),
         (np.random.default_rng(0).normal(size=(12, 288, 2)), Y, "no 802.11 training fields"),
@@ -85,6 +84,13 @@ def test_further_columns_keep_their_values():
 def test_what_cannot_be_mended_is_refused(given, labels, cause):
     with pytest.raises(RffiError, match=cause):
         Dataset.from_arrays(given, labels)
+
+
+@pytest.mark.parametrize(
+    "given", [X[:, :256], np.roll(X, 32, axis=1), np.pad(X[:, :256], [(0, 0), (0, 32)])]
+)
+def test_without_all_of_the_long_field_the_short_one_is_cut(given):
+    np.testing.assert_array_equal(Dataset.from_arrays(given, Y).preambles, X[:, :128])
 
 
 def test_a_few_bad_windows_keep_their_places_as_flawed_rows():

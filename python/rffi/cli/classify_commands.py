@@ -16,7 +16,7 @@ from rffi.evaluation.classifiers import make_classifier
 from rffi.evaluation.correction import shows_crystal
 from rffi.evaluation.experiment import Experiment
 from rffi.evaluation.method import Method
-from rffi.features import default_feature_set, feature_set
+from rffi.features import SHORT_SET, default_feature_set, feature_set
 from rffi.report.outputs import Outputs
 from rffi.report.terminal import print_study
 
@@ -34,7 +34,7 @@ def evaluate(options: Namespace) -> None:
     dataset, remarks = _read_sets(options, list(parts), ["hardware", "placement"])
     names = asked or list(dataset.features)
     test = _read(options.test, list(dataset.features), options) if options.test else None
-    if not options.features and not remarks:
+    if not options.features and not remarks and names != [SHORT_SET]:
         names = _default_sets([dataset, test] if test else [dataset])
 
     modes = [options.kalman]
@@ -87,7 +87,9 @@ def _read_sets(
 ) -> tuple[Dataset, list[str]]:
     """When no set was asked for, files that hold only another one are used as they are."""
     try:
-        return _read(options.paths, asked or default, options), []
+        return _read(
+            options.paths, asked or default, options, not asked and "hardware" in default
+        ), []
     except FeaturesUnavailable as error:
         if asked or not error.stored_sets:
             raise
@@ -95,11 +97,20 @@ def _read_sets(
     return _read(options.paths, [name], options), [notes.stored(name)]
 
 
-def _read(paths: Sequence[Path], sets: Sequence[str], options: Namespace) -> Dataset:
+def _read(
+    paths: Sequence[Path], sets: Sequence[str], options: Namespace, are_default: bool = False
+) -> Dataset:
     """802.11b rows stay for `whole-frame`, which may turn out to be the default."""
     keep_dsss = "whole-frame" in sets or ("hardware" in sets and not options.features)
     keep_preambles = getattr(options, "keep_preambles", False)
-    return read(paths, sets, options.jobs, options.stored_features, keep_dsss, keep_preambles)
+    return read(
+        options,
+        sets,
+        paths=paths,
+        are_default=are_default,
+        keep_dsss=keep_dsss,
+        keep_preambles=keep_preambles,
+    )
 
 
 def _warn_of_further(prepared: Dataset, as_read: Sequence[Dataset]) -> None:
@@ -114,7 +125,8 @@ def _checked_outputs(options: Namespace) -> Outputs:
 
 
 def _present(done: study.Study, outputs: Outputs, options: Namespace) -> None:
-    outputs.write(done, first_frames(options.paths) if outputs.has_figures else None, options.jobs)
+    example = first_frames(options.paths, options.sample_rate) if outputs.has_figures else None
+    outputs.write(done, example, options.jobs)
     print_study(done)  # last, so that a closed pipe costs no file
     if written := [str(path) for path in (outputs.json, outputs.report, outputs.figures) if path]:
         print(f"\nWrote {' and '.join(written)}")

@@ -18,6 +18,7 @@ def features(options: Namespace) -> None:
         kalman_mode=options.kalman,
         vectors=options.vectors,
         stored_features=options.stored_features,
+        sample_rate_hz=options.sample_rate,
         jobs=options.jobs,
     )
     warn_of(written.omissions)
@@ -30,7 +31,7 @@ def features(options: Namespace) -> None:
 def export(options: Namespace) -> None:
     refuse_to_replace([options.output], find_sources(options.paths))
     check_export(options.output)
-    dataset = read(options.paths, (), options.jobs, keep_preambles=True)
+    dataset = read(options, (), keep_preambles=True)
     print(write_export(dataset, options.output, options.anonymise))
     if options.anonymise:
         table = dataset.table.drop(columns=[*KEPT_COLUMNS, "file"], errors="ignore")

@@ -29,7 +29,7 @@ def train(options: Namespace) -> None:
     check_output(options.output, MODEL_FILE)
 
     dataset = read(
-        options.paths, [name or "hardware"], options.jobs, keep_dsss=name in (None, "whole-frame")
+        options, [name or "hardware"], are_default=not name, keep_dsss=name in (None, "whole-frame")
     )
     warn_of(dataset.without_flaws().omissions[len(dataset.omissions) :])
     if base:
@@ -53,8 +53,8 @@ def predict(options: Namespace) -> None:
     name = model.feature_set.name
     roster = read_roster(options.devices) if options.devices else []
     check_output(options.output, _PREDICTIONS)
-    dataset = read(options.paths, [name], options.jobs, keep_dsss=name == "whole-frame")
-    dataset = with_places(dataset, options.paths, options.jobs)
+    dataset = read(options, [name], keep_dsss=name == "whole-frame")
+    dataset = with_places(dataset, options)
     judgement = replay(model, dataset, options.frames, roster=roster)
     predictions = judgement.predictions
     if predictions.empty:

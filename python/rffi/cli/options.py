@@ -50,8 +50,14 @@ def add_command(
 
 
 def add_datasets(parser: argparse.ArgumentParser) -> None:
-    about = "a dataset: a folder, a zip, or a CSV, Parquet, .npz or .mat file"
+    about = "a dataset: a folder, a zip, or a CSV, Parquet, .npz, .mat, .h5, .pkl or bursts file"
     parser.add_argument("paths", metavar="DIR", type=Path, nargs="+", help=about)
+    parser.add_argument(
+        "--sample-rate",
+        metavar="HZ",
+        type=number(float, 1),
+        help="of arrays that do not state it (default: 20e6)",
+    )
 
 
 def add_jobs(

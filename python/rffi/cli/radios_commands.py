@@ -22,7 +22,7 @@ _GROUPS = FileKind("a file of groups", rb"mac_address,radio\r?\n")
 
 def group(options: Namespace) -> None:
     check_output(options.output, _GROUPS)
-    found = group_addresses(read(options.paths, ["whole-frame"], options.jobs))
+    found = group_addresses(read(options, ["whole-frame"]))
     write_output(options.output, _GROUPS, format_header(found) + format_rows(dict(found.items())))
     sizes = found["radio"].value_counts()
     print(

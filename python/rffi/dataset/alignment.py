@@ -18,11 +18,11 @@ from rffi.preamble import (
 
 CONJUGATED = "the samples were conjugated, or I and Q swapped; that is undone"
 
-_SHORT_PERIOD = 16
+SHORT_PERIOD = 16
 _GUARD = np.arange(17)
 _SKIRT = np.arange(1, 4)  # A path that lacks part of the band spreads to the samples before it.
-_SLACK = 4  # The features allow for a window that is this many samples off.
-_BATCH_SAMPLES = 1 << 16
+SLACK = 4  # The features allow for a window that is this many samples off.
+BATCH_SAMPLES = 1 << 16
 # Much as in the receiver. The paths explain 0.5 of noise or data, and 1.1 of long symbols at 0 dB.
 _LEAST_EXPLAINED, _SURELY_EXPLAINED = 0.82, 1.1
 _WEAKEST_PATH = 0.16
@@ -35,6 +35,7 @@ class Fault(IntEnum):
     PADDED_START = 3
     PADDED_END = 4
     NOT_FINITE = 5
+    SHORT_FIELD_CUT = 6
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class Alignment:
 
 
 _CAUSES = {
-    Fault.NOT_FOUND: "no 802.11 training fields were found; the samples must be at 20 MS/s",
+    Fault.NOT_FOUND: "no 802.11 training fields were found; samples that are not at 20 MS/s need "
+    "--sample-rate, and other signals load_dataset(..., windows=True)",
+    Fault.SHORT_FIELD_CUT: "the window lacks part of the short training field",
     Fault.MISALIGNED: "the window is misaligned and lacks part of the training fields: the first "
     f"long symbol is near sample {{}}, and needs {FIRST_LONG_SYMBOL} samples before it and "
     f"{2 * FFT_SIZE} from there on",
@@ -72,7 +75,7 @@ def align(windows: NDArray, preambles: NDArray[np.complex64]) -> Alignment:
     """
     rows = len(windows)
     result = Alignment(np.zeros(rows, np.int8), np.zeros(rows, bool), np.zeros(rows, np.intp))
-    step = _BATCH_SAMPLES // windows.shape[1] + 1
+    step = BATCH_SAMPLES // windows.shape[1] + 1
     for batch in (slice(start, start + step) for start in range(0, rows, step)):
         with np.errstate(all="ignore"):
             found = _align(np.array(windows[batch], np.complex64, order="C"))
@@ -85,8 +88,8 @@ def _align(windows: NDArray[np.complex64]) -> tuple[NDArray, NDArray, NDArray, N
     rows, width = np.arange(len(windows)), windows.shape[1]
     finite = np.isfinite(windows)
     samples = windows if finite.all() else np.where(finite, windows, 0)
-    lead, tail = _padding(samples), _padding(samples[:, ::-1])
-    samples = _normalised(samples)
+    lead, tail = padding(samples), padding(samples[:, ::-1])
+    samples = normalised(samples)
 
     explained, first, paths = _search(samples)
     doubtful = np.flatnonzero(explained < _SURELY_EXPLAINED)
@@ -100,8 +103,8 @@ def _align(windows: NDArray[np.complex64]) -> tuple[NDArray, NDArray, NDArray, N
     def nearest_start(earliest: NDArray | int, latest: NDArray | int) -> tuple[NDArray, NDArray]:
         """And whether a path arrives about there: another receiver may have timed on an echo."""
         start = np.clip(first - FIRST_LONG_SYMBOL, earliest, latest)
-        near = np.abs((first - FIRST_LONG_SYMBOL - start)[:, None] + _GUARD) <= _SLACK
-        return start, (paths & near).any(axis=1) & (latest - earliest >= -_SLACK)
+        near = np.abs((first - FIRST_LONG_SYMBOL - start)[:, None] + _GUARD) <= SLACK
+        return start, (paths & near).any(axis=1) & (latest - earliest >= -SLACK)
 
     anywhere, fits = nearest_start(0, width - WINDOW_SAMPLES)
     start, fits_signal = nearest_start(lead, width - WINDOW_SAMPLES - tail)
@@ -111,20 +114,20 @@ def _align(windows: NDArray[np.complex64]) -> tuple[NDArray, NDArray, NDArray, N
     faults = {
         Fault.NOT_FINITE: ~np.isfinite(preambles).all(axis=1),
         Fault.NOT_FOUND: ~(explained > _LEAST_EXPLAINED),
-        Fault.PADDED_END: ~fits_signal & (tail > _SLACK) & (first + 2 * FFT_SIZE > width - tail),
+        Fault.PADDED_END: ~fits_signal & (tail > SLACK) & (first + 2 * FFT_SIZE > width - tail),
         Fault.PADDED_START: ~fits_signal & fits,
         Fault.MISALIGNED: ~fits_signal,
     }
     return preambles, np.select(list(faults.values()), list(faults)), conjugated, first
 
 
-def _padding(samples: NDArray) -> NDArray[np.intp]:
+def padding(samples: NDArray) -> NDArray[np.intp]:
     """The length of the run of equal samples with which each row begins."""
     repeats = np.argmax(samples != samples[:, :1], axis=1)
     return np.where(repeats > 1, repeats, 0)
 
 
-def _normalised(samples: NDArray[np.complex64]) -> NDArray[np.complex64]:
+def normalised(samples: NDArray[np.complex64]) -> NDArray[np.complex64]:
     """Without DC, and with a peak near 1. Zeros stay zeros."""
     present = samples != 0
     samples = samples * (1 / np.abs(samples.view(np.float32)).max(axis=1, keepdims=True))
@@ -138,12 +141,12 @@ def _search(samples: NDArray[np.complex64]) -> tuple[NDArray, NDArray, NDArray]:
     rows, width = np.arange(len(samples))[:, None], samples.shape[1]
     # For each place of the first long symbol, how well a short field before it repeats.
     reach = FIRST_LONG_SYMBOL + WINDOW_START
-    sums = np.zeros((len(samples), reach + width - _SHORT_PERIOD + 1), np.complex64)
-    products = samples[:, _SHORT_PERIOD:] * samples[:, :-_SHORT_PERIOD].conj()
+    sums = np.zeros((len(samples), reach + width - SHORT_PERIOD + 1), np.complex64)
+    products = samples[:, SHORT_PERIOD:] * samples[:, :-SHORT_PERIOD].conj()
     np.cumsum(products, axis=1, out=sums[:, reach + 1 :])
-    repeats = sums[:, 9 * _SHORT_PERIOD :][:, :width] - sums[:, :width]
+    repeats = sums[:, 9 * SHORT_PERIOD :][:, :width] - sums[:, :width]
     strength = np.abs(repeats)
-    rad_per_sample = np.angle(repeats[rows, strength.argmax(axis=1)[:, None]]) / _SHORT_PERIOD
+    rad_per_sample = np.angle(repeats[rows, strength.argmax(axis=1)[:, None]]) / SHORT_PERIOD
 
     size = fft.next_fast_len(width + FFT_SIZE + len(_GUARD))
     steady = samples * phasors(-rad_per_sample * np.arange(width, dtype=np.float32))

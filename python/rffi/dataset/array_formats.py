@@ -2,14 +2,13 @@
 
 import faulthandler
 import math
-import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -17,20 +16,14 @@ from numpy.typing import NDArray
 
 from rffi.dataset import limits
 from rffi.errors import RffiError
-
-
-class Variable(NamedTuple):
-    shape: tuple[int, ...]
-    pieces: Callable[[int], Iterator[NDArray]]
-    """So many rows at a time, or all at once where the format cannot do that."""
-
-    def read(self) -> NDArray:
-        return next(self.pieces(sys.maxsize))
+from rffi.layouts.bursts import burst_variables
+from rffi.layouts.hdf5 import hdf5_variables
+from rffi.layouts.variable import Variable, held
+from rffi.layouts.wisig import pickle_variables
 
 
 def _npy(path: Path) -> dict[str, Variable]:
-    array = npy.open_memmap(path, "r")
-    return {"array": Variable(array.shape, lambda rows: iter([array]))}
+    return {"array": held(npy.open_memmap(path, "r"))}
 
 
 def _npz(path: Path) -> dict[str, Variable]:
@@ -75,7 +68,7 @@ def _mat(path: Path) -> dict[str, Variable]:
         yield dict(_mat_arrays(matlab.loadmat(str(path), variable_names=name.split(".")[0])))[name]
 
     if matlab.matfile_version(str(path))[0] > 1:
-        raise RffiError("MATLAB's format 7.3 is not read; save it with -v7")
+        return hdf5_variables(path)
     # A damaged tag crashes SciPy's reader, so another process is the first to read all of it.
     with ProcessPoolExecutor(1, get_context("fork"), faulthandler.disable) as pool:
         trial = pool.submit(_mat_shapes, path)
@@ -108,5 +101,8 @@ ARRAY_FORMATS = {
     ".npy": ("a NumPy array", _npy),
     ".npz": ("a NumPy archive", _npz),
     ".mat": ("a MATLAB file", _mat),
+    **dict.fromkeys((".h5", ".hdf5"), ("an HDF5 file", hdf5_variables)),
+    **dict.fromkeys((".pkl", ".pickle"), ("a pickle of arrays", pickle_variables)),
+    ".sigmf-meta": ("a file of bursts", burst_variables),
 }
 """Each one's name, for `rffi.files.errors_reading`, and the importer that lists its variables."""

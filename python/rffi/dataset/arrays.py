@@ -8,20 +8,26 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from rffi.dataset.alignment import CONJUGATED, Fault, align
+from rffi.dataset.alignment import CONJUGATED, Fault
+from rffi.dataset.columns import AS_GIVEN, SHORT, WINDOW_KIND, WINDOW_RATE
 from rffi.dataset.header import checked_names, header_keys
 from rffi.dataset.omissions import Omission
 from rffi.dataset.raw_rows import RawRows
 from rffi.dataset.row_facts import read_facts
+from rffi.dataset.windows import Cutter
 from rffi.errors import RffiError
-from rffi.preamble import WINDOW_SAMPLES
+from rffi.preamble import SHORT_WINDOW_SAMPLES
 
 FILE = "arrays"
 """What stands for a file's name in `Dataset.table` and in messages."""
 
 
 def read_arrays(
-    samples: ArrayLike, labels: ArrayLike, columns: Mapping[str, Any]
+    samples: ArrayLike,
+    labels: ArrayLike,
+    columns: Mapping[str, Any],
+    rate_hz: float | None,
+    keep_windows: bool,
 ) -> tuple[pd.DataFrame, NDArray[np.complex64], list[Omission]]:
     try:
         windows = as_windows(np.asarray(samples))
@@ -35,8 +41,13 @@ def read_arrays(
     for faults in filter(None, (nameless, *unread)):
         raise RffiError(f"{FILE}, row {min(faults) + 1}: {faults[min(faults)].partition(';')[0]}")
 
-    preambles = np.empty((len(windows), WINDOW_SAMPLES), np.complex64)
-    alignment = align(windows, preambles)
+    if keep_windows:
+        facts["flaws"][~np.isfinite(windows).all(axis=1)] = "not_finite"
+        facts |= {WINDOW_KIND: AS_GIVEN, WINDOW_RATE: Cutter().rate_hz(rate_hz)}
+        return pd.DataFrame(facts), windows.astype(np.complex64, "C"), []
+    preambles, alignment = Cutter().cut(windows, rate_hz)
+    if preambles.shape[1] == SHORT_WINDOW_SAMPLES:
+        facts[WINDOW_KIND] = SHORT
     causes = alignment.causes()
     if 2 * len(causes) > len(windows):
         worst = max(batch.left_out(causes), key=lambda omission: omission.rows)
@@ -65,11 +76,6 @@ def as_windows(samples: NDArray) -> NDArray:
         raise RffiError(
             "preambles must be complex (frames, samples), or pairs of I and Q "
             f"(frames, samples, 2) or (frames, 2, samples), not {given}"
-        )
-    if samples.shape[1] < WINDOW_SAMPLES:
-        raise RffiError(
-            f"windows of {samples.shape[1]} samples are too short to hold both training fields, "
-            f"which takes {WINDOW_SAMPLES} at 20 MS/s"
         )
     return samples
 

@@ -72,6 +72,11 @@ FROM_HEADER, FROM_EXCHANGE, GIVEN = "header", "exchange", "given"
 BAD_FCS = "bad_fcs"
 """The flaw of a live row that only seems to be what its MAC fields say. No file gets such a row."""
 
+WINDOW_KIND, SHORT, AS_GIVEN = "window_kind", "short", "given"
+"""A column of `Dataset.table`, only where some row's samples are not a whole preamble."""
+WINDOW_RATE = "window_rate_hz"
+"""Likewise, of windows that stay as they came."""
+
 NO_PREAMBLE_FORMAT = "dsss"
 """Rows of this `format` have no OFDM preamble."""
 STAND_INS_FOR_SAMPLES = ("sample_index", "snr_db", "frame_cfo_hz")

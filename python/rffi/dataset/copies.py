@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT, STAND_INS_FOR_SAMPLES
 from rffi.dataset.dataset import Dataset
+from rffi.layouts.wisig import EQUALISED
 from rffi.preamble import WINDOW_SAMPLES
 
 DIGEST = "digest of the samples"
@@ -19,12 +20,25 @@ _WEIGHTS = np.random.default_rng(0).integers(2**63, size=2 * WINDOW_SAMPLES) | 1
 def digests(preambles: NDArray[np.complex64], facts: Mapping[str, NDArray]) -> NDArray[np.int64]:
     found = np.zeros(len(preambles), np.int64)
     if preambles.size:
-        found = np.einsum("ij,j", preambles.view(np.uint32), _WEIGHTS)
+        words = preambles.view(np.uint32)
+        found = np.einsum("ij,j", words, np.resize(_WEIGHTS, words.shape[1]))
     if (is_dsss := facts["format"] == NO_PREAMBLE_FORMAT).any():
         values = pd.DataFrame({name: facts.get(name, np.nan) for name in STAND_INS_FOR_SAMPLES})
         hashes = pd.util.hash_pandas_object(values, index=False).to_numpy().view(np.int64)
         found = np.where(is_dsss, hashes * values.notna().all(axis=1).to_numpy(), found)
     return found
+
+
+def without_equalised_copies(dataset: Dataset) -> Dataset:
+    """WiSig's full set holds each frame twice, and the two must not meet across a split."""
+    table = dataset.table
+    if EQUALISED not in table:
+        return dataset
+    is_equalised = table[EQUALISED].notna()
+    keys = [table[name] for name in ("label", "receiver", "day") if name in table]
+    is_alone = is_equalised.groupby(keys, dropna=False).transform("all")
+    cause = "they are equalised copies of frames in other files"
+    return dataset.without((is_equalised & ~is_alone).to_numpy(bool), cause)
 
 
 def without_copies(dataset: Dataset) -> Dataset:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from rffi.dataset.arrays import read_arrays
 from rffi.dataset.columns import CAPTURE_ID_LENGTH, FROM_EXCHANGE
 from rffi.dataset.omissions import DatasetWarning, Omission, describe_omissions
+from rffi.preamble import WINDOW_SAMPLES
 
 _LANDMARK_SAMPLES = np.arange(21, 288, 37)
 
@@ -25,7 +26,8 @@ class Dataset:
     """The columns of `rffi.dataset.columns`, in which `label` is the device; `file`; `kalman`, the
     filter that stored features went through, if any; and the files' own columns."""
     preambles: NDArray[np.complex64]
-    """(frames, 288); (frames, 0) if they were not kept, or if a file has none. NaN for 802.11b."""
+    """(frames, 288); (frames, 0) if they were not kept, or if a file has none. NaN for 802.11b.
+    (frames, 128) if some windows held no more. With `windows`, those of arrays as they came."""
     features: dict[str, pd.DataFrame]
     """The feature sets that were asked for, by name."""
     landmarks: NDArray[np.float32]
@@ -33,14 +35,22 @@ class Dataset:
     omissions: list[Omission] = field(default_factory=list)
 
     @staticmethod
-    def from_arrays(preambles: ArrayLike, labels: ArrayLike, **columns: Any) -> "Dataset":
-        """Row i is frame i of `preambles`: windows at 20 MS/s that hold both training fields.
+    def from_arrays(
+        preambles: ArrayLike,
+        labels: ArrayLike,
+        *,
+        sample_rate_hz: float | None = None,
+        windows: bool = False,
+        **columns: Any,
+    ) -> "Dataset":
+        """Row i is frame i of `preambles`: windows with a frame's start, by default at 20 MS/s.
 
         They are complex, or pairs of I and Q. `labels` name the devices, and become text. Each of
         `columns`, such as `day` or `receiver`, has a value for each frame or one for all.
         Windows are aligned to ours. Those that cannot be are flawed; if most are, that is an error.
+        With `windows` they stay as they came, for a transformer.
         """
-        table, cut, remarks = read_arrays(preambles, labels, columns)
+        table, cut, remarks = read_arrays(preambles, labels, columns, sample_rate_hz, windows)
         if remarks:
             warnings.warn(describe_omissions(remarks), DatasetWarning, stacklevel=2)
         return with_capture_ids(Dataset(table, cut, {}, landmarks(cut), remarks))
@@ -100,7 +110,8 @@ class Dataset:
 def landmarks(preambles: NDArray[np.complex64]) -> NDArray[np.float32]:
     if not preambles.size:
         return np.full((len(preambles), 2 * len(_LANDMARK_SAMPLES)), np.nan, np.float32)
-    return preambles.take(_LANDMARK_SAMPLES, axis=1).view(np.float32)
+    places = _LANDMARK_SAMPLES * min(preambles.shape[1], WINDOW_SAMPLES) // WINDOW_SAMPLES
+    return preambles.take(places, axis=1).view(np.float32)
 
 
 def with_capture_ids(dataset: Dataset) -> Dataset:

@@ -1,7 +1,7 @@
 """Loading a dataset, file by file and on several threads."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rffi.dataset import limits
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
-from rffi.dataset.copies import without_copies
+from rffi.dataset.copies import without_copies, without_equalised_copies
 from rffi.dataset.csv_file import bundles, read_bundle
 from rffi.dataset.dataset import Dataset, concatenate, with_capture_ids
 from rffi.dataset.header import header_keys
@@ -24,6 +24,7 @@ from rffi.dataset.stored_features import FeaturesUnavailable
 from rffi.errors import RffiError
 from rffi.features import feature_set
 from rffi.parallel import run_each
+from rffi.preamble import WINDOW_SAMPLES
 
 
 @dataclass
@@ -45,8 +46,11 @@ class Reading:
         if self.rows > limits.MAX_ROWS:
             raise RffiError(f"{file}: the dataset passes the limit of {limits.MAX_ROWS:,} rows")
 
-    def combine(self) -> tuple[Dataset | None, list[Omission]]:
-        """One dataset, in which no file repeats another's frames, and all that was left out."""
+    def combine(self, windows: bool = False) -> tuple[Dataset | None, list[Omission]]:
+        """One dataset, in which no file repeats another's frames, and all that was left out.
+
+        Preambles are cut to the narrowest, whereas `windows` are filled up to the widest.
+        """
         preambles = [part.preambles for part in self.parts]
         dataset = None
         if self.parts:
@@ -67,8 +71,9 @@ class Reading:
             return None, omissions
 
         dataset = replace(dataset, table=with_settled_types(dataset.table), omissions=omissions)
-        dataset = without_copies(with_capture_ids(dataset))
-        return replace(dataset, preambles=_gather(preambles, dataset.preambles)), dataset.omissions
+        dataset = without_copies(with_capture_ids(without_equalised_copies(dataset)))
+        gathered = _gather(preambles, dataset.preambles, max if windows else min)
+        return replace(dataset, preambles=gathered), dataset.omissions
 
 
 def load_dataset(
@@ -78,19 +83,33 @@ def load_dataset(
     stored_features: bool = False,
     keep_preambles: bool = True,
     keep_dsss: bool = False,
+    sample_rate_hz: float | None = None,
+    windows: bool | int = False,
     jobs: int = -1,
     progress: bool = False,
 ) -> Dataset:
-    """Read folders, zips and CSV, Parquet, .npz or .mat files into one dataset, in their order.
+    """Read folders, zips and files of CSV, Parquet, arrays or bursts into one dataset, in order.
 
     `features` names sets to compute as each file is read. They are taken from a file's own
     columns when it has no preambles, or with `stored_features`. Rows that cannot be used, and
     exact copies of other rows, are left out with a `DatasetWarning`. So are 802.11b
     rows if a set needs an OFDM preamble; with `keep_dsss` they stay, and have NaN there.
+
+    `sample_rate_hz` is that of arrays which state none. With `windows`, their samples stay as they
+    came, in place of the preambles: all of them, or that many.
     """
     names = [features] if isinstance(features, str) else list(features)
     sets = tuple(map(feature_set, names))
-    request = Request(sets, stored_features and bool(sets), keep_preambles, keep_dsss=keep_dsss)
+    if windows < 0:
+        raise RffiError(f"windows is True or a number of samples, not {windows}")
+    request = Request(
+        sets,
+        stored_features and bool(sets),
+        keep_preambles,
+        keep_dsss=keep_dsss,
+        sample_rate_hz=sample_rate_hz,
+        windows=windows,
+    )
     sources = find_sources(paths)
     tasks = bundles(sources)
     label = "Reading" if progress else None
@@ -100,7 +119,7 @@ def load_dataset(
     ) as readings:
         for task, reading in zip(tasks, readings, strict=True):
             whole.add(reading, task[-1].file)
-    dataset, omissions = whole.combine()
+    dataset, omissions = whole.combine(bool(windows))
     if dataset is None:
         raise no_rows_error(sources, omissions)
     if omissions:
@@ -108,11 +127,13 @@ def load_dataset(
     return dataset
 
 
-def first_frames(paths: Iterable[StrPath]) -> Dataset | None:
-    """The first few frames that have preambles, without reading the rest."""
+def first_frames(paths: Iterable[StrPath], sample_rate_hz: float | None = None) -> Dataset | None:
+    """The first few frames that have whole preambles, without reading the rest."""
     for source in find_sources(paths):
         for batch in source.batches() if "preamble" in header_keys(source.names) else ():
-            frames = read_batch(batch, Request())[0]
+            frames = read_batch(batch, Request(sample_rate_hz=sample_rate_hz))[0]
+            if frames and frames.preambles.shape[1] < WINDOW_SAMPLES:
+                break
             if frames and (frames := frames.select(frames.table["format"] != NO_PREAMBLE_FORMAT)):
                 return frames
     return None
@@ -146,16 +167,18 @@ def no_rows_error(sources: Sequence[Source], omissions: Sequence[Omission]) -> R
     return RffiError(f"{files}: no usable rows{causes}")
 
 
-def _gather(parts: list[NDArray[np.complex64]], rows: NDArray) -> NDArray[np.complex64]:
+def _gather(
+    parts: list[NDArray[np.complex64]], rows: NDArray, choose: Callable
+) -> NDArray[np.complex64]:
     """These rising rows of all parts in turn. Each part is let go as soon as it is copied."""
     ends = np.cumsum([0, *map(len, parts)])
     spans = np.searchsorted(rows, ends)
     pieces = list(zip(ends, spans, spans[1:], strict=False))
-    width = min(part.shape[1] for part, (_, a, b) in zip(parts, pieces, strict=True) if b > a)
-    gathered = np.empty((len(rows), width), np.complex64)
+    width = choose(part.shape[1] for part, (_, a, b) in zip(parts, pieces, strict=True) if b > a)
+    gathered = np.zeros((len(rows), width), np.complex64)
     parts.reverse()
     for first_row, start, stop in pieces:
         part = parts.pop()
         if stop > start:
-            gathered[start:stop] = part[rows[start:stop] - first_row, :width]
+            gathered[start:stop, : part.shape[1]] = part[rows[start:stop] - first_row, :width]
     return gathered

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rffi.dataset.omissions import Omission
+from rffi.dataset.windows import Cutter
 from rffi.words import path_text
 
 
@@ -27,8 +28,10 @@ class RawRows:
     decimal_comma: bool = False
     faults: Sequence[tuple[int, str]] = ()
     """Place and cause of each row that could not be split into `columns`."""
-    needs_search: bool = False
-    """Whether the format says nothing of where in its windows the training fields lie."""
+    cutter: Cutter | None = None
+    """For a format that says nothing of where in its windows the training fields lie."""
+    notes: Sequence[str] = ()
+    """On what else the file holds, which is not read."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -39,7 +42,8 @@ class RawRows:
 
     def left_out(self, faults: Mapping[int, str]) -> list[Omission]:
         """One for each file and cause, of the batch's own faults and these, given by row."""
-        return self._omissions([*self.faults, *self._placed(faults)], 1)
+        notes = [Omission(self.files[0], note) for note in self.notes]
+        return notes + self._omissions([*self.faults, *self._placed(faults)], 1)
 
     def remarked(self, remarks: Mapping[int, str]) -> list[Omission]:
         """Likewise, for rows that stay."""

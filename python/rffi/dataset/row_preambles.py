@@ -9,6 +9,7 @@ from rffi.dataset import cells
 from rffi.dataset.alignment import CONJUGATED, Alignment, Fault, align
 from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.raw_rows import RawRows
+from rffi.errors import RffiError
 from rffi.preamble import WINDOW_SAMPLES
 
 _NO_SAMPLE = complex(np.nan, np.nan)
@@ -16,7 +17,7 @@ _ROWS_PER_PROBE = 32
 
 
 def read_preambles(
-    batch: RawRows, facts: Mapping[str, NDArray]
+    batch: RawRows, facts: Mapping[str, NDArray], rate_hz: float | None
 ) -> tuple[NDArray[np.complex64], cells.Faults, cells.Faults]:
     """The preambles, the rows that have none to use, and remarks on rows that stay.
 
@@ -26,9 +27,12 @@ def read_preambles(
     if "preamble" not in batch.columns:
         width = WINDOW_SAMPLES if is_dsss.all() else 0
         return np.full((len(batch), width), _NO_SAMPLE, np.complex64), {}, {}
-    if batch.needs_search:
-        preambles = cells.blank_preambles(len(batch))
-        alignment = align(cells.read_windows(batch.columns["preamble"]), preambles)
+    if batch.cutter:
+        windows = cells.read_windows(batch.columns["preamble"])
+        try:
+            preambles, alignment = batch.cutter.cut(windows, rate_hz)
+        except RffiError as error:
+            raise RffiError(f"{batch.files[0]}: {error}") from None
         faults = alignment.causes()
         remarks = dict.fromkeys(np.flatnonzero(alignment.conjugated).tolist(), CONJUGATED)
     else:
@@ -40,6 +44,17 @@ def read_preambles(
     preambles[is_dsss] = _NO_SAMPLE
     faults = {row: cause for row, cause in faults.items() if not is_dsss[row]}
     return preambles, faults, {row: words for row, words in remarks.items() if row not in faults}
+
+
+def read_given_windows(
+    batch: RawRows, width: bool | int
+) -> tuple[NDArray[np.complex64], cells.Faults]:
+    """Of a file of arrays: its windows as they came, and the rows that have none to use."""
+    windows = cells.read_windows(batch.columns["preamble"])
+    if width is not True:
+        windows = np.pad(windows[:, :width], [(0, 0), (0, max(width - windows.shape[1], 0))])
+    bad_rows = np.flatnonzero(~np.isfinite(windows).all(axis=1)).tolist()
+    return windows, dict.fromkeys(bad_rows, "the window is not finite")
 
 
 def _check(

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.dataset.columns import NO_PREAMBLE_FORMAT
+from rffi.dataset.columns import AS_GIVEN, NO_PREAMBLE_FORMAT, SHORT, WINDOW_KIND, WINDOW_RATE
 from rffi.dataset.copies import DIGEST, digests
 from rffi.dataset.dataset import Dataset, landmarks
 from rffi.dataset.omissions import Omission
 from rffi.dataset.raw_rows import RawRows
 from rffi.dataset.row_facts import read_facts
-from rffi.dataset.row_preambles import read_preambles
+from rffi.dataset.row_preambles import read_given_windows, read_preambles
 from rffi.dataset.stored_features import read_stored, require_stored
+from rffi.preamble import SHORT_WINDOW_SAMPLES
 
 if TYPE_CHECKING:
     from rffi.features.base import FeatureSet
@@ -32,6 +33,10 @@ class Request:
     """Keep OFDM rows whose features are not finite, such as a preamble of zeros."""
     keep_dsss: bool = False
     """Keep 802.11b rows, although they lack the features."""
+    sample_rate_hz: float | None = None
+    """Of arrays that do not state it."""
+    windows: bool | int = False
+    """Keep the windows of arrays as they came, or so many samples, in place of the preambles."""
 
 
 def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[Omission]]:
@@ -40,8 +45,20 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         return None, batch.left_out({})
     facts, faults, unread = read_facts(batch)
     is_dsss = facts["format"] == NO_PREAMBLE_FORMAT
-    preambles, preamble_faults, mended = read_preambles(batch, facts)
-    faults = preamble_faults | faults
+    mended: dict[int, str] = {}
+    if request.feature_sets or not (request.windows and batch.cutter):
+        preambles, preamble_faults, mended = read_preambles(batch, facts, request.sample_rate_hz)
+        faults, kept = preamble_faults | faults, preambles
+        if preambles.shape[1] == SHORT_WINDOW_SAMPLES:
+            if len(preamble_faults) == len(batch):
+                return None, batch.left_out(faults)
+            for wanted in request.feature_sets:
+                wanted.check_width(SHORT_WINDOW_SAMPLES, batch.files[0])
+            facts[WINDOW_KIND] = SHORT
+    if request.windows and batch.cutter:
+        kept, window_faults = read_given_windows(batch, request.windows)
+        faults, preambles = window_faults | faults, preambles if request.feature_sets else kept
+        facts |= {WINDOW_KIND: AS_GIVEN, WINDOW_RATE: batch.cutter.rate_hz(request.sample_rate_hz)}
 
     wants_stored = request.stored_features and (not is_dsss.all() or "featureset" in batch.columns)
     if wants_stored or not preambles.size:
@@ -68,10 +85,10 @@ def read_batch(batch: RawRows, request: Request) -> tuple[Dataset | None, list[O
         if rows := [row for row in remarks if row not in faults]:
             omissions += batch.remarked(dict.fromkeys(rows, remarks[rows[0]]))
     frames = Dataset(
-        pd.DataFrame(facts | {DIGEST: digests(preambles, facts)}),
-        preambles if request.keep_preambles else np.empty((len(batch), 0), np.complex64),
+        pd.DataFrame(facts | {DIGEST: digests(kept, facts)}),
+        kept if request.keep_preambles else np.empty((len(batch), 0), np.complex64),
         features,
-        landmarks(preambles),
+        landmarks(kept),
     )
     if faults:
         good = np.delete(np.arange(len(batch)), list(faults))

@@ -19,7 +19,9 @@ from rffi.errors import RffiError
 StrPath = str | os.PathLike[str]
 
 _CSV_SUFFIXES = (".csv", ".tsv")
-_ARRAY_SUFFIXES = (".npz", ".mat")
+_ARRAY_SUFFIXES = (".npz", ".mat", ".h5", ".hdf5", ".pkl", ".pickle")
+_BURSTS_SUFFIX = ".sigmf-meta"
+"""Read only if named: in a folder, a capture's rows are usually the same frames."""
 _SUFFIXES = (*_CSV_SUFFIXES, *_ARRAY_SUFFIXES, ".parquet", ".zip")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
@@ -86,7 +88,7 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
         raise RffiError(f"{path}: not a regular file")
     if path.suffix.lower() == ".parquet":
         return parquet_sources(path, named)
-    if path.suffix.lower() in _ARRAY_SUFFIXES:
+    if path.suffix.lower() in (*_ARRAY_SUFFIXES, _BURSTS_SUFFIX):
         return array_sources(path, named)
     if path.suffix.lower() == ".zip":
         return _zip_sources(path)

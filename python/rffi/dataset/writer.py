@@ -18,7 +18,7 @@ from rffi.dataset.csv_text import as_lasting_text, as_no_formula
 from rffi.features.published import PAPER_FILE_COLUMNS, paper_features
 from rffi.kernels.csv_rows import join_columns
 
-_LASTING_COLUMNS = ("label", "ssid")
+_LASTING_COLUMNS = ("label", "best_match", "ssid")
 
 
 @cache

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.dataset.columns import WINDOW_RATE
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.evaluation.candidates import POSITION
@@ -78,6 +79,7 @@ class _Correction:
         shift_hz = ((crystal_ppm - offset_ppm) * self._usual_hz - crystal_ppm * heard_hz) / 1e6
 
         if not wanted:
+            shift_hz *= SAMPLE_RATE_HZ / np.asarray(table.get(WINDOW_RATE, SAMPLE_RATE_HZ))
             return replace(side, preambles=_turned(side.preambles, shift_hz))
         own = side.features[wanted.name]
         if self._tracked.name in (part.name for part in wanted.parts()):

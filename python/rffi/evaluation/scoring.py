@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rffi import kalman
-from rffi.dataset.columns import NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation.candidates import POSITION
 from rffi.evaluation.correction import Uncorrectable, corrected
@@ -44,8 +43,7 @@ class Scorer:
         # `predict` refuses filtered features. Here they get a best match, but no verdict.
         self._is_filtered = bool(method.kalman) or (candidates.table["kalman"] != "").any()
         self._frames = replace(candidates, table=candidates.table.assign(kalman=""), features={})
-        is_ofdm = (candidates.table["format"] != NO_PREAMBLE_FORMAT).to_numpy(bool)
-        self.is_usable = is_ofdm & np.isfinite(candidates.landmarks).all(axis=1)
+        self.is_usable = np.isfinite(candidates.landmarks).all(axis=1)
         self._blocks: list[list[str]] = []
         if wanted := method.feature_set:
             features = candidates.features[wanted.name]

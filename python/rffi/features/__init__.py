@@ -14,6 +14,7 @@ _CLASSES = {
     "whole-frame": "rffi.features.whole_frame:WholeFrameFeatures",
     "hardware": "rffi.features.hardware:HardwareFeatures",
     "placement": "rffi.features.hardware:PlacementFeatures",
+    "short-field": "rffi.features.short_field:ShortFieldFeatures",
     "paper": "rffi.features.published_sets:PaperFeatures",
     "smorffi-v1": "rffi.features.published_sets:SmorffiV1Features",
     "smorffi-v2": "rffi.features.published_sets:SmorffiV2Features",
@@ -26,6 +27,7 @@ PUBLISHED_SETS = ("paper", "smorffi-v1", "smorffi-v2")
 SAMPLE_SETS = ("raw", "equalised", "csi")
 MODEL_SETS = tuple(name for name in FEATURE_SETS if name not in SAMPLE_SETS)
 DEFAULT_FEATURE_SET = "hardware"
+SHORT_SET = "short-field"
 
 
 def feature_set(name: str = DEFAULT_FEATURE_SET) -> "FeatureSet":
@@ -46,6 +48,13 @@ def _whole_set(name: str) -> "FeatureSet":
 
 
 def default_feature_set(rows: "pd.DataFrame") -> str:
-    """`whole-frame` where most of a dataset's rows have its measurements, else `hardware`."""
+    """`whole-frame` where most of a dataset's rows have its measurements, else `hardware`.
+
+    Only `short-field` serves all rows if some have short windows.
+    """
+    from rffi.dataset.columns import SHORT, WINDOW_KIND
+
+    if WINDOW_KIND in rows and (rows[WINDOW_KIND] == SHORT).any():
+        return SHORT_SET
     is_measured = "frame_cfo_hz" in rows and rows["frame_cfo_hz"].notna().mean() >= 0.5
     return "whole-frame" if is_measured else DEFAULT_FEATURE_SET

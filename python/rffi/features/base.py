@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from rffi.errors import RffiError
 from rffi.features.traits import Trait, readings_of, spoilt, unknown_trait
 from rffi.preamble import WINDOW_SAMPLES
 
@@ -17,6 +18,15 @@ _LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work 
 READING_COLUMNS = ("flaws", "format", "phase_noise_deg")
 
 Rows: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
+
+
+class WindowsTooShort(RffiError):
+    def __init__(self, file: str, set_name: str) -> None:
+        super().__init__(
+            f"{file}: its windows end before the long training field does, which the "
+            f"`{set_name}` features need; use the features `short-field`"
+        )
+        self.file = file
 
 
 class FeatureSet(TransformerMixin, BaseEstimator):
@@ -30,6 +40,12 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     """Those of `columns` that describe a frame's noise rather than its sender."""
     row_columns: tuple[str, ...] = ()
     """Those of `columns` that the receiver measured, and that are taken from the rows."""
+    widths: ClassVar[tuple[int, ...]] = (WINDOW_SAMPLES,)
+    """The lengths of the preambles that it takes."""
+
+    def check_width(self, width: int, file: str) -> None:
+        if width not in self.widths:
+            raise WindowsTooShort(file, self.name)
 
     def compute(self, preambles: NDArray[np.complex64]) -> dict[str, NDArray]:
         """At least `columns` less `row_columns`, for a batch of preambles, which may be empty."""
@@ -67,7 +83,7 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         return {self.label()}
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "FeatureSet":
-        self.n_features_in_ = _checked(X).shape[1]
+        self.n_features_in_ = _checked(X, self.widths).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> pd.DataFrame:
@@ -76,7 +92,7 @@ class FeatureSet(TransformerMixin, BaseEstimator):
 
     def measure(self, preambles: ArrayLike, rows: Rows | None = None) -> pd.DataFrame:
         """All of `columns`. `rows` holds the same frames' `row_columns`, if they have them."""
-        preambles = _checked(preambles)
+        preambles = _checked(preambles, self.widths)
         if self.row_columns and rows is None:
             raise ValueError(f"`{self.name}` needs more than preambles: ask load_dataset for it")
         values = np.full((len(self.columns), len(preambles)), np.nan)
@@ -106,9 +122,9 @@ class FeatureSet(TransformerMixin, BaseEstimator):
         return True
 
 
-def _checked(preambles: ArrayLike) -> NDArray:
+def _checked(preambles: ArrayLike, widths: tuple[int, ...]) -> NDArray:
     preambles = np.asarray(preambles)
-    if preambles.shape[1:] != (WINDOW_SAMPLES,) or preambles.dtype.kind != "c":
+    if preambles.ndim != 2 or preambles.shape[1] not in widths or preambles.dtype.kind != "c":
         raise ValueError(
             f"expected complex preambles of shape (frames, {WINDOW_SAMPLES}), "
             f"not {preambles.dtype} of shape {preambles.shape}"

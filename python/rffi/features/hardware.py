@@ -189,6 +189,14 @@ def _channel_shape(response: NDArray) -> NDArray:
     return np.hstack([abs(response), turns.imag])
 
 
+def receiver_dc_odds(fitted_dc: NDArray, dc_variance: NDArray) -> tuple[NDArray, NDArray]:
+    """(kinds of receiver, frames): each one's chance, and the share of noise in its fitted DC."""
+    spreads = dc_variance + _RECEIVER_DC_POWERS[:, None]
+    surprise = abs(fitted_dc) ** 2 / spreads
+    odds = _RECEIVER_DC_ODDS[:, None] / spreads * np.exp(surprise[-1] - surprise)
+    return odds / odds.sum(axis=0), dc_variance / spreads
+
+
 def _leak_error(fits: NDArray) -> tuple[NDArray, NDArray]:
     """The expected error of the fitted leak, and the variance that remains once it is taken off.
 
@@ -203,11 +211,7 @@ def _leak_error(fits: NDArray) -> tuple[NDArray, NDArray]:
 
     fitted_dc = fits["unknowns"][:, dc] + 1j * fits["unknowns"][:, dc + 1].astype(float)
     dc_variance = covariance(dc, dc).real
-    spreads = dc_variance + _RECEIVER_DC_POWERS[:, None]
-    surprise = abs(fitted_dc) ** 2 / spreads
-    odds = _RECEIVER_DC_ODDS[:, None] / spreads * np.exp(surprise[-1] - surprise)
-    odds /= odds.sum(axis=0)
-    noise_shares = dc_variance / spreads
+    odds, noise_shares = receiver_dc_odds(fitted_dc, dc_variance)
     noise_share = (odds * noise_shares).sum(axis=0)
 
     leak_per_dc = covariance(leak, dc) * (1 / dc_variance)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rffi.dataset.columns import AS_GIVEN, WINDOW_KIND
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.features import FEATURE_SETS, feature_set
@@ -47,4 +48,10 @@ def features_of(dataset: Dataset, wanted: FeatureSet) -> pd.DataFrame:
             return pd.concat([own, from_rows], axis=1).reindex(columns=list(wanted.columns))
     if not dataset.preambles.size:
         raise RffiError(f"the dataset holds neither preambles nor {wanted.name} features")
+    if WINDOW_KIND in table and (table[WINDOW_KIND] == AS_GIVEN).any():
+        raise RffiError(
+            "the dataset holds windows as they came, which only a transformer takes; "
+            f"name `{wanted.name}` to load_dataset to have those features too"
+        )
+    wanted.check_width(dataset.preambles.shape[1], table["file"].iloc[0])
     return wanted.measure(dataset.preambles, table)

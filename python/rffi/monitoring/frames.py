@@ -23,7 +23,9 @@ def acts_on_station(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.bo
 def columns_of(dataset: Dataset) -> dict[str, NDArray]:
     """A dataset's rows as they come from a receiver."""
     table = dataset.table.filter([*_TEXTS, *_NUMBERS, "acts_on_station"])
-    preambles = {"preamble": dataset.preambles} if dataset.preambles.size else {}
+    preambles = (
+        {"preamble": dataset.preambles} if dataset.preambles.shape[1] == WINDOW_SAMPLES else {}
+    )
     return {name: values.to_numpy() for name, values in table.items()} | preambles
 
 

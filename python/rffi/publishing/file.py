@@ -15,6 +15,7 @@ from rffi.errors import RffiError
 from rffi.evaluation.trial import Trial, split_trial
 from rffi.export import plain_column
 from rffi.files import FileKind, check_output, whole_file
+from rffi.preamble import WINDOW_SAMPLES
 from rffi.publishing.anonymous import anonymised
 from rffi.publishing.card import data_card
 
@@ -41,8 +42,8 @@ def check_export(path: Path) -> None:
 def write_export(dataset: Dataset, path: Path, anonymise: bool) -> str:
     """Gives the data card."""
     check_export(path)
-    if not dataset.preambles.size:
-        raise RffiError("an export takes the frames' preambles, and some of these files have none")
+    if dataset.preambles.shape[1] != WINDOW_SAMPLES:
+        raise RffiError("an export takes whole preambles, which some of these files lack")
     dataset = anonymised(dataset) if anonymise else dataset.in_time_order()
     trials = dict(_trials(dataset))
     table = dataset.table.drop(columns=["file", "kalman", *_FOLD_COLUMNS], errors="ignore")

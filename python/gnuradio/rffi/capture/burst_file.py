@@ -21,8 +21,8 @@ from gnuradio.rffi.resampling import input_indices
 from rffi import __version__
 from rffi.address import format_address
 from rffi.files import FileKind, check_output, errors_naming, whole_file
+from rffi.layouts.bursts import DESCRIPTION
 
-_DESCRIPTION = "Whole Wi-Fi frames. These samples hold their payloads."
 _KIND = FileKind("a file of bursts", rb'\{"global": \{"core:description": "Whole Wi-Fi frames')
 _EARLIEST_DATE_S = 1e8
 """An earlier time counts from the start of a recording, and is no date."""
@@ -91,7 +91,7 @@ class BurstFile(ExitStack):
 
     def _write_metadata(self, draft: Path) -> None:
         facts = {
-            "core:description": _DESCRIPTION,
+            "core:description": DESCRIPTION,
             "core:datatype": "cf32_le",
             "core:sample_rate": self._rate_hz,
             "core:recorder": f"{GENERATOR} {__version__}",

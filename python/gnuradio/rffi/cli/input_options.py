@@ -60,7 +60,7 @@ def _add_source(group: argparse._ArgumentGroup, several_files: bool) -> None:
         nargs="+" if several_files else 1,
         action="extend" if several_files else "store",
         default=[],
-        help="raw I/Q samples, SigMF, WAV, .npy, .npz, .mat, a File Meta Sink's file, a named "
+        help="raw I/Q samples, SigMF, WAV, .npy, .npz, .mat, .h5, a File Meta Sink's file, a named "
         "pipe, or - for standard input",
     )
     source.add_argument(

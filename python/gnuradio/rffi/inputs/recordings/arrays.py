@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnuradio.rffi.inputs.recordings.recording import Recording, Segment
-from rffi.dataset.array_formats import ARRAY_FORMATS, Variable
+from rffi.dataset.array_formats import ARRAY_FORMATS
 from rffi.errors import RffiError
+from rffi.layouts.variable import RATE_NAMES, Variable
 from rffi.preamble import WINDOW_SAMPLES
 from rffi.sample_formats import SAMPLE_FORMATS, SampleFormat
 
 _NAMES_OF_PARTS = r"(?i)(.*\.|)(i \1q|re \1im|real \1imag)"
-_NAMES_OF_RATE = ("fs", "sample_rate", "samplerate", "samp_rate")
 _NAMES_OF_CENTER = ("fc", "center_frequency", "centerfrequency", "center_freq", "inputcenter")
 
 
@@ -40,7 +40,7 @@ def describe_arrays(path: Path, declared: SampleFormat | None) -> Recording:
     row_bytes, center_hz = i.shape[1] * form.sample_bytes, _scalar(variables, _NAMES_OF_CENTER)
     rows = [Segment(row * row_bytes, row_bytes, center_hz, 0.0) for row in range(len(i))]
     period_s = _scalar(variables, ("xdelta",))
-    rate_hz = round(1 / period_s) if period_s > 0 else _scalar(variables, _NAMES_OF_RATE)
+    rate_hz = round(1 / period_s) if period_s > 0 else _scalar(variables, RATE_NAMES)
     unread = [f"the array `{name}`" for name in long if name not in found]
     container = path.suffix.lower().removeprefix(".")
     return Recording(path, container, form, rate_hz, rows, parts=(i, q), unread=unread)

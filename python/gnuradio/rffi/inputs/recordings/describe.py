@@ -19,9 +19,9 @@ from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.words import path_text
 
 _CONTAINERS = {
+    **{suffix: (kind, describe_arrays) for suffix, (kind, _) in ARRAY_FORMATS.items()},
     **dict.fromkeys((".sigmf", ".sigmf-meta", ".sigmf-data"), ("SigMF", describe_sigmf)),
     **dict.fromkeys((".wav", ".rf64"), ("WAV", describe_wav)),
-    **{suffix: (kind, describe_arrays) for suffix, (kind, _) in ARRAY_FORMATS.items()},
 }
 
 

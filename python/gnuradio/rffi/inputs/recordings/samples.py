@@ -23,7 +23,7 @@ _OTHER_KINDS = {
     rb"BLUE(IEEE|EEEI)": "a MIDAS BLUE file; sigmf_convert makes a SigMF recording of it",
     rb"(RIF[FX]|RF64).{4}WAVE": "a WAV file; give it a name that ends in .wav",
     rb"\x93NUMPY": "a NumPy array; give it a name that ends in .npy",
-    rb"\x89HDF": "an HDF5 file, which is not read; save its samples as .npy",
+    rb"\x89HDF": "an HDF5 file; give it a name that ends in .h5",
 }
 
 
