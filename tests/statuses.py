@@ -41,11 +41,6 @@ def radio(label, age_s=5, **fields):
 
 
 def status(incidents=(), radios=(), text="lab", **hearing):
-    station = {
-        **dict.fromkeys(["mac_address", "ssid", "name"], text),
-        **{"radio": 1, "role": "", "channel": None, "level_dbfs": -30.0, "frames": 3},
-        "last_time_s": NOW_S,
-    }
     return Status(
         text,
         text,
@@ -54,5 +49,13 @@ def status(incidents=(), radios=(), text="lab", **hearing):
         (Bursts("decoded", "good FCS", 90), Bursts("bad_fcs", "payload corrupt", 10)),
         {"match": 3},
         Snapshot(tuple(incidents), tuple(radios)),
-        [station],
     )
+
+
+def survey(text="lab"):
+    station = {
+        **dict.fromkeys(["mac_address", "ssid", "name"], text),
+        **{"radio": 1, "role": "", "channel": None, "level_dbfs": -30.0, "frames": 3},
+        "last_time_s": NOW_S,
+    }
+    return [station]

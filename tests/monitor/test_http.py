@@ -51,7 +51,7 @@ def statuses(monkeypatch):
     """All that a page would have been given, were it to ask without a pause."""
     seen, closing = [], threading.Event()
 
-    def server(address, gather):
+    def server(address, gather, survey):
         def ask():
             while not closing.wait(0.1):
                 seen.append(gather())

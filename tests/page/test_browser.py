@@ -8,7 +8,7 @@ import pytest
 
 from rffi.page import server
 from rffi.page.address import Address
-from statuses import incident, radio, status
+from statuses import incident, radio, status, survey
 
 MARKUP = '"><img src=x onerror=alert(1)>{{7*7}}' + "W" * 40
 FLAGS = (
@@ -44,9 +44,11 @@ def test_the_page_keeps_text_as_text_and_itself_current(browser):
     shown = [status([incident(2, MARKUP), incident(1)], radios, MARKUP)]
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    with closing(server.Server(Address("127.0.0.1", 0), lambda: shown[-1])) as serving:
+    serving = server.Server(Address("127.0.0.1", 0), lambda: shown[-1], lambda: survey(MARKUP))
+    with closing(serving):
         browser.get(serving.url)
         assert find(".radio bdi").text == f"{MARKUP}\\u202e"
+        assert find("#survey bdi").text == MARKUP
         assert find("#incident-2 bdi").text == MARKUP and not value("document.images.length")
         assert find("#incident-2 .differs").text.split()[2:] == ["1.25", "-7.5", "differs"]
         assert "10 of 100 bursts" in find("#bursts").text and "25%" in find("#sensor").text

@@ -9,13 +9,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 import waitress
 
 from rffi.page.address import is_loopback
 from rffi.page.app import create_app
-from rffi.page.status import Status
+from rffi.page.status import Stations, Status
 
 LONGEST_WAIT_S = 5.0
 _NICENESS = 10
@@ -66,9 +67,13 @@ class Statuses:
 
     def receive(self) -> None:
         """Returns when the monitor has gone."""
+        survey: Stations = []
         with suppress(EOFError, OSError):
             while True:
-                status, rest_s = self._pipe.recv(), self._pipe.recv()
+                if not isinstance(news := self._pipe.recv(), Status):
+                    survey = news
+                    continue
+                status, rest_s = replace(news, survey=survey), self._pipe.recv()
                 with self._changed:
                     self._status, self._asked_at_s = status, math.inf
                     self._fresh_until_s = time.monotonic() + rest_s

@@ -1,7 +1,7 @@
 """All that the page and the metrics are made from. It is plain data, and holds no payload."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,9 @@ SEVERITIES = ("high", "medium", "low")
 RADIO_STATES = ("incident", "unguarded", "unverified", "verified")
 """The most pressing first."""
 VERIFIED_FOR_S = 600.0
+
+Stations = list[dict[str, Any]]
+"""The survey's rows of the addresses heard most and latest, with None for what is unknown."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,7 @@ class Status:
     bursts: tuple[Bursts, ...]
     verdicts: dict[str, int]
     records: Snapshot
-    survey: list[dict[str, Any]]
-    """Of the addresses heard most and latest, with None for what is unknown."""
+    survey: Stations = field(default_factory=list)
 
     @cached_property
     def open_incidents(self) -> list[IncidentRecord]:

@@ -16,7 +16,7 @@ from gnuradio.rffi.monitor.monitor import Monitor
 from gnuradio.rffi.monitor.options import MonitorOptions
 from rffi.identification.verdicts import VERDICTS
 from rffi.page.server import Server
-from rffi.page.status import Bursts, Hearing, Status
+from rffi.page.status import Bursts, Hearing, Stations, Status
 
 STALLED_AFTER_S = 10.0
 _ADDRESSES = 256
@@ -29,9 +29,9 @@ class Page:
 
     def __init__(self, options: MonitorOptions, monitor: Monitor) -> None:
         self._paths, self._monitor = options.input.paths, monitor
-        self._name, self._start_time_s = "Opening the input", 0.0
+        self._name, self._start_time_s, self._last_frame_s = "Opening the input", 0.0, 0.0
         self._hearing, self._last_sample_s = Hearing(0.0, Counter(), {}), time.monotonic()
-        self._server = Server(options.http, self._status) if options.http else None
+        self._server = Server(options.http, self._status, self._survey) if options.http else None
 
     def begin(self, source: Input) -> None:
         self._name, self._start_time_s = source.name, source.start_time_s
@@ -65,13 +65,9 @@ class Page:
         if is_stalled and not (hearing.is_deaf or hearing.has_ended):
             hearing = replace(hearing, troubles=("No samples are coming.",), is_deaf=True)
 
-        survey = self._monitor.survey(_ADDRESSES)
-        survey["last_time_s"] = survey["last_time_s"].map(records.dated)
         now_s = time.time()
         if self._paths:  # Its frames tell of the pauses in a recording, which hold no samples.
-            now_s = max(
-                [records.dated(self._start_time_s + hearing.heard_s), *survey["last_time_s"]]
-            )
+            now_s = max(records.dated(self._start_time_s + hearing.heard_s), self._last_frame_s)
         counters = hearing.counters
         return Status(
             self._monitor.receiver,
@@ -81,5 +77,10 @@ class Page:
             tuple(Bursts(each, meaning_of(each), counters[each]) for each in FRAME_OUTCOMES),
             {verdict: counters[verdict] for verdict in VERDICTS},
             records.snapshot(),
-            survey.astype(object).where(survey.notna(), None).to_dict("records"),
         )
+
+    def _survey(self) -> Stations:
+        survey = self._monitor.survey(_ADDRESSES)
+        survey["last_time_s"] = survey["last_time_s"].map(self._monitor.records.dated)
+        self._last_frame_s = max(survey["last_time_s"], default=0.0)
+        return survey.astype(object).where(survey.notna(), None).to_dict("records")
