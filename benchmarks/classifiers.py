@@ -35,7 +35,8 @@ def main() -> None:
     for features, classifier in (
         ("hardware", "gaussian"),
         ("hardware", "lda"),
-        ("passthrough", Cnn()),
+        ("raw", Cnn()),
+        ("equalised", Cnn(paths=1)),
     ):
         for correct in (True, False):
             start_s = time.process_time()

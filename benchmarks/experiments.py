@@ -41,8 +41,11 @@ def time_functions(folder: Path) -> dict[str, float]:
     dataset = timed("`load_dataset`, with `hardware`", rffi.load_dataset, folder, "hardware")
     for split in (rffi.ColumnSplit("receiver"), rffi.CaptureSplit(), rffi.RandomSplit()):
         timed(f"`{type(split).__name__}`", lambda split: list(split.split(dataset)), split)
-    for name, classifier in (("no cost", DummyClassifier()), ("`gaussian`", None)):
-        options = {"classifier": classifier}
+    for name, options in (
+        ("no cost", {"classifier": DummyClassifier(), "correct_receiver": False}),
+        ("no cost, corrected", {"classifier": DummyClassifier()}),
+        ("`gaussian`", {}),
+    ):
         result = timed(f"`evaluate`, {name}", rffi.evaluate, dataset, split="receiver", **options)
         timed(f"`transfer_matrix`, {name}", rffi.transfer_matrix, dataset, "receiver", **options)
     model = timed("one `train`, for comparison", rffi.train, dataset)

@@ -1,4 +1,4 @@
-"""A small convolutional network on the raw preambles, tested on the same folds as our model.
+"""A small convolutional network on the preambles' samples, tested on the same folds as our model.
 
 It needs PyTorch, which the extra `cnn` installs:
 
@@ -9,7 +9,7 @@ import argparse
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from torch import nn
 
@@ -20,18 +20,21 @@ SNR_RANGE_DB = (20.0, 40.0)
 
 
 class Cnn(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier of complex preambles, so that `rffi.evaluate` can take it."""
+    """A scikit-learn classifier of rows of I and Q in turn, so that `rffi.evaluate` can take it.
+
+    Training frames pass through a random channel of so many `paths`. One path only turns the phase.
+    """
 
     def __init__(self, steps: int = 2500, paths: int = 8, random_state: int | None = None) -> None:
         self.steps = steps
         self.paths = paths
         self.random_state = random_state
 
-    def fit(self, X: NDArray[np.complex64], y: NDArray) -> "Cnn":
+    def fit(self, X: ArrayLike, y: NDArray) -> "Cnn":
         torch.manual_seed(self.random_state or 0)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        frames, codes = torch.tensor(X), torch.tensor(codes)
-        self.network_ = network(X.shape[1], len(self.classes_))
+        frames, codes = as_complex(X), torch.tensor(codes)
+        self.network_ = network(frames.shape[1], len(self.classes_))
         optimiser = torch.optim.AdamW(self.network_.parameters())
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=self.steps)
         for batch in torch.randint(len(frames), (self.steps, BATCH_FRAMES)):
@@ -44,11 +47,11 @@ class Cnn(ClassifierMixin, BaseEstimator):
         return self
 
     @torch.no_grad()
-    def predict_proba(self, X: NDArray[np.complex64]) -> NDArray[np.float32]:
-        logits = [self.network_(as_channels(batch)) for batch in torch.tensor(X).split(1024)]
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
+        logits = [self.network_(as_channels(batch)) for batch in as_complex(X).split(1024)]
         return torch.cat(logits).softmax(dim=1).numpy()
 
-    def predict(self, X: NDArray[np.complex64]) -> NDArray:
+    def predict(self, X: ArrayLike) -> NDArray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
@@ -73,6 +76,10 @@ def augmented(frames: torch.Tensor, paths: int) -> torch.Tensor:
     return frames + 10 ** (-snr_db / 20) * torch.randn_like(frames)
 
 
+def as_complex(rows: ArrayLike) -> torch.Tensor:
+    return torch.tensor(np.ascontiguousarray(rows, np.float32).view(np.complex64))
+
+
 def as_channels(frames: torch.Tensor) -> torch.Tensor:
     """I and Q, and each sample's turn against the one 64 before, in which the channel cancels."""
     frames = at_unit_power(frames)
@@ -91,10 +98,11 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=Cnn().steps, help="of training, in each fold")
     options = parser.parse_args()
     try:
-        dataset = rffi.load_dataset(options.paths, "hardware")
+        dataset = rffi.load_dataset(options.paths, ["hardware", "raw", "equalised"])
         print(rffi.evaluate(dataset, "hardware", split=options.split))
-        cnn = Cnn(options.steps)
-        print(rffi.evaluate(dataset, "passthrough", classifier=cnn, split=options.split))
+        for features, paths in (("raw", 8), ("equalised", 1)):
+            cnn = Cnn(options.steps, paths)
+            print(rffi.evaluate(dataset, features, classifier=cnn, split=options.split))
     except rffi.RffiError as error:
         raise SystemExit(f"cnn.py: {error}") from None
 

@@ -34,7 +34,11 @@ def private(places, tmp_path_factory):
         texts = [c.name for c in COLUMNS if c.type is str and c.name != "mac_address"]
         own = {name: f"secret-{name}-{place}" for name in [*texts, "day", "file", "secret_column"]}
         own |= {column.name: rng.normal(size=len(rows)) for column in MEASUREMENTS}
-        own |= {"label": f"secret-phone-{number % 6}", "serial": SERIAL}
+        own |= {
+            "label": f"secret-phone-{number % 6}",
+            "serial": SERIAL,
+            "note": "secret " * 99 + ".",
+        }
         own |= {"frame_id": [f"secret{number}-{row:08}" for row in rows.index]}
         own |= {"flaws": np.where(rows.index == 3, "clipped secret", "")}
         own |= {"time_s": UNIX_TIME_S + rows.index, "sample_index": SERIAL + 4000 * rows.index}

@@ -34,7 +34,8 @@ def export(options: Namespace) -> None:
     dataset = read(options, (), keep_preambles=True)
     print(write_export(dataset, options.output, options.anonymise))
     if options.anonymise:
-        table = dataset.table.drop(columns=[*KEPT_COLUMNS, "file"], errors="ignore")
-        filled = [name for name in table if (table[name].dropna().astype(object) != "").any()]
+        table = dataset.table.drop(columns="file")
+        dropped = [name for name in table if name.lower() not in KEPT_COLUMNS]
+        filled = [name for name in dropped if (table[name].dropna().astype(object) != "").any()]
         print(f"Columns left out: {printable(', '.join(filled)) or 'none'}")
     print(f"Wrote {counted(len(dataset), 'frame')} and the data card above to {options.output}")

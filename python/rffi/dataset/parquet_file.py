@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rffi.dataset import limits
-from rffi.dataset.columns import COLUMNS
 from rffi.dataset.header import ADDRESS_KEY, claimed_label, header_keys, is_dataset_header
 from rffi.dataset.raw_rows import RawRows, Source
 from rffi.errors import RffiError
@@ -20,7 +19,6 @@ from rffi.errors import RffiError
 FORMAT_VERSION = 1
 _VERSION_KEY = b"rffi_format_version"
 _BATCH_ROWS = 2048
-_DICTIONARY_COLUMNS = [c.heading for c in COLUMNS if c.type is str] + ["feature_set", "kalman"]
 
 
 def to_arrow(columns: Mapping[str, NDArray]) -> pa.Table:
@@ -44,7 +42,7 @@ def open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         pa.OSFile(bytes(path), "w"),  # As text, a name would have to be UTF-8.
         schema,
         compression="none",
-        use_dictionary=_DICTIONARY_COLUMNS,
+        use_dictionary=[field.name for field in schema if field.type == pa.string()],
         write_statistics=["MAC_address", "label"],
         write_page_checksum=True,
     )

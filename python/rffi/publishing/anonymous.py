@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rffi.dataset.columns import MEASUREMENTS, NO_PREAMBLE_FORMAT, SIMULATED
+from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation.splits import known_values
 
@@ -34,7 +35,7 @@ def anonymised(dataset: Dataset) -> Dataset:
     names = _numbered("device", numbers[device])
     dataset = replace(dataset, table=dataset.table.assign(label=names)).in_time_order()
 
-    table = dataset.table
+    table = dataset.table.rename(columns=lambda name: "day" if column_key(name) == "day" else name)
     capture = pd.factorize(table["capture_id"])[0]
     marks = np.where(table["capture_id"].str.startswith(SIMULATED[:-1]), SIMULATED, "")
     changed = {"capture_id": marks.astype(object) + _numbered("capture", capture)}

@@ -46,10 +46,7 @@ def data_card(table: pd.DataFrame, trials: Mapping[str, Trial], is_anonymous: bo
         columns.append(
             f"- `{measured[0]}` to `{measured[-1]}`: What gr-rffi measured on the whole frame."
         )
-    splits = [
-        f"- `{name}`: {trial.split.description}; {counted(len(trial.folds), 'fold')}."
-        for name, trial in trials.items()
-    ]
+    splits = [f"- `{name}`: {trial.split.description}." for name, trial in trials.items()]
     return Template(files(__package__).joinpath("card.md").read_text("utf-8")).substitute(
         version=rffi.__version__,
         contents="\n".join(f"- {line}" for line in _contents(table)),
