@@ -41,21 +41,24 @@ def test_a_radio_that_was_never_there_is_an_error(monitor, monkeypatch):
         monitor("--uhd", "type=b200")
 
 
-def test_each_trouble_is_said_once_and_so_is_its_end(caplog):
+def test_a_trouble_lasts_until_its_end_is_said(caplog):
     caplog.set_level(logging.INFO)
     health, counters = Health(), Counter()
     for second in range(400):
         counters = counters + Counter(samples=100, frames=0 if 100 < second < 300 else 10)
         health.check(second, counters)
-    assert [message[:12] for message in caplog.messages] == ["Deaf: sample", "Frames are h"]
+        assert [words[:12] for words in health.present.values()] == (
+            ["Deaf: sample"] if 150 <= second < 300 else []
+        )
+    assert caplog.messages == ["Frames are heard again."]
 
 
-def test_time_on_other_channels_is_not_deafness(caplog):
+def test_time_on_other_channels_is_not_deafness():
     health = Health()
     for second in range(91):
-        assert not caplog.messages
+        assert not health.present
         health.check(second, Counter(samples=100 * second), turns=3)
-    assert caplog.messages[0].startswith("Deaf")
+    assert [trouble.severity for trouble in health.present] == ["high"]
 
 
 def test_a_command_that_hangs_holds_up_nothing(monkeypatch, caplog):

@@ -1,4 +1,4 @@
-"""A sink for those who watch a network. The payloads go no further."""
+"""A sink for those who watch a network."""
 
 import numpy as np
 from gnuradio.rffi.rffi_python import FRAME_TYPES

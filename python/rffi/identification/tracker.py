@@ -41,6 +41,16 @@ class Tracker:
         self._update_at, self._updated_s, self._sure_ppm = 2, np.nan, 0.0
         self._drift_ppm = np.zeros(len(gallery.labels))
 
+    def learnt(self) -> tuple[float, Floats]:
+        """The receiver's last sure offset, and each radio's drift, in ppm."""
+        return float(self._sure_ppm), self._drift_ppm.copy()
+
+    def resume(self, offset_ppm: float, drifts_ppm: Floats) -> None:
+        """From what another has `learnt`. The offset is only a prior: receivers get replaced."""
+        self.estimate["offset_ppm"] = self._sure_ppm = offset_ppm
+        self._drift_ppm = drifts_ppm.copy()
+        self._place_radios()
+
     def frames_until_update(self, times_s: Floats) -> int:
         """How many of the next frames the present estimate serves, which is at least one."""
         if self._crystal is None:
@@ -132,8 +142,7 @@ class Tracker:
         self, profiles: NDArray, chances: Floats, off_ppm: Floats, blur_ppm: float, passed_s: float
     ) -> None:
         """A radio moves towards a witness that is likely it, and that has not jumped."""
-        gallery, axis = self._gallery, self._crystal
-        radios = gallery.radio[profiles]
+        radios = self._gallery.radio[profiles]
         steps_ppm = off_ppm - self._drift_ppm[radios]
         fits = chances * (abs(steps_ppm) < c.STRAY_DEVIATIONS * blur_ppm)
         weight = np.bincount(radios.ravel(), fits.ravel(), len(self._drift_ppm))
@@ -142,8 +151,11 @@ class Tracker:
         self._drift_ppm += (wanted_ppm / weight.clip(0.5) * (weight > 0.5)).clip(
             -most_ppm, most_ppm
         )
+        self._place_radios()
 
-        # It stays welcome at its enrolled value, so that an impostor cannot shut it out.
+    def _place_radios(self) -> None:
+        """Each stays welcome at its enrolled value, so that an impostor cannot shut it out."""
+        gallery, axis = self._gallery, self._crystal
         mean, wander = gallery.known.mean.copy(), gallery.known.wander.copy()
         mean[axis] += self._drift_ppm[gallery.radio]
         wander[axis] += (self._drift_ppm[gallery.radio] / c.STRAY_DEVIATIONS) ** 2

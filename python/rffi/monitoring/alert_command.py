@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -21,15 +22,16 @@ class AlertCommand:
 
     def __init__(self, command: str) -> None:
         self._command = command
-        self._lines: SimpleQueue[str | None] = SimpleQueue()
+        self._lines: SimpleQueue[tuple[str, Callable[[], object]] | None] = SimpleQueue()
         self._process: subprocess.Popen | None = None
         self._is_closed = False
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
 
-    def send(self, line: str) -> None:
+    def send(self, line: str, before: Callable[[], object] = lambda: None) -> None:
+        """`before` is called in the command's thread, when it is the line's turn."""
         if self._lines.qsize() < MOST_WAITING:
-            self._lines.put(line)
+            self._lines.put((line, before))
         else:
             _log.warning("--on-alert is %d alerts behind, and does not get this one", MOST_WAITING)
 
@@ -44,10 +46,11 @@ class AlertCommand:
 
     def _work(self) -> None:
         unsent = 0
-        for line in iter(self._lines.get, None):
+        for line, before in iter(self._lines.get, None):
             if self._is_closed:
                 unsent += 1
                 continue
+            before()
             try:
                 self._run(line)
             except OSError as error:

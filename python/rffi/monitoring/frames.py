@@ -11,6 +11,7 @@ from rffi.preamble import WINDOW_SAMPLES
 
 _DISCONNECTING = ("deauthentication", "disassociation")
 _TEXTS = ("frame_type", "ssid", "security", "receiver", "label_source")
+_PACKET = "packet"  # the MPDU, where evidence is kept
 _NUMBERS = ("snr_db", "level_dbfs")
 
 
@@ -37,6 +38,7 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
         *((name, object) for name in _TEXTS),
         *((name, float) for name in _NUMBERS),
         ("acts_on_station", bool),
+        (_PACKET, object),
         ("path", float),
         ("preamble", np.complex64, WINDOW_SAMPLES),
     ]
@@ -44,6 +46,7 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
     frames[list(singles.dtype.names or ())] = singles
     for name in _TEXTS:
         frames[name] = own.get(name, "")
+    frames[_PACKET] = own.get(_PACKET, b"")
     for name in (*_NUMBERS, "preamble"):
         frames[name] = own.get(name, np.nan)
     is_unstated = np.isnan(frames["level_dbfs"])

@@ -17,6 +17,7 @@ from rffi.models.model import Model
 from rffi.monitoring.describing import spoofing_alert
 from rffi.monitoring.frames import watched_frames
 from rffi.monitoring.incidents import REPEAT_AFTER_S, Incidents
+from rffi.monitoring.learnt import Learnt, learnt_by, resume
 from rffi.monitoring.messages import Alert, Notice
 from rffi.monitoring.notices import Notices
 from rffi.monitoring.policy import Policy
@@ -45,9 +46,12 @@ class Guard:
         repeat_s: float = REPEAT_AFTER_S,
         recorder: Recorder | None = None,
         receiver: str = "",
+        learnt: Learnt | None = None,
     ) -> None:
         partners = ((entry.address, ssid) for entry in roster for ssid in entry.ssids)
         self.policy = Policy(model, partners)
+        if learnt:
+            resume(learnt, model.gallery, judge.tracker, self.policy)
         self.incidents = Incidents(model.gallery.comparer, repeat_s)
         self._judge, self._test = judge, SequentialTest(judge, BURDENS)
         self._enrolled = pd.Index(model.addresses, object)
@@ -63,12 +67,15 @@ class Guard:
         if recorder:
             recorder.list_radios(self.policy, self._names)
 
+    def learnt(self) -> Learnt:
+        return learnt_by(self._judge.referee.gallery, self._judge.tracker, self.policy)
+
     def coverage(self) -> Iterator[Notice]:
         """What is guarded, and what cannot be yet."""
         for ssid, owners in self.policy.owners.items():
             text = f'guarding the SSID "{ssid_text(ssid)}", which {some(list(owners))} may announce'
             yield Notice("guarding", text)
-        if unknown := sorted(self.policy.unknown):
+        if unknown := sorted(self.policy.unknown.difference(*self.policy.owners.values())):
             text = (
                 f"the model knows no SSID of {some(unknown)}; any that they announce is guarded "
                 "only once their fingerprint has proved it"

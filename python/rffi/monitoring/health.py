@@ -19,6 +19,8 @@ class Trouble:
     is_per_channel: bool = False
     """Where channels are visited in turn, each must have been heard for the span."""
     deafens: bool = False
+    severity: str = ""
+    """Of its alert, if it raises one."""
 
 
 TROUBLES = (
@@ -30,6 +32,7 @@ TROUBLES = (
         "Frames are heard again.",
         is_per_channel=True,
         deafens=True,
+        severity="high",
     ),
     Trouble(
         30,
@@ -38,12 +41,14 @@ TROUBLES = (
         "Lower the gain, and turn AGC and squelch off.",
         "Most frames are sound again.",
         deafens=True,
+        severity="medium",
     ),
     Trouble(
         30,
         lambda new: new["dropped_samples"] > new["samples"] / 100,
         "Partly deaf: the radio drops samples, which this computer takes too slowly.",
         "The radio drops hardly any samples now.",
+        severity="low",
     ),
     Trouble(
         10,
@@ -82,4 +87,5 @@ class Health:
                 _log.info("%s", trouble.ended)
             else:
                 self.present[trouble] = trouble.begun.format_map(new)
-                _log.warning("%s", self.present[trouble])
+                if not trouble.severity:  # An alert has its own line.
+                    _log.warning("%s", self.present[trouble])

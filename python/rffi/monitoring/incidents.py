@@ -1,7 +1,7 @@
 """One incident for each radio that attacks, however many addresses or SSIDs it takes."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -43,14 +43,23 @@ class Incidents:
         self._comparer, self._repeat_s = comparer, repeat_s
         self.numbers: Iterator[int] = itertools.count(1)
         self.open: list[Incident] = []
+        self.acknowledged: Container[int] = ()
+        """These are told again only if they spread."""
+
+    def take_over(self, earlier: "Incidents", settled: Container[int]) -> None:
+        """Its numbers, and its open incidents but the `settled`, as this model sees them."""
+        self.numbers, self.acknowledged = earlier.numbers, earlier.acknowledged
+        if _columns(self._comparer) != _columns(earlier._comparer):
+            return
+        self.open = [old for old in earlier.open if old.number not in settled]
+        for incident in self.open:
+            incident.heard, incident.known = self._radio_of(incident.latest)
 
     def fold(self, alert: Alert) -> tuple[Alert, bool]:
         """The alert as part of its incident, and whether it is news."""
         now_s = _time_s(alert)
         self.open = [old for old in self.open if abs(now_s - _time_s(old.latest)) < OVER_AFTER_S]
-        readings = alert.frames["reading"][None, -FRAMES_PER_ADDRESS:]
-        heard = self._comparer.pool(readings).as_single_frames()
-        known = just_heard(readings, self._comparer)
+        heard, known = self._radio_of(alert)
         incident = self._same_radio(alert, heard, known)
         if not incident:
             self.open.append(incident := Incident(next(self.numbers), alert, heard, known))
@@ -61,10 +70,16 @@ class Incidents:
         incident.heard, incident.known = heard, known
 
         has_spread = len(incident.subjects) > incident.told_subjects
-        if abs(now_s - incident.told_at_s) < (REPEAT_AFTER_S if has_spread else self._repeat_s):
+        repeat_s = np.inf if incident.number in self.acknowledged else self._repeat_s
+        if abs(now_s - incident.told_at_s) < (REPEAT_AFTER_S if has_spread else repeat_s):
             return incident.latest, False
         incident.told_at_s, incident.told_subjects = now_s, len(incident.subjects)
         return incident.latest, True
+
+    def _radio_of(self, alert: Alert) -> tuple[Heard, Known]:
+        readings = alert.frames["reading"][None, -FRAMES_PER_ADDRESS:]
+        heard = self._comparer.pool(readings).as_single_frames()
+        return heard, just_heard(readings, self._comparer)
 
     def _same_radio(self, alert: Alert, heard: Heard, known: Known) -> Incident | None:
         alike = [old for old in self.open if old.latest.kind == alert.kind]
@@ -87,6 +102,10 @@ class Incidents:
             self._comparer.compare(heard, _joined([i.known for i in incidents]), apart_s).stranger,
             self._comparer.compare(_joined([i.heard for i in incidents]), known, apart_s).stranger,
         )
+
+
+def _columns(comparer: Comparer) -> list[tuple[str, ...]]:
+    return [trait.columns for trait in comparer.traits]
 
 
 def _joined(sets: Sequence[_Sets]) -> _Sets:

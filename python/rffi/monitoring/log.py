@@ -2,11 +2,14 @@
 
 import logging
 import os
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
+from rffi.monitoring.spool import Spool
+
+LONGEST_CLOSE_S = 3.0
 _LOGGERS = ("rffi", "gnuradio.rffi")
 _SYSLOG_PRIORITIES = {logging.ERROR: 3, logging.WARNING: 4, logging.INFO: 6}
 
@@ -15,27 +18,30 @@ class _Lines(logging.Handler):
     def __init__(self, with_time: bool) -> None:
         super().__init__()
         self._with_time, self._is_journal = with_time, _is_journal()
+        self.spool = Spool("stderr")
 
     def emit(self, record: logging.LogRecord) -> None:
-        """To whatever `sys.stderr` is now: a live table puts itself in its place."""
         prefix = time.strftime("%F %T ") if self._with_time else ""
         if self._is_journal:
             prefix = f"<{_SYSLOG_PRIORITIES[record.levelno]}>"
-        sys.stderr.write(f"{prefix}{' '.join(record.getMessage().splitlines())}\n")
-        sys.stderr.flush()
+        self.spool.send(prefix + " ".join(record.getMessage().splitlines()))
 
 
 @contextmanager
-def logging_lines(with_time: bool) -> Iterator[None]:
+def logging_lines(with_time: bool) -> Iterator[Callable[[], object]]:
+    """Logging never waits. What this yields does, briefly, before other text is printed."""
     handler = _Lines(with_time)
     for logger in map(logging.getLogger, _LOGGERS):
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)
+    drain = partial(handler.spool.drain, LONGEST_CLOSE_S)
     try:
-        yield
+        yield drain
     finally:
         for logger in map(logging.getLogger, _LOGGERS):
             logger.removeHandler(handler)
+        drain()
+        handler.spool.close()
 
 
 def _is_journal() -> bool:

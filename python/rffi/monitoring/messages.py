@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rffi.words import counted, printable, some
 
 SPOOFED_ADDRESS, EVIL_TWIN, UNVERIFIABLE = "spoofed_address", "evil_twin", "unverifiable"
+DEAF = "deaf"
 _DIFFERENCES_IN_A_SENTENCE = 3
 _no_frames = partial(np.empty, 0)
 
@@ -31,7 +32,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Alert:
-    """An enrolled radio's address or SSID is misused, or may be."""
+    """An enrolled radio's address or SSID is misused, or may be, or the monitor cannot tell."""
 
     kind: str
     _: KW_ONLY
@@ -80,6 +81,8 @@ class Alert:
         return self.guarded_ssid or self.mac_address or self.label
 
     def __str__(self) -> str:
+        if self.kind == DEAF:
+            return printable(f"ALERT: {self.receiver} cannot keep watch. {self.reason}")
         known_as = self.name or (self.label if self.label != self.mac_address else "")
         name = f" ({known_as})" if known_as and self.mac_address else ""
         taken = self.mac_address + name or f"the label {self.label}"

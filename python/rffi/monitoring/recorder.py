@@ -1,4 +1,4 @@
-"""Turns what one guard sees into `Records`, at a cost that a flood does not raise."""
+"""Turns what one guard sees into `Records` and `Evidence`, cheaply even in a flood."""
 
 import json
 from collections import defaultdict
@@ -8,44 +8,49 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from rffi.features.base import FeatureSet
 from rffi.features.traits import spans_of
 from rffi.identification.grouping import FRAMES_PER_ADDRESS
 from rffi.identification.judge import Judge
 from rffi.identification.profiles import addresses_and_labels
 from rffi.identification.verdicts import MATCH
+from rffi.monitoring.evidence import OWNER_FRAMES, Evidence
 from rffi.monitoring.incidents import OVER_AFTER_S
+from rffi.monitoring.learnt import enrolled_ppm
 from rffi.monitoring.messages import UNVERIFIABLE, Alert
 from rffi.monitoring.policy import Policy
 from rffi.monitoring.records import IncidentRecord, RadioRecord, Records, TraitRecord, extended
 from rffi.ssid import ssid_text
 
-_STEP_S, _CRYSTAL_STEP_S = 1.0, 60.0
+_STEP_S, _CRYSTAL_STEP_S, _SAMPLE_STEP_S = 1.0, 60.0, 60.0
 _SETTLING_FRAMES = 16  # before which the receiver's own offset would pass for a radio's drift
 
 
 class Recorder:
-    def __init__(self, records: Records, judge: Judge) -> None:
+    def __init__(
+        self, records: Records, judge: Judge, features: FeatureSet, evidence: Evidence | None
+    ) -> None:
+        self._features, self._evidence = features, evidence
         self._records, self._judge, self._gallery = records, judge, judge.referee.gallery
         self._verified_s = np.full(len(self._gallery.labels), np.inf)
+        self._sampled_s = self._verified_s.copy()
 
     def list_radios(self, policy: Policy, names: Mapping[str, str]) -> None:
         """Those that were listed before keep their history. `names` are by label."""
-        gallery, axis = self._gallery, self._gallery.comparer.crystal
+        gallery, crystals_ppm = self._gallery, enrolled_ppm(self._gallery)
         addresses, ssids = defaultdict(list), defaultdict(set)
         for address, label in addresses_and_labels(gallery.profiles):
             addresses[label].append(address)
         for ssid, owners in policy.owners.items():
             for address in owners:
                 ssids[address].add(ssid_text(ssid))
-        by_size = gallery.profiles[np.argsort(gallery.profiles["frame_count"])]
-        enrolled_ppm = {} if axis is None else {p["label"]: p["mean"][axis] for p in by_size}
         self._records.set_radios(
             replace(
                 self._records.radio(label),
                 name=names.get(label, ""),
                 addresses=tuple(addresses[label]),
                 ssids=tuple(sorted({ssid for each in addresses[label] for ssid in ssids[each]})),
-                enrolled_ppm=round(float(enrolled_ppm[label]), 3) if enrolled_ppm else None,
+                enrolled_ppm=crystals_ppm.get(label),
             )
             for label in gallery.labels
         )
@@ -68,8 +73,20 @@ class Recorder:
             if is_settled and (not trend or abs(now_s - trend[-1][0]) >= _CRYSTAL_STEP_S):
                 record = self._with_crystal(record, now_s, frames[own[-FRAMES_PER_ADDRESS:]])
             self._records.put_radio(record)
+        if self._evidence:
+            self._evidence.receiver_ppm = float(self._judge.tracker.estimate["offset_ppm"])
+            is_wanted = abs(times_s[rows] - self._sampled_s[radios]) >= _SAMPLE_STEP_S
+            for radio in np.unique(radios[is_wanted]).tolist():
+                own = rows[radios == radio][-OWNER_FRAMES:]
+                if self._evidence.take_owner(self._gallery.labels[radio], frames[own]):
+                    self._sampled_s[radio] = times_s[own[-1]]
 
     def take_alert(self, alert: Alert, is_news: bool) -> None:
+        self._note(alert, is_news)
+        if self._evidence:
+            self._evidence.take_alert(alert, self._features)
+
+    def _note(self, alert: Alert, is_news: bool) -> None:
         now_s = self._records.dated(float(np.nan_to_num(alert.time_s)))
         old = self._records.incident(alert.incident)
         if old and not is_news and abs(now_s - old.last_time_s) < _STEP_S:

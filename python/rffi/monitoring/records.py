@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 NEW, ACKNOWLEDGED, ACCEPTED = "new", "acknowledged", "accepted"
 MOST_INCIDENTS, MOST_POINTS = 256, 128
-_EARLIEST_DATE_S = 1e9
+EARLIEST_DATE_S = 1e9
 
 Trend = tuple[tuple[float, float], ...]
 """Times and values, the oldest first. The older the points, the further apart they lie."""
@@ -86,7 +86,7 @@ class Records:
 
     def dated(self, time_s: float) -> float:
         """A frame's time. An input without a date is taken to have begun with this run."""
-        return time_s if time_s > _EARLIEST_DATE_S else self._started_s + time_s
+        return time_s if time_s > EARLIEST_DATE_S else self._started_s + time_s
 
     def incident(self, number: int) -> IncidentRecord | None:
         return self._incidents.get(number)
@@ -103,6 +103,11 @@ class Records:
         with self._lock:
             if (old := self._incidents.get(number)) and old.status != status:
                 self._incidents[number] = replace(old, status=status)
+
+    def end_incident(self, number: int, time_s: float) -> None:
+        with self._lock:
+            if old := self._incidents.get(number):
+                self._incidents[number] = replace(old, last_time_s=time_s, over_at_s=time_s)
 
     def radio(self, label: str) -> RadioRecord:
         return self._radios.get(label) or RadioRecord(label)

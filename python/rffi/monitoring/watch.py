@@ -1,7 +1,8 @@
 """A model at work on a live stream: its alerts, its counters, its files, and what it prints."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,8 +16,10 @@ from rffi.dataset.writer import format_header, format_rows
 from rffi.identification.verdicts import MISMATCH, UNKNOWN, VERDICTS
 from rffi.models.model import Model
 from rffi.models.offline import PREDICTION_COLUMNS, facts_of, joined, predictions_of
+from rffi.monitoring.evidence import Evidence
 from rffi.monitoring.guard import Guard
 from rffi.monitoring.incidents import REPEAT_AFTER_S
+from rffi.monitoring.learnt import Learnt
 from rffi.monitoring.messages import Alert, Notice, alerts_and_notices
 from rffi.monitoring.recorder import Recorder
 from rffi.monitoring.records import Records
@@ -46,7 +49,7 @@ def print_sentence(message: Alert | Notice) -> None:
 
 
 class Watch:
-    """An alert goes to standard output as a line of JSON, and to `on_alert`.
+    """An alert goes to `on_alert` and, if it `prints_alerts`, to standard output as JSON.
 
     The `roster` names radios and allows partners. An attack that goes on is told again every
     `repeat_s`. The files are made, and earlier ones set aside, only by `open`.
@@ -65,16 +68,37 @@ class Watch:
         repeat_s: float = REPEAT_AFTER_S,
         records: Records | None = None,
         receiver: str = "",
+        evidence: Evidence | None = None,
+        learnt: Learnt | None = None,
+        prints_alerts: bool = True,
     ) -> None:
-        self._features, self._judge = model.feature_set, model.new_judge(frames_per_decision)
-        recorder = Recorder(records, self._judge) if records else None
-        self.guard = Guard(model, self._judge, roster, repeat_s, recorder, receiver)
+        self._frames_per_decision, self._repeat_s = frames_per_decision, repeat_s
+        self._records, self._evidence, self._receiver = records, evidence, receiver
+        self._judging, self._prints_alerts = threading.Lock(), prints_alerts
+        self._begin(model, roster, learnt)
         self._verdicts_path, self._alerts_path = verdicts_path, alerts_path
         self._verdict_file: OutputFile | None = None
         self._alert_file: OutputFile | None = None
         self._defer: Defer = _at_once
         self._on_alert, self._on_notice = on_alert or print_sentence, on_notice
         self._counters = dict.fromkeys((*VERDICTS, "alerts"), 0)
+
+    def change(self, model: Model, roster: Sequence[RosterEntry], settled: Container[int]) -> None:
+        """From any thread. What was learnt goes on, as do the incidents that are not `settled`."""
+        with self._judging:
+            earlier = self.guard
+            self._begin(model, roster, earlier.learnt())
+            self.guard.incidents.take_over(earlier.incidents, settled)
+
+    def learnt(self) -> Learnt:
+        """From any thread."""
+        with self._judging:
+            return self.guard.learnt()
+
+    def coverage(self) -> list[Notice]:
+        """From any thread."""
+        with self._judging:
+            return list(self.guard.coverage())
 
     def counters(self) -> dict[str, int]:
         """Decisions by verdict, and alerts, so far."""
@@ -92,7 +116,8 @@ class Watch:
 
     def take(self, rows: Mapping[str, NDArray]) -> Findings:
         """`rows` has `preamble` and the columns of a dataset's rows, for one frame or more."""
-        findings = self._findings(rows)
+        with self._judging:
+            findings = self._findings(rows)
         if self._verdict_file:
             self._write(self._verdict_file, format_rows(findings.verdicts))
         for verdict in VERDICTS:
@@ -106,6 +131,15 @@ class Watch:
     def flaws(self, rows: Mapping[str, NDArray]) -> dict[str, NDArray[np.bool_]]:
         """`take`, as the `judge` of a dataset's sink."""
         return {"foreign": self.take(rows).foreign}
+
+    def _begin(self, model: Model, roster: Sequence[RosterEntry], learnt: Learnt | None) -> None:
+        self._features, self._judge = model.feature_set, model.new_judge(self._frames_per_decision)
+        recorder = None
+        if self._records:
+            recorder = Recorder(self._records, self._judge, self._features, self._evidence)
+        self.guard = Guard(
+            model, self._judge, roster, self._repeat_s, recorder, self._receiver, learnt
+        )
 
     def _findings(self, rows: Mapping[str, NDArray]) -> Findings:
         features = self._features.measure(rows["preamble"], rows)
@@ -129,4 +163,5 @@ class Watch:
         if self._alert_file:
             self._write(self._alert_file, f"{alert.to_json()}\n".encode())
         self._on_alert(alert)
-        print(alert.to_json(), flush=True)
+        if self._prints_alerts:
+            print(alert.to_json(), flush=True)

@@ -14,7 +14,8 @@ from rffi.cli.streams import forgiving_streams
 from rffi.page.address import Address, parse_address
 
 _DESCRIPTION = """Show who is on the air or, with a model, alert on spoofed addresses and
-evil twins. It only listens, and writes no file. Standard output holds only JSON lines."""
+evil twins. It only listens, and writes no file without --state. Standard output holds
+only JSON lines."""
 _EXAMPLES = """examples:
   rffi_monitor --uhd type=b200 --channel 6 --duration 60
   rffi_monitor --input air.cs16 > survey.jsonl
@@ -63,6 +64,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     group.add_argument(
         "--survey", action="store_true", help="end with the survey although there is a model"
+    )
+    group.add_argument(
+        "--state",
+        metavar="DIR",
+        type=Path,
+        help="keep here what it has learnt, its incidents and their frames; see rffi_incidents",
     )
     group.add_argument(
         "--http",

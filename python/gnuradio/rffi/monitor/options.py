@@ -14,4 +14,5 @@ class MonitorOptions:
     roster_path: Path | None = None
     on_alert: str | None = None
     survey: bool = False
+    state: Path | None = None
     http: Address | None = None

@@ -15,6 +15,7 @@ from gnuradio.rffi.monitor.monitor import Monitor, MonitorSink
 from gnuradio.rffi.monitor.options import MonitorOptions
 from gnuradio.rffi.monitor.page import Page
 from rffi.errors import RffiError
+from rffi.monitoring.deafness import Cause
 from rffi.monitoring.health import Health
 from rffi.monitoring.log import logging_lines
 from rffi.page.status import Hearing
@@ -22,6 +23,8 @@ from rffi.words import counted
 
 RETRY_AFTER_S = 3.0
 STATUS_EVERY_S = 3600.0
+LONGEST_PAUSE_S = 30.0
+"""Of a pipe's samples. A radio's own limit is far shorter."""
 
 _log = logging.getLogger(__name__)
 
@@ -29,14 +32,17 @@ _log = logging.getLogger(__name__)
 def run_monitor(options: MonitorOptions) -> None:
     """Raises the error that ended the run, after the closing words."""
     with (
-        logging_lines(with_time=not options.input.paths),
+        logging_lines(with_time=not options.input.paths) as drain_log,
         closing(Monitor(options)) as monitor,
         closing(Page(options, monitor)) as page,
     ):
         with stop_signals() as signals, live_display(monitor) as show:
             run = _Run(options, monitor, signals, show, page)
             error = run.listen()
+            loss = monitor.sentry.outlets.drain(signals)
+            error = error or loss
         if options.survey or not options.model:
+            drain_log()
             print_survey(monitor.survey())
         _log.info("%s", run.status(run.counters({})))
         if not error and not signals:
@@ -56,6 +62,8 @@ class _Run:
         self._health = Health()
         self._status_due_s = time.monotonic() + STATUS_EVERY_S
         self._deaf_since_s: float | None = None
+        self._loss = ""
+        self._samples, self._last_sample_s = 0, time.monotonic()
         self.shares: dict[float, float] = {}
         """The latest input's `shares`."""
 
@@ -90,7 +98,7 @@ class _Run:
                 return error
             if self._deaf_since_s is None:
                 self._deaf_since_s = time.monotonic()
-                _log.error("Deaf: %s. Waiting for the radio to return.", error)
+                self._loss = f"Deaf: {error}. Waiting for the radio to return."
             source = self._await_radio()
         return None
 
@@ -99,6 +107,7 @@ class _Run:
         reception, sink = Reception(source), MonitorSink(self._monitor, source)
         reception.attach(sink)
         self._page.begin(source)
+        self._last_sample_s = time.monotonic()
         for part in source.unread:
             _log.warning("Not read: %s.", part)
         if source.is_live and not self._earlier:
@@ -114,7 +123,7 @@ class _Run:
 
     def _opening_line(self, source: Input) -> str:
         frequencies = ", ".join(f"{hz / 1e6:.7g}" for hz in source.frequencies_hz)
-        model = self._monitor.model
+        model = self._monitor.sentry.model
         guarding = f", guarding {counted(len(model.labels), 'radio')}" if model else ""
         in_turn = " in turn" if source.turns > 1 else ""
         return f"Listening with {source.name} at {frequencies} MHz{in_turn}{guarding}."
@@ -129,13 +138,27 @@ class _Run:
         return True
 
     def _report(self, counters: Counter[str]) -> None:
+        self._monitor.sentry.tend(self._causes_of_deafness(counters))
         self._show(self.status(counters), counters["addresses"])
         self._page.show(self.hearing(counters))
         if time.monotonic() >= self._status_due_s:
             self._status_due_s = time.monotonic() + STATUS_EVERY_S
-            if self._deaf_since_s is not None:
-                _log.error("Deaf for %.0f s now.", time.monotonic() - self._deaf_since_s)
             _log.info("%s", self.status(counters))
+
+    def _causes_of_deafness(self, counters: Counter[str]) -> dict[object, Cause]:
+        if counters["samples"] != self._samples:
+            self._samples, self._last_sample_s = counters["samples"], time.monotonic()
+        causes: dict[object, Cause] = {
+            trouble: Cause(trouble.severity, words)
+            for trouble, words in self._health.present.items()
+            if trouble.severity
+        }
+        if self._deaf_since_s is not None:
+            causes["no samples"] = Cause("high", self._loss)
+        elif time.monotonic() - self._last_sample_s > LONGEST_PAUSE_S:
+            words = f"Deaf: the input has given no samples for {LONGEST_PAUSE_S:g} s."
+            causes["no samples"] = Cause("high", words)
+        return causes
 
     def _await_radio(self) -> Input | None:
         """None if a signal comes first."""
