@@ -17,6 +17,7 @@ import stand_in_radios
 from captures import A, scene
 from gnuradio.rffi.inputs.radios import radio_input
 from gnuradio.rffi.monitor import page, run
+from rffi.page.app import create_app
 from rffi.simulate import Campaign, Role, Traffic, write_recording
 from stand_in_radios import PacedSource
 from statuses import fetch
@@ -80,7 +81,7 @@ def test_an_unplugged_radio_is_deaf_until_it_returns(monitor, monkeypatch, statu
 
 
 def test_a_pipe_that_stalls_is_deaf_and_its_end_ends_the_run(monitor, monkeypatch, statuses):
-    monkeypatch.setattr(page, "STALLED_AFTER_S", 1.0)
+    monkeypatch.setattr(run, "LONGEST_PAUSE_S", 1.0)
     os.mkfifo("air.cf32")
 
     def feed():
@@ -92,9 +93,12 @@ def test_a_pipe_that_stalls_is_deaf_and_its_end_ends_the_run(monitor, monkeypatc
 
     threading.Thread(target=feed, daemon=True).start()
     monitor("--input", "air.cf32", "--channel", 6, "--http", 0)
-    assert ("No samples are coming.",) in [
-        each.hearing.troubles for each in statuses if each.hearing.counters["frames"]
-    ]
+    deaf = next(s for s in statuses if s.hearing.is_deaf and s.hearing.counters["frames"])
+    assert "no samples" in deaf.hearing.troubles[0]
+    asker = create_app(lambda: deaf, None).test_client()
+    assert "Deaf sensor" in asker.get("/").text
+    metrics = asker.get("/metrics").text
+    assert "rffi_hearing 0" in metrics and "rffi_incident_level_dbfs{" not in metrics
 
 
 def test_without_the_option_nothing_listens(monitor, monkeypatch):

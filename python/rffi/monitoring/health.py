@@ -18,7 +18,6 @@ class Trouble:
     ended: str
     is_per_channel: bool = False
     """Where channels are visited in turn, each must have been heard for the span."""
-    deafens: bool = False
     severity: str = ""
     """Of its alert, if it raises one."""
 
@@ -31,7 +30,6 @@ TROUBLES = (
         "Check the antenna, the gain and the channel.",
         "Frames are heard again.",
         is_per_channel=True,
-        deafens=True,
         severity="high",
     ),
     Trouble(
@@ -40,7 +38,6 @@ TROUBLES = (
         "Nearly deaf: {flawed:,} of the last {frames:,} frames were flawed. "
         "Lower the gain, and turn AGC and squelch off.",
         "Most frames are sound again.",
-        deafens=True,
         severity="medium",
     ),
     Trouble(

@@ -1,5 +1,6 @@
 """All that the page and the metrics are made from. It is plain data, and holds no payload."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,17 +46,21 @@ class Status:
     records: Snapshot
     survey: Stations = field(default_factory=list)
 
+    def is_open(self, incident: IncidentRecord) -> bool:
+        """Deafness has no frames to date it, so it goes by the wall clock."""
+        return incident.is_open(time.time() if incident.alert["alert"] == "deaf" else self.now_s)
+
     @cached_property
     def open_incidents(self) -> list[IncidentRecord]:
         """The most pressing first."""
         return sorted(
-            (each for each in self.records.incidents if each.is_open(self.now_s)),
+            filter(self.is_open, self.records.incidents),
             key=lambda each: (each.status != NEW, SEVERITIES.index(each.alert["severity"])),
         )
 
     @cached_property
     def past_incidents(self) -> list[IncidentRecord]:
-        return [each for each in self.records.incidents if not each.is_open(self.now_s)]
+        return [each for each in self.records.incidents if not self.is_open(each)]
 
     @cached_property
     def radios(self) -> list[tuple[RadioRecord, str]]:

@@ -18,7 +18,8 @@ from rffi.identification.verdicts import VERDICTS
 from rffi.page.server import Server
 from rffi.page.status import Bursts, Hearing, Stations, Status
 
-STALLED_AFTER_S = 10.0
+STALLED_AFTER_S = 30.0
+"""Without word from the run, as when a driver hangs while it opens the radio."""
 _ADDRESSES = 256
 
 _log = logging.getLogger(__name__)
@@ -30,16 +31,14 @@ class Page:
     def __init__(self, options: MonitorOptions, monitor: Monitor) -> None:
         self._paths, self._monitor = options.input.paths, monitor
         self._name, self._start_time_s, self._last_frame_s = "Opening the input", 0.0, 0.0
-        self._hearing, self._last_sample_s = Hearing(0.0, Counter(), {}), time.monotonic()
+        self._hearing, self._shown_at_s = Hearing(0.0, Counter(), {}), time.monotonic()
         self._server = Server(options.http, self._status, self._survey) if options.http else None
 
     def begin(self, source: Input) -> None:
         self._name, self._start_time_s = source.name, source.start_time_s
 
     def show(self, hearing: Hearing) -> None:
-        if hearing.heard_s > self._hearing.heard_s:
-            self._last_sample_s = time.monotonic()
-        self._hearing = hearing
+        self._hearing, self._shown_at_s = hearing, time.monotonic()
 
     def outlast_recording(self, hearing: Hearing) -> None:
         """A file is read before anyone can look. A stream's end must reach whoever restarts it."""
@@ -54,6 +53,7 @@ class Page:
             _log.info("The recording has ended. %s stays until Ctrl-C.", self._server.url)
             while not signals:
                 time.sleep(WATCH_INTERVAL_S)
+                self._monitor.sentry.tend({})
 
     def close(self) -> None:
         if self._server:
@@ -61,9 +61,11 @@ class Page:
 
     def _status(self) -> Status:
         hearing, records = self._hearing, self._monitor.records
-        is_stalled = time.monotonic() - self._last_sample_s > STALLED_AFTER_S
+        is_stalled = time.monotonic() - self._shown_at_s > STALLED_AFTER_S
         if is_stalled and not (hearing.is_deaf or hearing.has_ended):
-            hearing = replace(hearing, troubles=("No samples are coming.",), is_deaf=True)
+            hearing = replace(
+                hearing, troubles=("Deaf: the input is not being read.",), is_deaf=True
+            )
 
         now_s = time.time()
         if self._paths:  # Its frames tell of the pauses in a recording, which hold no samples.

@@ -81,13 +81,10 @@ class _Run:
         return status_line(self.heard_s(counters), counters, self.shares)
 
     def hearing(self, counters: Counter[str]) -> Hearing:
-        present, is_gone = self._health.present, self._deaf_since_s is not None
-        worst_first = sorted(present, key=lambda trouble: not trouble.deafens)
-        troubles = (
-            ("The radio is gone.",) if is_gone else tuple(map(present.__getitem__, worst_first))
-        )
-        is_deaf = is_gone or any(trouble.deafens for trouble in present)
-        return Hearing(self.heard_s(counters), counters, self.shares, troubles, is_deaf)
+        causes = self._causes_of_deafness(counters).values()
+        deafening = [cause.reason for cause in causes if cause.severity != "low"]
+        troubles = tuple(dict.fromkeys([*deafening, *self._health.present.values()]))
+        return Hearing(self.heard_s(counters), counters, self.shares, troubles, bool(deafening))
 
     def listen(self) -> Exception | None:
         """A radio that is missing at the start is a mistake. One that goes later is awaited."""
