@@ -14,6 +14,16 @@ parameters:
   dtype: real
   default: 20e6
   hide: part
+- id: wide_rate_hz
+  label: Wide Rate (Hz)
+  dtype: real
+  default: '0'
+  hide: part
+- id: wide_offset_hz
+  label: Wide Offset (Hz)
+  dtype: real
+  default: '0'
+  hide: part
 
 inputs:
 - label: samples
@@ -23,6 +33,11 @@ inputs:
   domain: stream
   dtype: byte
   vlen: 16
+- label: wide
+  domain: stream
+  dtype: complex
+  optional: true
+  hide: ${ not wide_rate_hz }
 
 outputs:
 - label: bursts
@@ -31,7 +46,7 @@ outputs:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.frame_equalizer(${start_time_s}, ${bandwidth_hz})
+  make: rffi.frame_equalizer(${start_time_s}, ${bandwidth_hz}, ${wide_rate_hz}, ${wide_offset_hz})
 
 documentation: |-
   Demodulates and decodes each burst, measures its fingerprint, and names any flaws that spoil it. It also searches the samples for 802.11b, which the two Sync blocks do not find.
@@ -46,5 +61,7 @@ documentation: |-
   Parameters
   Start Time: the time of the first sample, unless an rx_time tag gives it.
   Bandwidth: 20e6, or 10e6 or 5e6 for a narrow channel. It is also the sample rate.
+  Wide Rate: 0, or the rate of the input "wide", a multiple of 20e6. It takes the band around the channel, from which frames of 40 and 80 MHz are read.
+  Wide Offset: how far that band's centre lies above the channel's.
 
 file_format: 1

@@ -22,11 +22,26 @@ parameters:
   dtype: real
   default: 20e6
   hide: part
+- id: wide_rate_hz
+  label: Wide Rate (Hz)
+  dtype: real
+  default: '0'
+  hide: part
+- id: wide_offset_hz
+  label: Wide Offset (Hz)
+  dtype: real
+  default: '0'
+  hide: part
 
 inputs:
 - label: samples
   domain: stream
   dtype: complex
+- label: wide
+  domain: stream
+  dtype: complex
+  optional: true
+  hide: ${ not wide_rate_hz }
 
 outputs:
 - label: frames
@@ -45,10 +60,10 @@ outputs:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.receiver(${addresses}, ${center_frequency_hz}, ${start_time_s}, ${bandwidth_hz})
+  make: rffi.receiver(${addresses}, ${center_frequency_hz}, ${start_time_s}, ${bandwidth_hz}, ${wide_rate_hz}, ${wide_offset_hz})
 
 documentation: |-
-  The whole 802.11a/b/g/n/ac receiver: Sync Short, Sync Long, Frame Equalizer, Frame Decoder and Preamble Tap. It decodes frames of one stream in 20 MHz, measures their fingerprints, and has nothing to tune.
+  The whole 802.11 receiver: Sync Short, Sync Long, Frame Equalizer, Frame Decoder and Preamble Tap. It decodes frames of one stream, measures their fingerprints, and has nothing to tune.
 
   Input
   samples: complex samples at 20 MS/s, at any scale; Tuner makes them from other rates. rx_time tags date the frames; a frame across a jump in them is dropped. rx_freq tags give their frequency.
@@ -63,5 +78,7 @@ documentation: |-
   Center Frequency: the channel's centre, unless an rx_freq tag gives it; 0 if unknown.
   Start Time: the time of the first sample, unless an rx_time tag gives it.
   Bandwidth: 20e6, or 10e6 or 5e6 for a narrow channel. It is also the sample rate.
+  Wide Rate: 0, or the rate of the input "wide", a multiple of 20e6. It takes the band around the channel, from which frames of 40 and 80 MHz are read.
+  Wide Offset: how far that band's centre lies above the channel's.
 
 file_format: 1

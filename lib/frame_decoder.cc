@@ -20,7 +20,7 @@ public:
     counter_map counters() const override {
         counter_map counters;
         for (size_t i = 0; i < d_burst_counts.size(); ++i)
-            counters[frame_outcome_names[i]] = d_burst_counts[i];
+            counters[frame_outcome_name(i)] = d_burst_counts[i];
         return counters;
     }
 
@@ -62,7 +62,7 @@ public:
 
 private:
     phy::mpdu_reader d_reader;
-    std::array<std::atomic<uint64_t>, frame_outcome_names.size()> d_burst_counts{};
+    std::array<std::atomic<uint64_t>, frame_outcome_count> d_burst_counts{};
 };
 
 } // namespace

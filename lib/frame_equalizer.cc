@@ -13,15 +13,29 @@ namespace {
 
 constexpr int burst_room = sizeof(phy::received_burst);
 
+int wide_multiple(double bandwidth_hz, double wide_rate_hz) {
+    const double multiple = wide_rate_hz / sample_rate_hz;
+    if (multiple && !(bandwidth_hz == sample_rate_hz && multiple >= 2 && multiple <= 12 &&
+                      multiple == std::floor(multiple)))
+        throw std::invalid_argument(
+            "wide_rate_hz must be 0, or 2 to 12 times 20e6 around a channel of 20 MHz");
+    return multiple;
+}
+
 class frame_equalizer_impl : public frame_equalizer, public watched_block {
 public:
-    frame_equalizer_impl(double start_time_s, double bandwidth_hz)
-        : gr::block("frame_equalizer", detection_inputs::signature(), ports({1})),
-          d_first_times(start_time_s, bandwidth_hz) {
+    frame_equalizer_impl(double start_time_s, double bandwidth_hz, double wide_rate_hz,
+                         double wide_offset_hz)
+        : gr::block("frame_equalizer", detection_inputs::signature(wide_rate_hz), ports({1})),
+          d_first_times(start_time_s, bandwidth_hz),
+          d_wide_multiple(wide_multiple(bandwidth_hz, wide_rate_hz)),
+          d_wide_offset_hz(wide_offset_hz) {
         if (!(bandwidth_hz > 0 && std::isfinite(bandwidth_hz)))
             throw std::invalid_argument("bandwidth_hz must be a positive number");
+        if (!std::isfinite(wide_offset_hz))
+            throw std::invalid_argument("wide_offset_hz must be a number");
         set_output_multiple(burst_room);
-        d_min_output_buffer = {buffered_frames * sizeof(frame_facts)};
+        d_min_output_buffer = {4 * burst_room}; // A call gets half of it, and needs one to spare.
         set_tag_propagation_policy(TPP_DONT);
     }
 
@@ -39,7 +53,7 @@ public:
         else
             d_times.renumber(d_samples_seen);
         d_framer.emplace(d_times);
-        d_inputs = {};
+        d_inputs = detection_inputs(d_wide_multiple);
         d_samples_seen = 0;
         d_has_ended = false;
         return true;
@@ -50,6 +64,7 @@ public:
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& inputs,
                      gr_vector_void_star& outputs) override {
         phy::stage_input input = d_inputs.open(*this, available, inputs);
+        input.wide.offset_hz = d_wide_offset_hz;
         read_tags(input.samples.end);
         d_has_ended = input.end[-1].found == phy::detection::end_of_input;
         int made = 0;
@@ -62,7 +77,7 @@ public:
             ++d_burst_count;
         }
         d_non_ofdm_count += d_framer->take_stray_count();
-        d_inputs.close(*this, input, d_framer->release(input.samples), made + burst_room <= room);
+        d_inputs.close(*this, input, d_framer->release(input), made + burst_room <= room);
         return made;
     }
 
@@ -100,6 +115,8 @@ private:
     }
 
     const phy::timeline d_first_times;
+    const int d_wide_multiple;
+    const double d_wide_offset_hz;
     phy::timeline d_times = d_first_times;
     std::optional<phy::framer> d_framer;
     detection_inputs d_inputs;
@@ -112,8 +129,10 @@ private:
 
 } // namespace
 
-frame_equalizer::sptr frame_equalizer::make(double start_time_s, double bandwidth_hz) {
-    return gnuradio::make_block_sptr<frame_equalizer_impl>(start_time_s, bandwidth_hz);
+frame_equalizer::sptr frame_equalizer::make(double start_time_s, double bandwidth_hz,
+                                            double wide_rate_hz, double wide_offset_hz) {
+    return gnuradio::make_block_sptr<frame_equalizer_impl>(start_time_s, bandwidth_hz, wide_rate_hz,
+                                                           wide_offset_hz);
 }
 
 } // namespace gr::rffi

@@ -16,16 +16,21 @@ namespace {
 class receiver_impl : public receiver, public knows_its_end {
 public:
     receiver_impl(const std::vector<uint64_t>& addresses, double center_frequency_hz,
-                  double start_time_s, double bandwidth_hz)
-        : gr::hier_block2("receiver", ports({sizeof(gr_complex)}),
+                  double start_time_s, double bandwidth_hz, double wide_rate_hz,
+                  double wide_offset_hz)
+        : gr::hier_block2("receiver",
+                          ports(std::vector<int>(wide_rate_hz ? 2 : 1, sizeof(gr_complex))),
                           ports({sizeof(frame), sizeof(rftap_record)})),
-          d_equalizer(frame_equalizer::make(start_time_s, bandwidth_hz)),
+          d_equalizer(
+              frame_equalizer::make(start_time_s, bandwidth_hz, wide_rate_hz, wide_offset_hz)),
           d_tap(preamble_tap::make(addresses, center_frequency_hz)) {
         connect(self(), 0, d_sync_short, 0);
         connect(self(), 0, d_sync_long, 0);
         connect(self(), 0, d_equalizer, 0);
         connect(d_sync_short, 0, d_sync_long, 1);
         connect(d_sync_long, 0, d_equalizer, 1);
+        if (wide_rate_hz)
+            connect(self(), 1, d_equalizer, 2);
         connect(d_equalizer, 0, d_decoder, 0);
         connect(d_decoder, 0, d_tap, 0);
         connect(d_tap, 0, self(), 0);
@@ -60,9 +65,10 @@ private:
 } // namespace
 
 receiver::sptr receiver::make(const std::vector<uint64_t>& addresses, double center_frequency_hz,
-                              double start_time_s, double bandwidth_hz) {
+                              double start_time_s, double bandwidth_hz, double wide_rate_hz,
+                              double wide_offset_hz) {
     return gnuradio::make_block_sptr<receiver_impl>(addresses, center_frequency_hz, start_time_s,
-                                                    bandwidth_hz);
+                                                    bandwidth_hz, wide_rate_hz, wide_offset_hz);
 }
 
 } // namespace gr::rffi

@@ -20,7 +20,7 @@ public:
     counter_map counters() const override { return {{"preambles", d_preamble_count}}; }
 
     bool start() override {
-        d_inputs = {};
+        d_inputs = detection_inputs();
         d_detector = {};
         return true;
     }

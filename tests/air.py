@@ -49,6 +49,24 @@ def receive(samples, *, source=None, max_items=10_000_000, **options):
         return Reception(np.fromfile(items.name, rffi.frame_dtype), receiver.counters())
 
 
+def receive_wide(samples, width, primary, **options):
+    """Samples at `width` times 20 MS/s, with the receiver on the n-th channel from the lowest."""
+    if width == 1:
+        return receive(samples, **options)
+    rate_hz, offset_hz = width * SAMPLE_RATE_HZ, ((width - 1) / 2 - primary) * SAMPLE_RATE_HZ
+    with tempfile.NamedTemporaryFile() as recording, tempfile.NamedTemporaryFile() as items:
+        np.pad(samples, (0, 48 * width)).astype(np.complex64).tofile(recording.name)
+        source = blocks.file_source(gr.sizeof_gr_complex, recording.name)
+        graph = gr.top_block()
+        receiver = rffi.receiver(wide_rate_hz=rate_hz, wide_offset_hz=offset_hz, **options)
+        sink = blocks.file_sink(rffi.frame_dtype.itemsize, items.name)
+        graph.connect(source, rffi.tuner(rate_hz, 5e9 + offset_hz, 5e9), receiver, sink)
+        graph.connect(source, (receiver, 1))
+        graph.run()
+        sink.close()
+        return Reception(np.fromfile(items.name, rffi.frame_dtype), receiver.counters())
+
+
 def mpdu(rng, length_bytes, address=ADDRESS):
     """A data frame, or an ACK where the length allows no more."""
     if length_bytes < 28:

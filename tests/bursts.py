@@ -93,17 +93,6 @@ def ht_40_mhz(rng, length_bytes=200):
     return with_ht_signal(rng, length_bytes=length_bytes, symbols=symbols, bandwidth=1)
 
 
-def ht_stbc(rng, length_bytes=200):
-    symbols = MCS_SCHEMES[0].symbol_count(length_bytes)
-    symbols += symbols % 2
-    return with_ht_signal(rng, length_bytes=length_bytes, symbols=symbols, long_fields=2, stbc=1)
-
-
-def ht_ldpc(rng, length_bytes=200):
-    symbols = MCS_SCHEMES[0].symbol_count(length_bytes)
-    return with_ht_signal(rng, length_bytes=length_bytes, symbols=symbols, ldpc=True)
-
-
 def ht_greenfield(rng, length_bytes=200, mcs=0):
     """HT-GF-STF, HT-LTF1, then at once HT-SIG: there is no SIGNAL field (19.3.9.5)."""
     long_symbol = HT_TRAINING[-64:]
@@ -127,10 +116,10 @@ def vht(rng, symbols=20, *, mcs=3, flip=(), **fields):
     )
 
 
-def he(rng, symbols=5, *, extended_range=False):
-    """An HE SU burst whose header claims two streams."""
+def he(rng, symbols=5, *, extended_range=False, **fields):
+    """An HE SU burst whose header claims two streams, unless `fields` say otherwise."""
     mode = "er0-bcc-gi3.2" if extended_range else "he0-bcc-gi3.2"
-    return ofdm_frame(rng.bytes(117 * symbols // 8 - 3), mode, more_streams=1)
+    return ofdm_frame(rng.bytes(117 * symbols // 8 - 3), mode, **{"more_streams": 1} | fields)
 
 
 def dsss(rng, length_bytes=50):
@@ -140,18 +129,28 @@ def dsss(rng, length_bytes=50):
     return join(samples / np.sqrt(np.mean(samples**2)) * np.exp(2j * np.pi * rng.random()))
 
 
+def eht(rng, **fields):
+    return ofdm_frame(rng.bytes(60), "eht0-bcc", **fields)
+
+
 UNDECODED = {
     "ht_multi_stream": ht_two_streams,
-    "ht_40_mhz": ht_40_mhz,
-    "ht_stbc": ht_stbc,
-    "ht_ldpc": ht_ldpc,
+    "ht_wide": ht_40_mhz,
+    "ht_unsupported": partial(with_ht_signal, mcs=32, bandwidth=1),
     "ht_greenfield": ht_greenfield,
-    "vht": partial(vht, symbols=0),
     "vht_multi_stream": partial(vht, more_streams=1),
     "vht_multi_user": partial(vht, group=5),
     "vht_wide": partial(vht, bandwidth=2),
-    "vht_stbc": partial(vht, stbc=True, more_streams=1),
-    "vht_ldpc": partial(vht, ldpc=True),
-    "he": he,
+    "vht_no_data": partial(vht, symbols=0),
+    "vht_unsupported": partial(vht, mcs=10),
+    "he_multi_stream": he,
+    "he_multi_user": partial(he, single_user=0),
+    "he_wide": partial(he, more_streams=0, bandwidth=1, ldpc=1),
+    "he_unsupported": partial(he, more_streams=0, doppler=1),
+    "eht_multi_stream": partial(eht, more_streams=1),
+    "eht_multi_user": partial(eht, ppdu_type=0),
+    "eht_wide": partial(eht, bandwidth=4),
+    "eht_no_data": partial(eht, more_eht_sig_symbols=0),
+    "eht_unsupported": partial(eht, punctured=1),
 }
 """A builder, taking a random generator, for each outcome that is recognised and not decoded."""

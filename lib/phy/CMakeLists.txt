@@ -11,11 +11,14 @@ add_library(rffi-phy STATIC
     measure/frame_meter.cc measure/rebuild.cc measure/report.cc measure/symbol_edges.cc
     measure/symbol_fit.cc measure/symbol_model.cc measure/symbol_spectra.cc measure/trends.cc
     measure/turn_on.cc
-    ofdm/bit_order.cc ofdm/channel.cc ofdm/code_inverter.cc ofdm/demodulator.cc ofdm/header.cc
-    ofdm/ht.cc ofdm/ldpc.cc ofdm/ldpc_code.cc ofdm/ldpc_kernels.cc ofdm/ldpc_reference.cc
-    ofdm/long_training.cc ofdm/modulation.cc ofdm/ofdm.cc ofdm/pilot_tracker.cc ofdm/repetition.cc
-    ofdm/short_training.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc ofdm/tone_canceller.cc
-    ofdm/training_check.cc ofdm/vht.cc ofdm/viterbi.cc ofdm/viterbi_reference.cc)
+    ofdm/bit_order.cc ofdm/channel.cc ofdm/code_inverter.cc ofdm/data_decoder.cc
+    ofdm/data_training.cc ofdm/demodulator.cc ofdm/eht.cc ofdm/he.cc ofdm/he_fields.cc
+    ofdm/header.cc ofdm/ht.cc ofdm/ldpc.cc ofdm/ldpc_code.cc ofdm/ldpc_kernels.cc
+    ofdm/ldpc_reference.cc ofdm/long_training.cc ofdm/long_transform.cc ofdm/modulation.cc
+    ofdm/numerology.cc ofdm/pilot_tracker.cc ofdm/repetition.cc ofdm/scrambler.cc
+    ofdm/short_training.cc ofdm/smoother.cc ofdm/symbol_kernels.cc ofdm/symbol_reader.cc
+    ofdm/tone_canceller.cc ofdm/training_check.cc ofdm/vht.cc ofdm/viterbi.cc
+    ofdm/viterbi_reference.cc)
 target_include_directories(rffi-phy PUBLIC .. ${PROJECT_SOURCE_DIR}/include ${FFTW3_INCLUDE_DIR})
 target_link_libraries(rffi-phy PUBLIC rffi-highway ZLIB::ZLIB ${FFTW3F_THREADS_LIBRARY} ${FFTW3F_LIBRARY})
 set_target_properties(rffi-phy PROPERTIES CXX_VISIBILITY_PRESET hidden)

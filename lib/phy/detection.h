@@ -28,6 +28,7 @@ struct stage_input {
     sample_view samples;
     const detection* next;
     const detection* end; //!< After at least one detection.
+    wide_view wide = {};  //!< It covers at least the time that `samples` do.
 
     //! Whether every sample that will ever come before `index` has come.
     bool reaches(int64_t index) const {

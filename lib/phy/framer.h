@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsss/demodulator.h"
+#include "demodulator.h"
 #include "exchange.h"
-#include "ofdm/demodulator.h"
 #include "sample_store.h"
 #include "timeline.h"
 
@@ -19,8 +18,7 @@ namespace gr::rffi::phy {
  * header never hides the next frame, and no sample is demodulated for two bursts. The result does
  * not depend on how the input is cut up.
  *
- * OFDM preambles come from the stages before. 802.11b's show themselves only at their end, so the
- * framer, which can look back, searches for those itself.
+ * Preambles come from the stages before, or from a family that searches for its own.
  */
 class framer {
 public:
@@ -34,7 +32,7 @@ public:
     bool next(stage_input& input, received_burst& out);
 
     //! Returns the first sample that it must be given again. It copies what it needs before that.
-    int64_t release(const sample_view& samples);
+    int64_t release(const stage_input& input);
 
     //! Rises in power outside any burst, since the last call.
     int take_stray_count() { return std::exchange(d_stray_count, 0); }
@@ -51,18 +49,18 @@ private:
     //! No burst that is yet to be found needs a sample before this one.
     int64_t first_unsettled() const;
     sample_view open_samples(const stage_input& input, int64_t end);
+    wide_view open_wide_samples(const stage_input& input, int64_t end);
     void close_burst(const stage_input& input, int64_t end, int64_t next_start,
                      received_burst& out);
 
     timeline& d_times;
-    ofdm_demodulator d_ofdm;
-    dsss_demodulator d_dsss;
-    dsss::preamble_search d_dsss_search;
+    const std::unique_ptr<demodulator> d_detected = make_detected_family();
+    const std::unique_ptr<searching_demodulator> d_searching = make_searching_family();
     flaw_finder d_flaws;
     exchange_follower d_exchanges;
-    sample_store d_store;
+    sample_store d_store, d_wide_store;
     std::optional<open_burst> d_open;
-    std::deque<int64_t> d_rises; //!< Outside any burst, unless they turn out to begin 802.11b.
+    std::deque<int64_t> d_rises; //!< Outside any burst, unless the search finds one there.
     int d_stray_count = 0;
     int64_t d_last_end = 0; //!< Of the last burst, as its headers claim.
     int64_t d_settled = 0;  //!< No burst that is yet to be opened starts before this.

@@ -45,9 +45,9 @@ int index_of_highest(const float* values, int count) {
     return 0;
 }
 
-void fill_rotation(complex* out, int count, double step_rad) {
+void fill_rotation(complex* out, int count, double step_rad, const complex& first) {
     // Doubling the filled part keeps the products independent, and their errors from piling up.
-    out[0] = 1;
+    out[0] = first;
     auto turn = std::polar(1.0, step_rad);
     for (int filled = 1; filled < count; filled *= 2, turn *= turn) {
         const int more = std::min(filled, count - filled);
@@ -82,8 +82,8 @@ int index_of_highest(const float* values, int count) {
     return HWY_DYNAMIC_DISPATCH(index_of_highest)(values, count);
 }
 
-void fill_rotation(complex* out, int count, double step_rad) {
-    HWY_DYNAMIC_DISPATCH(fill_rotation)(out, count, step_rad);
+void fill_rotation(complex* out, int count, double step_rad, const complex& first) {
+    HWY_DYNAMIC_DISPATCH(fill_rotation)(out, count, step_rad, first);
 }
 
 } // namespace gr::rffi::phy

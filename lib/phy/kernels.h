@@ -20,7 +20,7 @@ complex mean(const complex* samples, int count);
 //! The first of the highest among a multiple of 16 values, none negative. NaN counts as lowest.
 int index_of_highest(const float* values, int count);
 
-//! Fills `out` with exp(j n step_rad), without trigonometry in the loop.
-void fill_rotation(complex* out, int count, double step_rad);
+//! Fills `out` with `first` exp(j n step_rad), without trigonometry in the loop.
+void fill_rotation(complex* out, int count, double step_rad, const complex& first = 1);
 
 } // namespace gr::rffi::phy

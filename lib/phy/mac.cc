@@ -96,8 +96,8 @@ void split_mpdus(const received_burst& burst, std::vector<mpdu_view>& mpdus) {
         const uint8_t* delimiter = psdu + next;
         next += delimiter_bytes;
         const unsigned bits = delimiter[0] | delimiter[1] << 8;
-        // VHT has two more bits for the length, which HT reserves.
-        const int length = bits >> 4 | (burst.facts.format == frame_format::vht ? bits & 12 : 0)
+        // Later formats have two more bits for the length, which HT reserves.
+        const int length = bits >> 4 | (burst.facts.format == frame_format::ht ? 0 : bits & 12)
                                            << 10;
         if (delimiter[3] == 'N' && delimiter[2] == crc8(bits, 16) && length >= min_mpdu_bytes &&
             length <= max_mpdu_bytes && next + length <= size) {

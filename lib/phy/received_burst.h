@@ -11,7 +11,7 @@ struct received_burst {
     frame_facts facts;
     int32_t psdu_bytes; //!< 0 if none could be read.
     bool aggregated;
-    alignas(frame_facts) uint8_t psdu[1 << 16];
+    alignas(frame_facts) uint8_t psdu[1 << 19]; //!< 802.11be sends 494,000 bytes in 80 MHz.
 
     int size_bytes() const {
         constexpr int alignment = alignof(received_burst);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "rftap.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -65,21 +66,77 @@ void put_rftap(writer& out, const frame& f) {
     length_field.put<uint16_t>((out.next - start) / 4);
 }
 
+//! Radiotap's code for 0.8, 1.6 and 3.2 us.
+unsigned guard_code(const frame& f) {
+    return f.guard_ns / 1600;
+}
+
+//! 0 for 20 MHz, 1 for 40 and 2 for 80.
+unsigned width_code(const frame& f) {
+    return std::min(f.width_mhz / 40, 2);
+}
+
+//! 1, 2 and 3 for training of the sizes 1, 2 and 4.
+unsigned training_code(const frame& f) {
+    return 1 + f.training_size / 2;
+}
+
+void put_ht(writer& out, const frame& f) {
+    constexpr uint8_t all_known = 0x3f;
+    out.put(all_known);
+    out.put<uint8_t>(width_code(f) | f.short_gi << 2 | f.ldpc << 4 | f.stbc << 5);
+    out.put<uint8_t>(f.mcs);
+}
+
+void put_vht(writer& out, const frame& f) {
+    constexpr uint16_t stbc_guard_beam_and_width_known = 0x65;
+    constexpr uint8_t widths[] = {0, 1, 4};
+    out.put(stbc_guard_beam_and_width_known);
+    out.put<uint8_t>(f.stbc | f.short_gi << 2 | f.beamformed << 5);
+    out.put(widths[width_code(f)]);
+    out.put<uint32_t>(16 * f.mcs + 1); // One stream for one user.
+    out.put<uint32_t>(f.ldpc);
+}
+
+void put_he(writer& out, const frame& f) {
+    constexpr uint16_t mcs_carriers_code_stbc_and_width_known = 0x42e0, guard_and_beam_known = 0x12;
+    constexpr unsigned width_of_106_subcarriers = 6;
+    out.put<uint16_t>(mcs_carriers_code_stbc_and_width_known | f.extended_range);
+    out.put(guard_and_beam_known);
+    out.put<uint16_t>(f.mcs << 8 | f.dual_carrier << 12 | f.ldpc << 13 | f.stbc << 15);
+    out.put<uint16_t>(0);
+    out.put<uint16_t>((f.upper_half ? width_of_106_subcarriers : width_code(f)) |
+                      guard_code(f) << 4 | training_code(f) << 6 | f.beamformed << 14);
+    out.put<uint16_t>(1 + f.stbc); // Space-time streams.
+}
+
+//! Two fields that each begin with a type and a length.
+void put_eht(writer& out, const frame& f) {
+    constexpr uint32_t universal_signal = 33, version_and_width_known = 0x3;
+    out.put(std::array<uint32_t, 4>{universal_signal | 12 << 16,
+                                    version_and_width_known | width_code(f) << 15});
+    constexpr uint32_t eht = 34, guard_known = 0x4, own_mcs_code_streams_and_beam_known = 0xb6;
+    out.put(std::array<uint32_t, 11>{eht | 44 << 16, guard_known,
+                                     guard_code(f) << 7 | training_code(f) << 9});
+    out.put<uint32_t>(own_mcs_code_streams_and_beam_known | f.ldpc << 19 | f.mcs << 20 |
+                      f.beamformed << 29);
+}
+
 void put_radiotap(writer& out, const frame& f) {
     enum field : uint32_t {
         flags = 1 << 1,
         rate = 1 << 2,
         channel = 1 << 3,
         mcs = 1 << 19,
-        vht = 1 << 21
+        vht = 1 << 21,
+        he = 1 << 23,
+        typed_fields = 1 << 28,
     };
     constexpr uint8_t short_preamble = 0x02, ends_with_fcs = 0x10;
     constexpr uint16_t cck = 0x20, ofdm = 0x40, band_2_ghz = 0x80, band_5_ghz = 0x100;
-    constexpr uint8_t mcs_all_known = 0x3f, mcs_short_gi = 0x04;
-    constexpr uint16_t vht_stbc_guard_and_width_known = 0x45;
-    const field speed = f.format == frame_format::ht    ? mcs
-                        : f.format == frame_format::vht ? vht
-                                                        : rate;
+    constexpr field speed_by_format[] = {rate, mcs, vht, he, typed_fields, rate};
+    static_assert(std::size(speed_by_format) == frame_format_names.size());
+    const field speed = speed_by_format[int(f.format)];
     const bool is_tuned = f.frequency_hz > 0;
 
     uint8_t* const start = out.next;
@@ -96,13 +153,14 @@ void put_radiotap(writer& out, const frame& f) {
                           (f.frequency_hz < 3e9 ? band_2_ghz : band_5_ghz));
     }
     if (speed == mcs) {
-        out.put(mcs_all_known);
-        out.put<uint8_t>(f.short_gi ? mcs_short_gi : 0);
-        out.put<uint8_t>(f.mcs);
+        put_ht(out, f);
     } else if (speed == vht) {
-        out.put(vht_stbc_guard_and_width_known);
-        out.put<uint16_t>(f.short_gi ? mcs_short_gi : 0); // Flags, and a width of 20 MHz.
-        out.put<uint64_t>(16 * f.mcs + 1);                // One stream for one user, with BCC.
+        put_vht(out, f);
+    } else if (speed == he) {
+        put_he(out, f);
+    } else if (speed == typed_fields) {
+        out.put<uint16_t>(0); // They are aligned to four bytes.
+        put_eht(out, f);
     }
     length_field.put<uint16_t>(out.next - start);
 }

@@ -40,4 +40,11 @@ struct sample_view {
     }
 };
 
+//! The band around the channel, at a multiple of its rate. Indices count from the same instant.
+struct wide_view {
+    sample_view samples;
+    int rate_multiple = 0; //!< 0 if there is no such input.
+    double offset_hz = 0;  //!< Of its centre over the channel's.
+};
+
 } // namespace gr::rffi::phy

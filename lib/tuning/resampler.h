@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "phy/planar.h"
+
 #include <cstdint>
 #include <vector>
 
@@ -8,10 +10,7 @@ namespace gr::rffi {
 
 constexpr int widest_vector = 16;
 
-//! Samples with their parts apart.
-struct planar {
-    float *re, *im;
-};
+using phy::planar;
 
 /*!
  * A polyphase filter that lowers the rate. Output `m` is the filter centred on input

@@ -12,6 +12,8 @@ CHANNEL_FREQUENCIES_HZ: dict[ChannelName, float] = {
     "6g2": 5935e6,
     **{f"6g{channel}": 5950e6 + 5e6 * channel for channel in range(1, 234, 4)},
 }
+_WIDE_CHANNEL_EDGES_HZ = (5170e6, 5735e6, 5945e6)
+"""From each of these up, the channels of 40 and of 80 MHz lie side by side."""
 _CHANNELS = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
 
 
@@ -47,3 +49,17 @@ def channel_label(frequency_hz: float) -> str:
     """Such as `channel 6`, or `5890 MHz` where there is none."""
     channel = _CHANNELS.get(round(frequency_hz, -5))
     return f"channel {channel}" if channel else f"{frequency_hz / 1e6:.7g} MHz"
+
+
+def wide_channels(frequency_hz: float) -> list[tuple[float, float]]:
+    """The centres and widths of the bands that a wide frame on this channel fills, widest first.
+
+    In the 2.4 GHz band a frame's second half may lie on either side, and 60 MHz hold both.
+    """
+    if frequency_hz < _WIDE_CHANNEL_EDGES_HZ[0]:
+        return [(frequency_hz, 60e6), (frequency_hz + 10e6, 40e6), (frequency_hz - 10e6, 40e6)]
+    edge_hz = max(hz for hz in _WIDE_CHANNEL_EDGES_HZ if hz <= frequency_hz)
+    return [
+        (edge_hz + ((frequency_hz - edge_hz) // width_hz + 0.5) * width_hz, width_hz)
+        for width_hz in (80e6, 40e6)
+    ]

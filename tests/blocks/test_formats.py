@@ -77,7 +77,7 @@ class Formats(gr_unittest.TestCase):
     def test_other_formats_are_counted_and_skipped(self):
         builders = [
             *bursts.UNDECODED.items(),
-            ("he", lambda rng: bursts.he(rng, extended_range=True)),
+            ("he_multi_stream", lambda rng: bursts.he(rng, extended_range=True)),
         ]
         for outcome, build in builders:
             with self.subTest(outcome):

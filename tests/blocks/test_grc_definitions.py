@@ -9,6 +9,7 @@ from gnuradio import gr_unittest, rffi
 DEFINITIONS = Path(__file__).parents[2] / "grc"
 ITEM_BYTES = {"complex": 8, "byte": 1}
 BLOCKS = ("sync_short", "sync_long", "frame_equalizer", "frame_decoder", "preamble_tap", "receiver")
+WITH_ALL_PORTS = {name: {"wide_rate_hz": 80e6} for name in ("frame_equalizer", "receiver")}
 
 
 def declared_sizes(ports):
@@ -25,7 +26,7 @@ class Definitions(gr_unittest.TestCase):
         for name in BLOCKS:
             with self.subTest(name):
                 definition = yaml.safe_load((DEFINITIONS / f"rffi_{name}.block.yml").read_text())
-                block = getattr(rffi, name)()
+                block = getattr(rffi, name)(**WITH_ALL_PORTS.get(name, {}))
                 assert declared_sizes(definition["inputs"]) == actual_sizes(block.input_signature())
                 assert declared_sizes(definition["outputs"]) == actual_sizes(
                     block.output_signature()

@@ -122,7 +122,7 @@ class RoughAir(gr_unittest.TestCase):
             "interrupted": bursts.with_signal(self.rng, length_bytes=4095, symbols=3),
             "bad_signal": bursts.with_signal(self.rng, flip=[17], symbols=3),
             "bad_ht_signal": bursts.with_ht_signal(self.rng, flip=[35]),
-            "ht_ldpc": bursts.with_ht_signal(self.rng, ldpc=True, legacy_length=4095),
+            "ht_multi_stream": bursts.with_ht_signal(self.rng, mcs=8, legacy_length=4095),
         }
         for outcome, liar in liars.items():
             _, (honest,) = air.traffic(self.rng, 54, 100, 1)

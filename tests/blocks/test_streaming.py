@@ -33,7 +33,9 @@ class Streaming(gr_unittest.TestCase):
     def test_results_do_not_depend_on_how_the_input_arrives(self):
         samples = self.mixed_scene()
         expected = air.receive(samples)
-        assert {"decoded", "bad_fcs", "vht", "interrupted", "truncated"} <= set(expected.outcomes)
+        assert {"decoded", "bad_fcs", "vht_unsupported", "interrupted", "truncated"} <= set(
+            expected.outcomes
+        )
         for max_items in (7, 100, 4099):
             reception = air.receive(samples, max_items=max_items)
             assert reception.counters == expected.counters

@@ -2,6 +2,8 @@
 // Runs a cf32 file through lib/phy alone, and through the blocks, and prints a line for each way:
 // the good MPDUs in hexadecimal. The scheduler's ring buffers would hide an overrun, so the first
 // way gives every stage a heap copy of just the samples that it has asked to keep and a few more.
+// A file beside it whose name adds ".wide" holds the 80 MHz of which the first is the lowest 20.
+// With "--psdus" before the files, only the first way is taken, and it prints whole PSDUs.
 #include "phy/framer.h"
 #include "phy/mpdu_reader.h"
 #include "phy/ofdm/long_training.h"
@@ -24,6 +26,10 @@ namespace {
 
 using samples = std::vector<gr_complex>;
 using detections = std::vector<phy::detection>;
+
+constexpr int wide_multiple = 4;
+constexpr double wide_offset_hz = 30e6;
+bool prints_psdus = false;
 
 //! Shows a stage the input a little at a time, until it has had all of it.
 template <typename Stage>
@@ -49,6 +55,8 @@ void print(const uint8_t* mpdu, size_t size) {
 }
 
 void print_frames(const phy::received_burst& burst) {
+    if (prints_psdus)
+        return print(burst.psdu, burst.psdu_bytes);
     const auto* bytes = reinterpret_cast<const char*>(&burst);
     const std::vector<char> copy(bytes, bytes + burst.size_bytes());
     const auto item = std::make_unique<frame>();
@@ -63,7 +71,7 @@ void print_frames(const phy::received_burst& burst) {
     }
 }
 
-void decode_without_blocks(const samples& all) {
+void decode_without_blocks(const samples& all, const samples& wide) {
     detections rough, exact;
     const auto searcher = std::make_unique<phy::short_training_detector>();
     in_pieces(all, [&](const phy::sample_view& piece) {
@@ -88,15 +96,24 @@ void decode_without_blocks(const samples& all) {
     input = input_of(exact);
     in_pieces(all, [&](const phy::sample_view& piece) {
         input.samples = piece;
+        const int multiple = wide.empty() ? 0 : wide_multiple;
+        const samples copy(wide.begin() + piece.begin * multiple,
+                           wide.begin() + piece.end * multiple);
+        input.wide = {
+            {copy.data(), piece.begin * multiple, piece.end * multiple}, multiple, wide_offset_hz};
         while (framer->next(input, *burst))
             print_frames(*burst);
-        return framer->release(piece);
+        return framer->release(input);
     });
 }
 
-void decode_with_blocks(const samples& all) {
+void decode_with_blocks(const samples& all, const samples& wide) {
     const auto graph = gr::make_top_block("sanitized_receiver");
-    const auto blocks = receiver::make();
+    const auto blocks =
+        receiver::make({}, 0, 0, sample_rate_hz, wide.empty() ? 0 : wide_multiple * sample_rate_hz,
+                       wide_offset_hz);
+    if (!wide.empty())
+        graph->connect(gr::blocks::vector_source_c::make(wide), 0, blocks, 1);
     const auto pdus = gr::blocks::message_debug::make();
     graph->connect(gr::blocks::vector_source_c::make(all), 0, blocks, 0);
     graph->connect(blocks, 0, gr::blocks::null_sink::make(sizeof(frame)), 0);
@@ -109,15 +126,24 @@ void decode_with_blocks(const samples& all) {
     }
 }
 
+samples read(const std::string& path) {
+    samples all(
+        std::filesystem::exists(path) ? std::filesystem::file_size(path) / sizeof(gr_complex) : 0);
+    std::ifstream(path, std::ios::binary)
+        .read(reinterpret_cast<char*>(all.data()), all.size() * sizeof(gr_complex));
+    return all;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
-    for (int i = 1; i < argc; ++i) {
-        samples all(std::filesystem::file_size(argv[i]) / sizeof(gr_complex));
-        std::ifstream(argv[i], std::ios::binary)
-            .read(reinterpret_cast<char*>(all.data()), all.size() * sizeof(gr_complex));
-        for (const auto decode : {decode_without_blocks, decode_with_blocks}) {
-            decode(all);
+    prints_psdus = argc > 1 && argv[1] == std::string("--psdus");
+    for (int i = 1 + prints_psdus; i < argc; ++i) {
+        const samples all = read(argv[i]), wide = read(argv[i] + std::string(".wide"));
+        decode_without_blocks(all, wide);
+        std::printf("\n");
+        if (!prints_psdus) {
+            decode_with_blocks(all, wide);
             std::printf("\n");
         }
     }

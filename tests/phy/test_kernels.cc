@@ -241,7 +241,8 @@ BOOST_AUTO_TEST_CASE(demapping_within_rounding) {
         std::generate(unit.begin(), unit.end(), [] { return 6 * std::abs(gaussian()); });
         for (int bits = 1; bits <= 4; ++bits) {
             soft_symbol out;
-            demap(received.data(), weights, ramp, common, unit, bits, out);
+            demap(received.data(), weights.data(), ramp.data(), common, unit.data(), fft_size, bits,
+                  out.data());
             for (int bin = 0; bin < fft_size; ++bin)
                 for (int axis = 0; axis < 2; ++axis) {
                     const complex point = received[bin] * weights[bin] * ramp[bin] * common;

@@ -113,7 +113,7 @@ struct sample_burst {
     static constexpr exact image{0.01, -0.02};
 
     header layout;
-    std::vector<uint8_t> bits = std::vector<uint8_t>(symbol_count * 6 + rebuild_overrun_bytes);
+    std::vector<uint8_t> bits = std::vector<uint8_t>(symbol_count * 6 + sent_data::overrun_bytes);
     std::vector<complex> samples;
 
     sample_burst() {
@@ -132,7 +132,7 @@ struct sample_burst {
                        signal_pilots(0), symbol);
         add(symbol, signal_field, long_guard_samples, symbol_samples);
         for (int i = 0; i < symbol_count; ++i) {
-            rebuild_symbol(bits.data(), i, *layout.scheme, legacy_pilots(i), symbol);
+            rebuild_symbol(bits.data(), i, *layout.scheme, layout.pilots(i), symbol);
             add(symbol, legacy_data_field + i * symbol_samples, long_guard_samples, symbol_samples);
         }
         for (exact& x : sent)
@@ -145,8 +145,9 @@ struct sample_burst {
     }
 
     measurements measure(float cfo = cfo_rad_per_sample, float clock = 0, float snr = 1e3) const {
-        return frame_meter().measure({samples.data(), 0, int64_t(samples.size())},
-                                     {start, layout, bits.data(), symbol_count, cfo, clock, snr});
+        return frame_meter().measure(
+            {samples.data(), 0, int64_t(samples.size())},
+            {start, layout, {bits.data(), nullptr, symbol_count}, cfo, clock, snr});
     }
 };
 
@@ -168,7 +169,7 @@ void check_unmeasured(const measurements& found) {
 
 BOOST_AUTO_TEST_CASE(rebuilt_symbols_are_the_bits_encoded_and_gray_mapped) {
     on_every_target([] {
-        std::vector<uint8_t> bytes(4 * 40 + rebuild_overrun_bytes);
+        std::vector<uint8_t> bytes(4 * 40 + sent_data::overrun_bytes);
         std::generate(bytes.begin(), bytes.end(), std::ref(generator));
         std::vector<soft_bit> code;
         for (unsigned n = 0, history = 0; n < 8 * bytes.size(); ++n) {
@@ -176,9 +177,10 @@ BOOST_AUTO_TEST_CASE(rebuilt_symbols_are_the_bits_encoded_and_gray_mapped) {
             for (const unsigned taps : generators)
                 code.push_back(__builtin_parity(history & taps) ? 1 : -1);
         }
+        const float no_pilots[4] = {};
         for (int mcs = 0; mcs <= 8; ++mcs)
             for (int index = 0; index < 4; ++index) {
-                const modulation& scheme = modulation::mcs(mcs);
+                const modulation& scheme = *modulation::of(numerology::ht(1), mcs);
                 soft_symbol bits{};
                 scheme.from_code_order(&code[2 * index * scheme.data_bits_per_symbol()], &bits[0]);
                 const int count = scheme.bits_per_axis();
@@ -189,7 +191,7 @@ BOOST_AUTO_TEST_CASE(rebuilt_symbols_are_the_bits_encoded_and_gray_mapped) {
                     return bits[first * fft_size + bin] ? 2 * binary + 1 - (1 << count) : 0;
                 };
                 split_spectrum symbol;
-                rebuild_symbol(bytes.data(), index, scheme, {}, symbol);
+                rebuild_symbol(bytes.data(), index, scheme, no_pilots, symbol);
                 for (int bin = 0; bin < fft_size; ++bin)
                     check_close(symbol(bin), exact(level(0, bin), level(count, bin)) /
                                                  (scheme.rms_amplitude() * std::sqrt(56.0)));

@@ -94,7 +94,7 @@ def test_a_length_that_signal_cannot_hold_is_refused():
 
 @pytest.mark.parametrize(
     ("name", "axes"),
-    [("ht_stbc", "IQQ"), ("ht_greenfield", "QQI"), ("vht", "IIQ"), ("he", "III")],
+    [("ht_wide", "IQQ"), ("ht_greenfield", "QQI"), ("vht_wide", "IIQ"), ("he_wide", "III")],
 )
 def test_header_symbols_lie_on_the_axes_that_tell_the_formats_apart(name, axes):
     burst = bursts.UNDECODED[name](np.random.default_rng(0))

@@ -8,6 +8,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace gr::rffi {
 
@@ -17,8 +18,8 @@ constexpr int preamble_samples = 288;
 constexpr int longest_burst_samples = 109680; //!< 4095 bytes at 6 Mb/s.
 constexpr int max_mpdu_bytes = 11454;         //!< What 802.11ac allows.
 
-enum class frame_format : uint8_t { legacy, ht, vht, he, dsss };
-inline constexpr std::array frame_format_names = {"legacy", "ht", "vht", "he", "dsss"};
+enum class frame_format : uint8_t { legacy, ht, vht, he, eht, dsss };
+inline constexpr std::array frame_format_names = {"legacy", "ht", "vht", "he", "eht", "dsss"};
 
 //! At 1 + 16 type + subtype of the Frame Control field (9.2.4.1.3). Empty if unknown or reserved.
 inline constexpr std::array<const char*, 49> frame_type_names = {
@@ -50,41 +51,67 @@ inline constexpr std::array frame_flaw_names = {"cut_start", "clipped", "gain_st
 
 //! What became of a burst, or of one MPDU in it.
 enum class frame_outcome : uint8_t {
-    decoded,         //!< The FCS is good.
-    bad_fcs,         //!< The headers were read, the payload is corrupt.
-    bad_signal,      //!< The SIGNAL field is corrupt.
-    bad_ht_signal,   //!< HT-SIG or VHT-SIG-A is corrupt, or contradicts SIGNAL.
-    interrupted,     //!< Another preamble began inside the burst.
-    truncated,       //!< The input ends inside the burst.
-    overflow,        //!< The radio dropped samples inside the burst.
-    other_channel,   //!< 802.11b that spills over from a neighbouring channel.
-    ht_multi_stream, //!< This and the rest are recognised, not decoded.
-    ht_40_mhz,
-    ht_stbc,
-    ht_ldpc,
-    ht_greenfield,
-    vht, //!< It has no data, or an MCS above 8.
-    he,
-    vht_multi_stream,
-    vht_multi_user,
-    vht_wide,
-    vht_stbc,
-    vht_ldpc,
+    decoded,       //!< The FCS is good.
+    bad_fcs,       //!< The headers were read, the payload is corrupt.
+    bad_signal,    //!< The SIGNAL field is corrupt.
+    bad_ht_signal, //!< A later format's signal field is corrupt, or contradicts SIGNAL.
+    interrupted,   //!< Another preamble began inside the burst.
+    truncated,     //!< The input ends inside the burst.
+    overflow,      //!< The radio dropped samples inside the burst.
+    other_channel, //!< 802.11b that spills over from a neighbouring channel.
+    ht_greenfield, //!< This and the rest are recognised, not decoded.
+    first_refusal, //!< From here on, `outcome_of` gives each format and reason a code.
 };
-inline constexpr std::array frame_outcome_names = {
-    "decoded",         "bad_fcs",   "bad_signal", "bad_ht_signal",
-    "interrupted",     "truncated", "overflow",   "other_channel",
-    "ht_multi_stream", "ht_40_mhz", "ht_stbc",    "ht_ldpc",
-    "ht_greenfield",   "vht",       "he",         "vht_multi_stream",
-    "vht_multi_user",  "vht_wide",  "vht_stbc",   "vht_ldpc"};
-static_assert(frame_outcome_names.size() == static_cast<size_t>(frame_outcome::vht_ldpc) + 1);
 
-constexpr bool is_other_format(frame_outcome outcome) {
-    return outcome >= frame_outcome::ht_multi_stream;
+//! Why the data of a burst in one of the formats `ht` to `eht` is not decoded.
+enum class refusal_reason : uint8_t {
+    multi_stream, //!< One antenna cannot separate them.
+    multi_user,
+    wide,        //!< The input's band does not hold it, or it is wider than 80 MHz.
+    no_data,     //!< It only sounds the channel.
+    unsupported, //!< Any other variant.
+};
+inline constexpr std::array refusal_reason_names = {"multi_stream", "multi_user", "wide", "no_data",
+                                                    "unsupported"};
+
+constexpr frame_outcome outcome_of(frame_format format, refusal_reason reason) {
+    return frame_outcome(int(frame_outcome::first_refusal) + int(reason) +
+                         (int(format) - int(frame_format::ht)) * refusal_reason_names.size());
+}
+constexpr int frame_outcome_count =
+    int(outcome_of(frame_format::eht, refusal_reason::unsupported)) + 1;
+
+//! Of a code below `frame_outcome_count`. A refusal's is like "vht_multi_stream".
+inline std::string frame_outcome_name(int code) {
+    constexpr std::array names = {"decoded",       "bad_fcs",       "bad_signal",
+                                  "bad_ht_signal", "interrupted",   "truncated",
+                                  "overflow",      "other_channel", "ht_greenfield"};
+    static_assert(names.size() == size_t(frame_outcome::first_refusal));
+    const int refusal = code - names.size(), reasons = refusal_reason_names.size();
+    if (refusal < 0)
+        return names[code];
+    return std::string(frame_format_names[int(frame_format::ht) + refusal / reasons]) + "_" +
+           refusal_reason_names[refusal % reasons];
 }
 
+constexpr bool is_other_format(frame_outcome outcome) {
+    return outcome >= frame_outcome::ht_greenfield;
+}
+
+//! How a burst was sent, as far as its headers say.
+struct transmission {
+    uint16_t width_mhz = 20;   //!< As if the channel had its full clock.
+    uint8_t training_size = 0; //!< 1, 2 or 4 for HE-LTF and EHT-LTF.
+    bool ldpc = false;
+    bool stbc = false;
+    bool beamformed = false;
+    bool dual_carrier = false;
+    bool extended_range = false;
+    bool upper_half = false; //!< Extended range on 106 subcarriers.
+};
+
 //! All that is known of a frame but its bytes. Only a burst that names its transmitter is measured.
-struct frame_facts : measurements, mac_fields {
+struct frame_facts : measurements, mac_fields, transmission {
     int64_t sample_index; //!< First sample of the short training field, at 20 MS/s.
     double time_s;        //!< Of that sample: by `rx_time` tags, else by counting.
     double frequency_hz;  //!< The channel's centre: by `rx_freq` tags, else as given, else 0.
@@ -100,11 +127,12 @@ struct frame_facts : measurements, mac_fields {
     uint32_t length_bytes; //!< Of the MPDU with its FCS, else as the header claims, else 0.
     uint32_t fcs;          //!< The MPDU's last four bytes, little-endian.
     uint16_t mpdu_index;   //!< 0 for a burst's first item; counts up through an A-MPDU.
+    uint16_t guard_ns;     //!< OFDM's guard interval, as if the channel had its full clock.
     frame_format format;
     frame_outcome outcome;
     uint8_t frame_type;   //!< Index into `frame_type_names`; 0 if unknown.
     uint8_t flaws;        //!< `frame_flaw` bits.
-    int8_t mcs;           //!< -1 unless HT or VHT.
+    int8_t mcs;           //!< -1 for legacy and 802.11b.
     bool short_gi;        //!< The short guard interval.
     bool short_preamble;  //!< 802.11b's.
     bool has_transmitter; //!< The FCS is good and the MPDU names its transmitter.

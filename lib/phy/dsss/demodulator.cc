@@ -65,7 +65,24 @@ int64_t dsss_demodulator::begin(const sample_view& samples, const detection&) {
     return claimed_end();
 }
 
-bool dsss_demodulator::carries(const sample_view& samples, const arrival& other) {
+std::unique_ptr<searching_demodulator> make_searching_family() {
+    return std::make_unique<dsss_demodulator>();
+}
+
+std::optional<searching_demodulator::preamble> dsss_demodulator::found() const {
+    if (const auto& next = d_search.found())
+        return preamble{next->sample_index, next->end()};
+    return {};
+}
+
+void dsss_demodulator::resume(bool is_taken) {
+    if (is_taken)
+        d_arrival = *d_search.found();
+    d_search.resume();
+}
+
+bool dsss_demodulator::carries_found(const sample_view& samples) {
+    const arrival& other = *d_search.found();
     // A frame on top of this one is found only if it is the stronger, and so doubles the power.
     constexpr float max_power_ratio = 1.5f;
     if (!d_psdu || symbol_chips(d_psdu->sent_as) != barker_chips || other.end() > claimed_end())
@@ -154,7 +171,8 @@ void dsss_demodulator::follow_clock(int first_chip, int count) {
         d_delay.correct(error.value, noise * error.variance);
 }
 
-void dsss_demodulator::finish(const sample_view& samples, const cut& limit, received_burst& out) {
+void dsss_demodulator::finish(const sample_view& samples, const wide_view&, const cut& limit,
+                              received_burst& out) {
     const int64_t end = claimed_end();
     const int sample_count = end - d_arrival.sample_index;
     // An echo's delay, or a fast clock, makes a whole burst seem to end late.

@@ -13,30 +13,35 @@
 namespace gr::rffi::phy {
 
 //! 802.11b at 1, 2, 5.5 and 11 Mb/s.
-class dsss_demodulator : public demodulator {
+class dsss_demodulator : public searching_demodulator {
 public:
-    //! Says what the search knows of the burst that `begin` will be given next.
-    void expect(const dsss::arrival& found) { d_arrival = found; }
-
-    /*!
-     * Whether that preamble is only a part of this burst's payload, as in a broadcast from an
-     * address that begins with a0:f3. Comes after `begin`, with the samples up to `overrun_samples`
-     * past it.
-     */
-    bool carries(const sample_view& samples, const dsss::arrival& other);
+    bool search(const stage_input& input) override { return d_search.advance(input); }
+    std::optional<preamble> found() const override;
+    int64_t search_position() const override { return d_search.position(); }
+    int64_t first_unsearched() const override {
+        return d_search.position() - dsss::preamble_search::lookbehind_samples;
+    }
+    void resume(bool is_taken) override;
+    //! So it is in a broadcast from an address that begins with a0:f3.
+    bool carries_found(const sample_view& samples) override;
 
     int header_samples() const override;
     int64_t begin(const sample_view& samples, const detection& start) override;
     bool is_own_training(int64_t) const override { return false; }
-    void finish(const sample_view& samples, const cut& limit, received_burst& out) override;
+    void finish(const sample_view& samples, const wide_view&, const cut& limit,
+                received_burst& out) override;
     preamble_check check_preamble(const sample_view& samples,
                                   const frame_facts& facts) const override;
+    //! Its end, since a squelch may have cut off its start.
+    int64_t first_identifying_sample(const frame_facts& facts) const override {
+        return facts.sample_index + facts.sample_count - preamble_samples;
+    }
 
 private:
     int preamble_chips() const { return d_arrival.sent.symbol_count() * dsss::barker_chips; }
     int training_chip() const;
     int64_t claimed_end() const;
-    dsss::planar chips();
+    planar chips();
     void reserve_chips(int count);
 
     void train(const sample_view& samples);
@@ -46,6 +51,7 @@ private:
     dsss::chip_clock clock() const;
     void follow_clock(int first_chip, int count);
 
+    dsss::preamble_search d_search;
     dsss::arrival d_arrival{};
     dsss::channel d_channel{};
     dsss::chip_response d_slope;

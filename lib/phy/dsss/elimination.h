@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+// The training symbols' correlation is not quite symmetric, so `cholesky` cannot solve it.
 #pragma once
 
 #include <array>

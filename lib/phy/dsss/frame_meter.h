@@ -4,7 +4,7 @@
 #include "channel.h"
 #include "turn_on.h"
 
-#include "phy/measure/cholesky.h"
+#include "phy/cholesky.h"
 #include "phy/measure/trends.h"
 #include "phy/trend_filter.h"
 

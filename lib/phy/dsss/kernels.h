@@ -3,7 +3,7 @@
 // alignment. NaN and infinity spoil only the outputs that they take part in.
 #pragma once
 
-#include "planar.h"
+#include "phy/planar.h"
 #include "plcp.h"
 
 namespace gr::rffi::phy::dsss {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "turn_on.h"
 
-#include "elimination.h"
+#include "phy/cholesky.h"
 
 #include <gnuradio/rffi/frame.h>
 
@@ -63,7 +63,8 @@ using spline = std::array<float, term_count>;
 //! Row i turns the groups' phases into the size of term i, by least squares.
 std::array<per_group, term_count> make_estimator() {
     constexpr int unknowns = term_count + 1;
-    matrix<double, unknowns, unknowns + group_count> equations{};
+    cholesky<unknowns, double>::matrix equations{};
+    std::array<std::array<double, group_count>, unknowns> by_group;
     for (int group = 0; group < group_count; ++group) {
         std::array<double, unknowns> shapes;
         shapes.back() = 1;
@@ -72,13 +73,13 @@ std::array<per_group, term_count> make_estimator() {
         for (int i = 0; i < unknowns; ++i) {
             for (int j = 0; j < unknowns; ++j)
                 equations[i][j] += shapes[i] * shapes[j];
-            equations[i][unknowns + group] = shapes[i];
+            by_group[i][group] = shapes[i];
         }
     }
-    solve(equations);
+    cholesky<unknowns, double>(equations).solve_columns(by_group);
     std::array<per_group, term_count> estimator;
     for (int i = 0; i < term_count; ++i)
-        std::copy_n(&equations[i][unknowns], group_count, estimator[i].begin());
+        std::copy_n(by_group[i].begin(), group_count, estimator[i].begin());
     return estimator;
 }
 

@@ -4,7 +4,7 @@
 #include "rebuild.h"
 #include "trends.h"
 
-#include "phy/ofdm/header.h"
+#include "phy/ofdm/data_decoder.h"
 
 #include <gnuradio/rffi/measurements.h>
 
@@ -14,9 +14,7 @@ namespace gr::rffi::phy {
 struct decoded_burst {
     int64_t start;
     const header& layout;
-    //! The data field as it went into the encoder, and `rebuild_overrun_bytes` more.
-    const uint8_t* data_bits;
-    int symbol_count; //!< Of that field. Fewer than the layout's, if the burst was cut.
+    sent_data data; //!< It has fewer symbols than the layout, if the burst was cut.
     float cfo_rad_per_sample;
     float clock_error; //!< By what share the transmitter's sampling clock is fast.
     float snr;
@@ -34,8 +32,26 @@ public:
     //! remain.
     measurements measure(const sample_view& samples, const decoded_burst& burst);
 
+    //! Whether `measure` can take such a burst: one stream on the subcarriers of the legacy fields.
+    static bool rebuilds_data(const header& h) {
+        return h.scheme->plan().is_like_legacy() && !h.stbc;
+    }
+
+    //! For any other with a good later signal field: the fields that open it and, unless it was
+    //! refused, the carrier and clock by its data's pilots.
+    measurements measure_opening(const sample_view& samples, const decoded_burst& burst,
+                                 const pilot_trace& pilots);
+
 private:
-    void choose_symbols(const decoded_burst& burst, bool has_transient);
+    split_spectrum& add_symbol(int offset);
+    void add_legacy_fields(const header& h, bool has_transient);
+    //! The n-th symbol of a signal field, which is the `index`-th after the legacy training.
+    split_spectrum& add_signal(uint64_t bits, int symbol, const modulation& scheme, int index);
+    void add_later_signal(const header& h);
+    void add_data(const decoded_burst& burst);
+    measurements fit(const sample_view& samples, const decoded_burst& burst, bool has_transient);
+    void report_pilots(const pilot_trace& pilots, float cfo_rad_per_sample, float clock_error,
+                       measurements& out);
     void trace_gain(int settled_offset);
 
     known_burst d_known;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "phy/ofdm/ofdm.h"
+#include "phy/planar.h"
 
 #include <vector>
 
@@ -9,14 +10,11 @@ namespace gr::rffi::phy {
 
 constexpr int max_measured_symbols = 100;
 
-//! A spectrum with its real and imaginary parts apart, as vector instructions want them.
-struct split_spectrum {
-    per_subcarrier<float> re, im;
-
-    complex operator()(int subcarrier) const { return {re(subcarrier), im(subcarrier)}; }
+//! As with `per_subcarrier`, brackets take a bin, and the rest a subcarrier.
+struct split_spectrum : basic_planar<per_subcarrier<float>> {
+    complex operator()(int subcarrier) const { return (*this)[subcarrier & (fft_size - 1)]; }
     void set(int subcarrier, complex value) {
-        re(subcarrier) = value.real();
-        im(subcarrier) = value.imag();
+        basic_planar::set(subcarrier & (fft_size - 1), value);
     }
 };
 

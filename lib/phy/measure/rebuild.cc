@@ -85,22 +85,27 @@ const split_spectrum& training_spectrum(int edge_subcarrier) {
     return edge_subcarrier == ht_edge ? ht : legacy;
 }
 
-void rebuild_symbol(const uint8_t* bits, int symbol, const modulation& scheme,
-                    const pilot_values& pilots, split_spectrum& out) {
+void rebuild_symbol(const uint8_t* bits, int symbol, const modulation& scheme, pilot_values pilots,
+                    split_spectrum& out) {
     const int step_count = scheme.data_bits_per_symbol();
     std::array<soft_bit, 2 * (std::tuple_size_v<soft_symbol> + steps_per_word)> code;
     for (int step = 0; step < step_count; step += steps_per_word)
         encode(bits, symbol * step_count + step, &code[2 * step]);
+    map_symbol(code.data(), scheme, pilots, out);
+}
+
+void map_symbol(const soft_bit* code, const modulation& scheme, pilot_values pilots,
+                split_spectrum& out) {
     soft_symbol mapped;
-    scheme.from_code_order(code.data(), mapped.data());
+    scheme.from_code_order(code, mapped.data());
 
     const float amplitude = subcarrier_amplitude(scheme.edge_subcarrier());
     const float unit = amplitude / scheme.rms_amplitude();
     const int bit_count = scheme.bits_per_axis();
     HWY_DYNAMIC_DISPATCH(map_axis)(&mapped[0], bit_count, unit, out.re);
     HWY_DYNAMIC_DISPATCH(map_axis)(&mapped[bit_count * fft_size], bit_count, unit, out.im);
-    for (size_t i = 0; i < pilots.size(); ++i)
-        out.re(pilot_subcarriers[i]) = pilots[i] * amplitude;
+    for (const int k : scheme.plan().pilots)
+        out.re(k) = *pilots++ * amplitude;
 }
 
 } // namespace gr::rffi::phy

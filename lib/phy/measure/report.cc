@@ -104,6 +104,37 @@ void report_fit(const known_burst& burst, const fit_result& fit, const symbol_ed
     out.symbol_delay_error_samples = std::hypot(edges.delay_samples.error, 0.05f + 3 * chains);
 }
 
+void allow_for_he_opening(bool has_extended_range, measurements& values) {
+    constexpr float power_over_training = float(ht_edge) / legacy_edge;
+    values.frame_compression_re *= power_over_training;
+    values.frame_compression_im *= power_over_training;
+    // Transmitters differ in these fields' powers, and extended range raises some by 3 dB.
+    const float size = std::hypot(values.frame_compression_re, values.frame_compression_im);
+    values.frame_compression_error =
+        std::hypot(values.frame_compression_error, (has_extended_range ? 1 : 0.3f) * size);
+}
+
+void allow_for_transmission(const transmission& sent, measurements& values) {
+    const auto doubt = [](float& error, float deviation) { error = std::hypot(error, deviation); };
+    // Another chain has its own modulator and amplifier. In a wide burst the carrier lies outside
+    // our 20 MHz, the image comes from another part, and all parts share the amplifier.
+    const bool is_wide = sent.width_mhz > 20;
+    if (!(is_wide || sent.stbc || sent.beamformed))
+        return;
+    constexpr float more_than_radios_differ = 0.3f;
+    for (float* error : {&values.frame_image_error, &values.frame_image_slope_error,
+                         &values.frame_leak_error, &values.frame_compression_error})
+        doubt(*error, more_than_radios_differ);
+    doubt(values.symbol_delay_error_samples, 3);
+    doubt(values.frame_ramp_error_db, 3);
+    doubt(values.frame_droop_error_db, 3);
+    values.frame_image_coupling_re = values.frame_image_coupling_im = 0;
+    if (is_wide) {
+        values.receiver_image_re = values.receiver_image_im = values.receiver_image_error = NAN;
+        doubt(values.phase_noise_error_deg, 3); // The other parts' distortion passes for it.
+    }
+}
+
 void allow_for_flaws(frame_facts& values) {
     if (values.flaws)
         values.frame_ramp_db = values.frame_ramp_error_db = NAN;

@@ -3,7 +3,7 @@
 // cyclically and w falls from 1 to 0. Least squares finds w, one tap for each sample.
 #include "symbol_edges.h"
 
-#include "cholesky.h"
+#include "phy/cholesky.h"
 
 #include "phy/kernels.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "symbol_fit.h"
 
-#include "cholesky.h"
+#include "phy/cholesky.h"
 
 #include <algorithm>
 

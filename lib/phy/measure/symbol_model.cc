@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "symbol_model.h"
 
-#include "cholesky.h"
+#include "phy/cholesky.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phy/measure/symbol_model.cc"

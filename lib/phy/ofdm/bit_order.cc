@@ -50,6 +50,9 @@ HWY_EXPORT(rearrange);
 bit_order::bit_order(std::vector<int16_t> given)
     : sources(std::move(given)),
       block_count(*std::max_element(sources.begin(), sources.end()) / block_bits + 1) {
+    has_gaps = std::count(sources.begin(), sources.end(), none);
+    if (block_count > most_blocks)
+        return;
     picks nothing;
     nothing.fill(none);
     by_run_and_block.assign((sources.size() + run_bits - 1) / run_bits * block_count, nothing);
@@ -60,7 +63,13 @@ bit_order::bit_order(std::vector<int16_t> given)
 }
 
 void bit_order::apply(const soft_bit* in, soft_bit* out) const {
-    HWY_DYNAMIC_DISPATCH(rearrange)(*this, in, out);
+    if (block_count <= most_blocks)
+        HWY_DYNAMIC_DISPATCH(rearrange)(*this, in, out);
+    else if (has_gaps)
+        std::transform(sources.begin(), sources.end(), out,
+                       [in](int from) { return from == none ? 0 : in[from]; });
+    else
+        std::transform(sources.begin(), sources.end(), out, [in](int from) { return in[from]; });
 }
 
 } // namespace gr::rffi::phy

@@ -9,8 +9,9 @@ namespace gr::rffi::phy {
 
 //! A fixed rearrangement of one symbol's soft bits.
 struct bit_order {
-    static constexpr int block_bits = 16; //!< What one shuffle instruction can choose from.
-    static constexpr int run_bits = 256;  //!< Four of the widest vectors.
+    static constexpr int block_bits = 16;  //!< What one shuffle instruction can choose from.
+    static constexpr int run_bits = 256;   //!< Four of the widest vectors.
+    static constexpr int most_blocks = 32; //!< With more, picking bit by bit is faster.
     static constexpr int none = -1;
 
     bit_order() = default;
@@ -26,6 +27,7 @@ struct bit_order {
     std::vector<int16_t> sources;
     int block_count = 0;
     std::vector<picks> by_run_and_block;
+    bool has_gaps = false;
 };
 
 } // namespace gr::rffi::phy

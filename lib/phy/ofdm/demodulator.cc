@@ -6,38 +6,27 @@
 namespace gr::rffi::phy {
 namespace {
 
-constexpr int service_bytes = service_bits / 8;
-
-constexpr auto next_byte = [] {
-    std::array<uint8_t, 128> table{};
-    for (unsigned bits = 0; bits < table.size(); ++bits)
-        table[bits] = scrambler_byte_after(bits);
-    return table;
-}();
-
-//! The SERVICE field starts with seven zeros, which lay the scrambler's state bare (17.3.5.2).
-void descramble(const std::vector<uint8_t>& bytes, int psdu_bytes, uint8_t* psdu) {
-    constexpr int period = 127;
-    std::array<uint8_t, service_bytes + period> sequence;
-    const unsigned first_seven = bytes[0] & 0x7f;
-    sequence[0] = first_seven | next_byte[first_seven] << 7;
-    for (int i = 1; i < service_bytes + std::min(period, psdu_bytes); ++i)
-        sequence[i] = next_byte[sequence[i - 1] >> 1];
-    for (int first = 0; first < psdu_bytes; first += period) {
-        const uint8_t* part = &bytes[service_bytes + first];
-        std::transform(part, part + std::min(period, psdu_bytes - first), &sequence[service_bytes],
-                       psdu + first, std::bit_xor<uint8_t>());
-    }
+/*!
+ * A later format may set a new power for its own training fields. Of one whose data is not
+ * measured, they may differ from the data too, and 80 samples of a long symbol have no steady
+ * power.
+ */
+int steady_offset(const header& h) {
+    return frame_meter::rebuilds_data(h) ? h.training->offset : h.sample_count;
 }
 
 } // namespace
+
+std::unique_ptr<demodulator> make_detected_family() {
+    return std::make_unique<ofdm_demodulator>();
+}
 
 int64_t ofdm_demodulator::begin(const sample_view& samples, const detection& start) {
     d_start = start.sample_index;
     samples.prefetch();
     d_reader.train(samples, d_start, start.cfo_rad_per_sample);
     d_suspects_tone = d_reader.suspects_tone();
-    // The three symbols after the training fields are all that a header can have.
+    // The three symbols after the training fields are enough to know its end.
     const auto cleaned =
         retrain_without_tones(samples, d_start + signal_field + 3 * symbol_samples);
     d_header = read_header(d_reader, d_viterbi, cleaned.value_or(samples));
@@ -61,75 +50,61 @@ std::optional<sample_view> ofdm_demodulator::retrain_without_tones(const sample_
     return d_canceller.cleaned();
 }
 
-void ofdm_demodulator::read_data(const sample_view& samples, int symbol_count,
+void ofdm_demodulator::read_data(const sample_view& samples, const wide_view& wide, int64_t end,
                                  received_burst& out) {
-    const header& h = d_header;
-    if (h.later_signal_bits)
-        d_reader.train_ht(samples, h.guard_samples);
-
-    const int bits_per_symbol = h.scheme->data_bits_per_symbol();
-    const int bit_count = symbol_count * bits_per_symbol;
-    d_soft_bits.resize(std::max<size_t>(d_soft_bits.size(), soft_bits_for(bit_count / 8 + 1)));
-    soft_bit* next = std::fill_n(d_soft_bits.data(), lead_soft_bits, -max_soft_bit);
-    next = std::copy_n(h.first_soft_bits.begin(), 2 * bits_per_symbol * h.symbols_read, next);
-    for (int symbol = h.symbols_read; symbol < symbol_count; ++symbol) {
-        const int offset = h.data_offset + symbol * h.samples_per_symbol() + h.guard_samples;
-        const auto& soft = d_reader.read(samples, offset, h.pilots(symbol), *h.scheme);
-        h.scheme->to_code_order(soft.data(), next);
-        next += 2 * bits_per_symbol;
+    header& h = d_header;
+    if (h.read_rest)
+        h.read_rest(h, d_reader, d_viterbi, samples);
+    if (h.refusal)
+        return;
+    const int symbol_count =
+        std::min<int>((end - d_start - h.data_offset) / h.samples_per_symbol(), h.symbol_count);
+    if (symbol_count < (h.aggregated ? std::min(2, h.symbol_count) : h.symbol_count))
+        return;
+    const wide_view band = h.width_mhz > 20 ? wide : wide_view{samples, 1};
+    if (h.training && !d_reader.train_data(band, *h.scheme, *h.training, h.guard_samples)) {
+        h.refusal = outcome_of(h.format, refusal_reason::wide);
+        return;
     }
-    // Where the tail is off a byte's boundary, more zeros after it make whole bytes.
-    std::fill_n(next, 2 * tail_bits, -max_soft_bit);
-
-    const int byte_count =
-        symbol_count == h.symbol_count ? (h.bits_before_tail + 7) / 8 : (bit_count - tail_bits) / 8;
-    out.psdu_bytes = std::min(h.length_bytes, byte_count - service_bytes);
-    out.aggregated = h.aggregated;
-    d_scrambled.resize(byte_count);
-    if (!d_inverter.decode(d_soft_bits.data(), d_scrambled.size(), h.scheme->code_period(),
-                           d_scrambled.data()))
-        d_viterbi.decode(d_soft_bits.data(), d_scrambled.size(), d_scrambled.data());
-    descramble(d_scrambled, out.psdu_bytes, out.psdu);
+    d_decoder.decode(d_reader, d_viterbi, band.samples, h, symbol_count, out);
+    if (is_labelled(out, d_mpdus))
+        measure(samples, out);
 }
 
 void ofdm_demodulator::measure(const sample_view& samples, received_burst& out) {
     const header& h = d_header;
-    const int known_bits = 8 * d_scrambled.size(), per_symbol = h.scheme->data_bits_per_symbol();
-    const int known_symbols =
-        out.psdu_bytes == h.length_bytes ? h.symbol_count : known_bits / per_symbol;
-
-    // What follows the tail is scrambled zeros (17.3.5.4).
-    uint8_t scrambler = d_scrambled.back() ^ out.psdu[out.psdu_bytes - 1];
-    while (8 * int(d_scrambled.size()) < known_symbols * per_symbol)
-        d_scrambled.push_back(scrambler = next_byte[scrambler >> 1]);
-    d_scrambled.resize(d_scrambled.size() + rebuild_overrun_bytes);
-    const int tail = std::min(known_bits, h.bits_before_tail);
-    for (int bit = tail; bit < tail + tail_bits; ++bit)
-        d_scrambled[bit / 8] &= ~(1 << bit % 8);
-
-    static_cast<measurements&>(out.facts) = d_meter.measure(
-        samples, {d_start, h, d_scrambled.data(), known_symbols, d_reader.cfo_rad_per_sample(),
-                  d_reader.clock_error(), d_reader.snr()});
+    decoded_burst burst = {
+        d_start, h, {}, d_reader.cfo_rad_per_sample(), d_reader.clock_error(), d_reader.snr()};
+    measurements& values = out.facts;
+    if (!h.refusal && frame_meter::rebuilds_data(h)) {
+        burst.data = d_decoder.recall(h, frame_meter::max_data_symbols);
+        values = d_meter.measure(samples, burst);
+    } else {
+        values = d_meter.measure_opening(samples, burst, d_reader.trace());
+    }
 }
 
-void ofdm_demodulator::finish(const sample_view& samples, const cut& limit, received_burst& out) {
+void ofdm_demodulator::finish(const sample_view& samples, const wide_view& wide, const cut& limit,
+                              received_burst& out) {
     const header& h = d_header;
     // An echo's delay, or a fast clock, makes a whole burst seem to end late.
     const int slack_samples = long_guard_samples + h.sample_count / 8000;
     const int64_t end = std::min(d_start + h.sample_count, limit.lost_from + slack_samples);
-    const int symbol_count = (end - d_start - h.data_offset) / h.samples_per_symbol();
-
-    if (!h.refusal &&
-        symbol_count >= (h.aggregated ? std::min(2, h.symbol_count) : h.symbol_count)) {
+    // Only an A-MPDU is of use in part. Its later headers are worth reading in any case.
+    const bool is_whole = end == d_start + h.sample_count;
+    if ((h.read_rest || (!h.refusal && (is_whole || h.aggregated))) &&
+        end >= d_start + std::min(h.sample_count, ht_long_training_field)) {
         const sample_view own =
             samples.slice(samples.begin, std::min(end, limit.lost_from) + overrun_samples);
         const auto cleaned = retrain_without_tones(own, end);
         if (cleaned) // Only to bring the fresh tracker past the headers.
             read_header(d_reader, d_viterbi, *cleaned);
-        read_data(cleaned.value_or(own), symbol_count, out);
-        if (is_labelled(out, d_mpdus))
-            measure(cleaned.value_or(own), out);
+        read_data(cleaned.value_or(own), wide, end, out);
     }
+
+    // The exchange may yet say whose it is, and its stored preamble alone would mislead.
+    if (h.refusal && h.width_mhz > 20 && h.later_signal_bits)
+        measure(samples, out);
 
     frame_facts& facts = out.facts;
     facts.outcome = h.refusal.value_or(frame_outcome::bad_fcs);
@@ -139,6 +114,8 @@ void ofdm_demodulator::finish(const sample_view& samples, const cut& limit, rece
     facts.sample_index = d_start;
     facts.sample_count = h.sample_count;
     facts.format = h.format;
+    static_cast<transmission&>(facts) = h;
+    facts.guard_ns = h.guard_samples * 50;
     facts.length_bytes = h.length_bytes;
     facts.rate_mbps = h.rate_mbps;
     facts.mcs = h.mcs;
@@ -156,10 +133,10 @@ preamble_check ofdm_demodulator::check_preamble(const sample_view& samples,
         check_training_fields(samples, d_start, d_reader.cfo_rad_per_sample(), power);
     // This leaves out a tone that was cancelled, which the stored preamble still holds.
     check.least_noise = std::min(check.least_noise, power / d_reader.snr());
-    // A later format may set a new power for its own training fields.
-    check.steady_from = d_start + (d_header.refusal             ? facts.sample_count
-                                   : d_header.later_signal_bits ? ht_long_training_field
-                                                                : short_training_end);
+    const header& h = d_header;
+    check.steady_from = d_start + (h.refusal    ? facts.sample_count
+                                   : h.training ? steady_offset(h)
+                                                : short_training_end);
     check.random_from = d_start + first_long_symbol + fft_size;
     check.is_circular = true;
     return check;

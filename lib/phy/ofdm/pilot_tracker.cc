@@ -16,7 +16,6 @@ constexpr double cfo_wander = squared(3e-5) / symbol_samples;
 constexpr double delay_wander = squared(3e-4) / symbol_samples;
 constexpr double gain_wander = squared(3e-3) / symbol_samples;
 constexpr double clock_error_variance = squared(60e-6);
-constexpr float rad_per_subcarrier_sample = two_pi / fft_size;
 
 } // namespace
 
@@ -28,20 +27,31 @@ void pilot_tracker::start(double cfo_rad_per_sample, double cfo_variance) {
     d_offset = first_long_symbol + fft_size / 2;
 }
 
-void pilot_tracker::set_channel(const spectrum& channel, const spectrum& weights) {
+void pilot_tracker::set_channel(const numerology& plan, const pilot_samples& channel,
+                                const pilot_samples& weights) {
+    d_count = plan.pilots.size();
+    d_rad_per_subcarrier_sample = two_pi / plan.window_samples;
+    d_weights = weights;
     // Starting above zero keeps the sums positive when every pilot is in a notch.
     d_snr = d_spread = 1e-3f;
-    std::array<float, pilot_subcarriers.size()> snr;
+    std::array<float, max_pilots> snr;
     float moment = 0;
-    for (size_t i = 0; i < snr.size(); ++i) {
-        d_weights[i] = weights(pilot_subcarriers[i]);
-        d_snr += snr[i] = std::real(channel(pilot_subcarriers[i]) * d_weights[i]);
-        moment += snr[i] * pilot_subcarriers[i];
+    for (int i = 0; i < d_count; ++i) {
+        d_snr += snr[i] = std::real(channel[i] * weights[i]);
+        moment += snr[i] * plan.pilots[i];
     }
-    d_centre = moment / d_snr;
-    for (size_t i = 0; i < snr.size(); ++i)
-        d_spread += snr[i] * squared(pilot_subcarriers[i] - d_centre);
+    for (int i = 0; i < d_count; ++i) {
+        d_distances[i] = plan.pilots[i] - moment / d_snr;
+        d_spread += snr[i] * squared(d_distances[i]);
+    }
+}
 
+void pilot_tracker::move_carrier(double rad_per_sample) {
+    d_phase.rate += clock_error() * rad_per_sample;
+    d_phase.rate_variance += d_delay.rate_variance * squared(rad_per_sample);
+}
+
+void pilot_tracker::restart() {
     // A smoothed estimate is about eight times better than one symbol's pilots.
     const double estimate_variance = 0.5 / d_snr / 8;
     d_phase.restart(d_phase.value, estimate_variance);
@@ -57,23 +67,26 @@ void pilot_tracker::advance_to(int offset) {
     d_gain.predict(samples, gain_wander, 0);
 }
 
-void pilot_tracker::observe(const pilot_samples& received, const pilot_values& sent) {
+std::optional<pilot_phase> pilot_tracker::observe(const pilot_samples& received,
+                                                  pilot_values sent) {
     complex sum, tilt;
-    for (size_t i = 0; i < received.size(); ++i) {
+    for (int i = 0; i < d_count; ++i) {
         const complex match = received[i] * d_weights[i] * sent[i];
         sum += match;
-        tilt += match * (pilot_subcarriers[i] - d_centre);
+        tilt += match * d_distances[i];
     }
     const complex mean = sum / d_snr;
     const float variance = 0.5f / d_snr;
     if (!(std::norm(mean) < 4 + 50 * variance))
-        return;
+        return {};
+    const pilot_phase seen = {d_offset, d_phase.value + mean.imag(), variance};
     d_phase.correct(mean.imag(), variance);
     d_gain.correct(std::sqrt(std::norm(mean)) - d_gain.value, variance + squared(0.03));
     d_gain.value = std::clamp(d_gain.value, 0.5, 2.0);
     const float rad_per_subcarrier = tilt.imag() / d_spread;
-    d_delay.correct(-std::clamp(rad_per_subcarrier / rad_per_subcarrier_sample, -2.0f, 2.0f),
-                    0.5 / (d_spread * squared(rad_per_subcarrier_sample)));
+    d_delay.correct(-std::clamp(rad_per_subcarrier / d_rad_per_subcarrier_sample, -2.0f, 2.0f),
+                    0.5 / (d_spread * squared(d_rad_per_subcarrier_sample)));
+    return seen;
 }
 
 double pilot_tracker::delay_samples() const {

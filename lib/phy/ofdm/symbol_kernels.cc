@@ -79,8 +79,9 @@ period_moments compare_periods(const complex* a, const complex* b, float scale) 
     return {total(aa), total(bb), total(along), total(mirrored), total(square)};
 }
 
-void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {
-    for (int n = 0; n < fft_size; n += lanes)
+void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out,
+              int count) {
+    for (int n = 0; n < count; n += lanes)
         store(times(minus(load(samples + n), broadcast(dc)), load(rotation + n)), out + n);
 }
 
@@ -96,7 +97,8 @@ void transform_derotated(const complex* samples, const complex& dc, const spectr
           out.data());
 }
 
-HWY_INLINE void demap_axis(floats distance, floats unit, int bit_count, soft_bit* out) {
+HWY_INLINE void demap_axis(floats distance, floats unit, int bit_count, int bin_count,
+                           soft_bit* out) {
     const hn::Rebind<uint8_t, decltype(d)> bytes;
     const hn::RebindToUnsigned<decltype(d)> words;
     const floats limit = hn::Set(d, max_soft_bit);
@@ -107,22 +109,22 @@ HWY_INLINE void demap_axis(floats distance, floats unit, int bit_count, soft_bit
         // Added to this, a number is rounded and stands in the lowest bits.
         const floats rounded = hn::Clamp(distance, hn::Neg(limit), limit) + hn::Set(d, 0x1.8p23f);
         hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(words, rounded)), bytes,
-                   reinterpret_cast<uint8_t*>(out) + bit * fft_size);
+                   reinterpret_cast<uint8_t*>(out) + bit * bin_count);
         // Gray coding: fold the axis about this bit's boundary to find the next one's.
         boundary *= hn::Set(d, 0.5f);
         distance = boundary - hn::Abs(distance);
     }
 }
 
-void demap(const complex* received, const spectrum& weights, const spectrum& ramp,
-           const complex& common, const per_subcarrier<float>& unit, int bits_per_axis,
-           soft_symbol& out) {
-    for (int k = 0; k < fft_size; k += lanes) {
+void demap(const complex* received, const complex* weights, const complex* ramp,
+           const complex& common, const float* unit, int bin_count, int bits_per_axis,
+           soft_bit* out) {
+    for (int k = 0; k < bin_count; k += lanes) {
         const complexes point = times(times(load(received + k), load(&weights[k])),
                                       times(load(&ramp[k]), broadcast(common)));
         const floats level = hn::LoadU(d, &unit[k]);
-        demap_axis(point.re, level, bits_per_axis, &out[k]);
-        demap_axis(point.im, level, bits_per_axis, &out[bits_per_axis * fft_size + k]);
+        demap_axis(point.re, level, bits_per_axis, bin_count, &out[k]);
+        demap_axis(point.im, level, bits_per_axis, bin_count, &out[bits_per_axis * bin_count + k]);
     }
 }
 
@@ -163,8 +165,9 @@ period_moments compare_periods(const complex* a, const complex* b, float scale) 
     return HWY_DYNAMIC_DISPATCH(compare_periods)(a, b, scale);
 }
 
-void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out) {
-    HWY_DYNAMIC_DISPATCH(derotate)(samples, dc, rotation, out);
+void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out,
+              int count) {
+    HWY_DYNAMIC_DISPATCH(derotate)(samples, dc, rotation, out, count);
 }
 
 void transform_derotated(const complex* samples, const complex& dc, const spectrum& rotation,
@@ -172,10 +175,11 @@ void transform_derotated(const complex* samples, const complex& dc, const spectr
     HWY_DYNAMIC_DISPATCH(transform_derotated)(samples, dc, rotation, out);
 }
 
-void demap(const complex* received, const spectrum& weights, const spectrum& ramp,
-           const complex& common, const per_subcarrier<float>& unit, int bits_per_axis,
-           soft_symbol& out) {
-    HWY_DYNAMIC_DISPATCH(demap)(received, weights, ramp, common, unit, bits_per_axis, out);
+void demap(const complex* received, const complex* weights, const complex* ramp,
+           const complex& common, const float* unit, int bin_count, int bits_per_axis,
+           soft_bit* out) {
+    HWY_DYNAMIC_DISPATCH(demap)
+    (received, weights, ramp, common, unit, bin_count, bits_per_axis, out);
 }
 
 } // namespace gr::rffi::phy

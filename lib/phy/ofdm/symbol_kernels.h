@@ -22,10 +22,11 @@ struct period_moments {
 };
 period_moments compare_periods(const complex* a, const complex* b, float scale);
 
-//! out[n] = (samples[n] - dc) rotation[n], for n < 64.
-void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out);
+//! out[n] = (samples[n] - dc) rotation[n], for a multiple of 16 values.
+void derotate(const complex* samples, const complex& dc, const complex* rotation, complex* out,
+              int count = fft_size);
 
-//! The forward, unnormalised FFT of what `derotate` gives.
+//! The forward, unnormalised FFT of the 64 values that `derotate` gives.
 void transform_derotated(const complex* samples, const complex& dc, const spectrum& rotation,
                          spectrum& out);
 
@@ -40,15 +41,16 @@ extern const fft_twiddles twiddles;
 using soft_bit = int8_t;
 constexpr int max_soft_bit = 31;
 
-//! Bit b of the subcarrier in FFT bin k is at [64 b + k]. In-phase bits come first (17.3.5.8).
+//! What `demap` makes of 64 subcarriers.
 using soft_symbol = std::array<soft_bit, 8 * fft_size>;
 
 /*!
  * Max-log soft bits of the points received * weights * ramp * common, whose constellation has its
- * levels at odd multiples of `unit`. NaN gives 0.
+ * levels at odd multiples of `unit`. NaN gives 0. There is a multiple of 16 bins, and bit b of bin
+ * k is at [`bin_count` b + k]. In-phase bits come first (17.3.5.8).
  */
-void demap(const complex* received, const spectrum& weights, const spectrum& ramp,
-           const complex& common, const per_subcarrier<float>& unit, int bits_per_axis,
-           soft_symbol& out);
+void demap(const complex* received, const complex* weights, const complex* ramp,
+           const complex& common, const float* unit, int bin_count, int bits_per_axis,
+           soft_bit* out);
 
 } // namespace gr::rffi::phy

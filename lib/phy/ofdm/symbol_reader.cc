@@ -57,6 +57,15 @@ const spectrum& delay_ramp(double fraction) {
     return ramps[int((fraction + 0.5) * steps + 0.5)];
 }
 
+const per_bin<complex>& ones() {
+    static const auto values = [] {
+        per_bin<complex> all;
+        all.fill(1);
+        return all;
+    }();
+    return values;
+}
+
 //! A tone differs between the long symbols, unless it sits on a subcarrier and stands out there.
 bool shows_tone(const spectrum& mean_symbol, const spectrum& channel,
                 const per_subcarrier<float>& noise, float mean_noise) {
@@ -85,7 +94,10 @@ bool shows_tone(const spectrum& mean_symbol, const spectrum& channel,
 void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_rad_per_sample,
                           const per_subcarrier<float>& interference) {
     d_start = start;
-    d_interference = interference;
+    d_plan = &numerology::legacy();
+    d_distortion_share = 1;
+    d_centre_rad_per_sample = 0;
+    std::copy(interference.begin(), interference.end(), d_interference.begin());
     const complex* short_symbols = samples.at(start + preamble_offset);
     d_dc = estimate_dc(short_symbols);
     // Removing a DC that is only the estimate's own noise would add that noise to every symbol.
@@ -138,38 +150,56 @@ void symbol_reader::train(const sample_view& samples, int64_t start, float cfo_r
     const double turn_variance = (1 / d_snr + 0.5 / (d_snr * d_snr)) / fft_size;
     d_tracker.start(cfo, turn_variance / (fft_size * fft_size) +
                              settling_rad_per_sample * settling_rad_per_sample);
-    use_channel(channel, legacy_edge, 2);
+    use_smooth_channel(channel, 2);
 }
 
-void symbol_reader::train_ht(const sample_view& samples, int data_guard_samples) {
-    d_window_advance = d_profile.best_window_advance(data_guard_samples);
-    const auto symbol = track(samples, ht_long_training_field + long_guard_samples);
-    spectrum channel{};
-    for (int k = -ht_edge; k <= ht_edge; ++k)
-        channel(k) = symbol.received[k & (fft_size - 1)] * symbol.ramp(k) * symbol.common *
-                     long_training_value(k);
-    use_channel(channel, ht_edge, 1);
+float symbol_reader::cfo_rad_per_sample() const {
+    return d_tracker.cfo_rad_per_sample() - d_tracker.clock_error() * d_centre_rad_per_sample;
 }
 
-void symbol_reader::use_channel(spectrum& channel, int edge_subcarrier, int symbols_averaged) {
-    const float power = mean_power(channel, edge_subcarrier);
-    const float noise_power = d_noise_power + spread_distortion * power;
+void symbol_reader::use_smooth_channel(spectrum& channel, int symbols_averaged) {
+    const int edge_subcarrier = d_plan->subcarriers.back();
+    const float noise_power =
+        d_noise_power + spread_distortion * mean_power(channel, edge_subcarrier);
     smooth(channel, edge_subcarrier, noise_power / symbols_averaged);
+    use_channel(channel.data());
+}
 
-    float total = 0;
-    for (int bin = 0; bin < fft_size; ++bin) {
-        const float own_power = std::norm(channel[bin]);
-        const float weight =
-            1 / (noise_power + own_distortion * own_power + d_interference[bin] * power);
-        d_weights[bin] = std::conj(channel[bin]) * weight;
-        total += d_unit[bin] = own_power * weight;
+void symbol_reader::use_channel(const complex* channel, const complex* second_channel) {
+    const numerology& plan = *d_plan;
+    const int size = plan.fft_size(), used = plan.subcarriers.size();
+    for (int bin = 0; bin < size; ++bin)
+        d_unit[bin] = std::norm(channel[bin]);
+    if (second_channel)
+        for (int bin = 0; bin < size; ++bin)
+            d_unit[bin] += std::norm(second_channel[bin]);
+    const float power = std::reduce(d_unit.begin(), d_unit.begin() + size) / used;
+    const float noise_power = d_noise_power + d_distortion_share * spread_distortion * power;
+    const float own_share = d_distortion_share * own_distortion;
+
+    per_bin<float> weights;
+    for (int bin = 0; bin < size; ++bin) {
+        weights[bin] = 1 / (noise_power + own_share * d_unit[bin] + d_interference[bin] * power);
+        d_unit[bin] *= weights[bin];
     }
-    d_tracker.set_channel(channel, d_weights);
-    const float scale = nominal_soft_bit * 2 * edge_subcarrier / total;
-    for (int bin = 0; bin < fft_size; ++bin) {
-        d_weights[bin] *= scale;
+    const float scale = d_weight_scale =
+        nominal_soft_bit * used / std::reduce(d_unit.begin(), d_unit.begin() + size);
+    for (int bin = 0; bin < size; ++bin) {
+        d_weights[0][bin] = std::conj(channel[bin]) * (weights[bin] * scale);
         d_unit[bin] *= scale;
     }
+    if (second_channel)
+        for (int bin = 0; bin < size; ++bin)
+            d_weights[1][bin] = std::conj(second_channel[bin]) * (weights[bin] * scale);
+
+    pilot_tracker::pilot_samples at_pilots, pilot_weights;
+    for (size_t i = 0; i < plan.pilots.size(); ++i) {
+        const int bin = plan.bin(plan.pilots[i]);
+        at_pilots[i] = channel[bin];
+        pilot_weights[i] = std::conj(channel[bin]) * weights[bin];
+    }
+    d_tracker.set_channel(plan, at_pilots, pilot_weights);
+    d_tracker.restart();
 }
 
 const complex* symbol_reader::transform(const sample_view& samples, int window_offset) {
@@ -185,7 +215,10 @@ const complex* symbol_reader::transform(const sample_view& samples, int window_o
     return d_received.data();
 }
 
-symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, int offset) {
+symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, int offset,
+                                                   int step) {
+    if (!d_plan->is_like_legacy())
+        return track_long(samples, offset, step);
     d_tracker.advance_to(offset);
     const double delay = d_tracker.delay_samples();
     const int slip = std::lrint(delay);
@@ -193,25 +226,85 @@ symbol_reader::tracked_symbol symbol_reader::track(const sample_view& samples, i
     const int lateness = slip + training_window_advance - d_window_advance;
     const double phase_rad = d_tracker.phase_rad() + d_tracker.cfo_rad_per_sample() * lateness;
     const float wrapped_rad = phase_rad - two_pi * std::rint(phase_rad * (1 / two_pi));
-    return {transform(samples, offset - d_window_advance + slip), delay_ramp(delay - slip),
+    return {transform(samples, offset - d_window_advance + slip), delay_ramp(delay - slip).data(),
             std::polar(1.0f, -wrapped_rad)};
 }
 
-const soft_symbol& symbol_reader::read(const sample_view& samples, int offset,
-                                       const pilot_values& pilots, const modulation& scheme) {
-    const auto symbol = track(samples, offset);
+symbol_reader::tracked_symbol symbol_reader::track_long(const sample_view& samples, int offset,
+                                                        int step) {
+    // The tracker's times and phases are those of a legacy window with the same middle.
+    const int length = d_plan->window_samples / step, multiple = d_tuning.rate_multiple;
+    d_tracker.advance_to(offset + (length - fft_size) / 2);
+    const double delay = d_tracker.delay_samples() * multiple;
+    const double cfo = d_tracker.cfo_rad_per_sample() / multiple;
+    const int slip = std::lrint(delay), count = length * multiple;
+    const int opening = (offset - d_window_advance) * multiple + slip;
+    const double phase_rad =
+        d_tracker.phase_rad() + cfo * (slip - count / 2) + d_tuning.centre_rad_per_sample * opening;
+    d_long_transform.run(samples, d_tuning,
+                         {d_start * multiple + opening, count, phase_rad, cfo, delay - slip},
+                         *d_plan, d_long_received.data());
+    return {d_long_received.data(), ones().data(), 1};
+}
+
+void symbol_reader::keep(const tracked_symbol& symbol, complex factor,
+                         per_bin<complex>& out) const {
+    const int size = d_plan->fft_size();
+    derotate(symbol.received, 0, symbol.ramp, out.data(), size);
+    factor *= symbol.common;
+    for (int bin = 0; bin < size; ++bin)
+        out[bin] *= factor;
+}
+
+//! Returns the factor by which the pilots correct the symbol's gain and phase.
+complex symbol_reader::follow_pilots(const tracked_symbol& symbol, pilot_values pilots) {
+    const numerology& plan = *d_plan;
     pilot_tracker::pilot_samples received;
-    for (size_t i = 0; i < received.size(); ++i) {
-        const int bin = pilot_subcarriers[i] & (fft_size - 1);
-        received[i] = symbol.received[bin] * symbol.ramp[bin] * symbol.common;
-    }
+    for (size_t i = 0; i < plan.pilots.size(); ++i)
+        received[i] = symbol[plan.bin(plan.pilots[i])];
     const double predicted_rad = d_tracker.phase_rad();
-    d_tracker.observe(received, pilots);
-    const complex correction = std::polar(scheme.rms_amplitude() / d_tracker.gain(),
-                                          float(predicted_rad - d_tracker.phase_rad()));
-    demap(symbol.received, d_weights, symbol.ramp, symbol.common * correction, d_unit,
-          scheme.bits_per_axis(), d_soft);
-    return d_soft;
+    const auto seen = d_tracker.observe(received, pilots);
+    if (seen && d_phases.size() < max_phases)
+        d_phases.push_back(*seen);
+    return std::polar(1 / d_tracker.gain(), float(predicted_rad - d_tracker.phase_rad()));
+}
+
+soft_bit* symbol_reader::read(const sample_view& samples, int offset, pilot_values pilots,
+                              const modulation& scheme) {
+    const auto symbol = track(samples, offset);
+    const complex correction = follow_pilots(symbol, pilots) * scheme.rms_amplitude();
+    demap(symbol.received, d_weights[0].data(), symbol.ramp, symbol.common * correction,
+          d_unit.data(), d_plan->fft_size(), scheme.bits_per_axis(), d_soft[0]);
+    return d_soft[0];
+}
+
+std::array<const soft_bit*, 2> symbol_reader::read_pair(const sample_view& samples,
+                                                        std::array<int, 2> offsets,
+                                                        const pilot_values (&pilots)[2][2],
+                                                        const modulation& scheme) {
+    const numerology& plan = *d_plan;
+    static const pilot_pattern positive("++++");
+    for (int n = 0; n < 2; ++n) {
+        // The pilots arrive as the sum of both streams'.
+        pilot_tracker::pilot_samples expected, weights;
+        for (size_t i = 0; i < plan.pilots.size(); ++i)
+            for (int stream = 0, bin = plan.bin(plan.pilots[i]); stream < 2; ++stream) {
+                expected[i] += d_channels[stream][bin] * pilots[n][stream][i];
+                weights[i] += d_weights[stream][bin] * (pilots[n][stream][i] / d_weight_scale);
+            }
+        d_tracker.set_channel(plan, expected, weights);
+        const auto symbol = track(samples, offsets[n]);
+        keep(symbol, follow_pilots(symbol, positive(0, 0)), d_kept[n]);
+    }
+    for (int bin = 0; bin < plan.fft_size(); ++bin) {
+        const complex first = d_kept[0][bin], second = d_kept[1][bin];
+        d_kept[0][bin] = d_weights[0][bin] * first + std::conj(d_weights[1][bin] * second);
+        d_kept[1][bin] = d_weights[0][bin] * second - std::conj(d_weights[1][bin] * first);
+    }
+    for (int n = 0; n < 2; ++n)
+        demap(d_kept[n].data(), ones().data(), ones().data(), scheme.rms_amplitude(), d_unit.data(),
+              plan.fft_size(), scheme.bits_per_axis(), d_soft[n]);
+    return {d_soft[0], d_soft[1]};
 }
 
 } // namespace gr::rffi::phy

@@ -32,7 +32,8 @@ def tuner(
         center_frequency_hz: What the input is tuned to, until an `rx_freq` tag says otherwise.
             0 takes it to be the channel.
         frequency_hz: The channel's centre. 0 takes the input's, and follows it.
-        bandwidth_hz: 20e6, or 10e6 or 5e6 for a half- or quarter-clocked channel.
+        bandwidth_hz: 20e6, or 10e6 or 5e6 for a half- or quarter-clocked channel, or 40e6 or
+            80e6 for the receiver's wide samples.
         swap_iq: The input has Q before I, or a mirrored spectrum.
     """
     check_rate(input_rate_hz, bandwidth_hz, "tuner")

@@ -3,7 +3,7 @@
 // with the channel projected out. That module explains the model and computes its tables.
 #include "preamble_fit.h"
 
-#include "lapack.h"
+#include "phy/cholesky.h"
 
 #include <pybind11/pybind11.h>
 
@@ -25,7 +25,8 @@ HWY_BEFORE_NAMESPACE();
 namespace preamble_fit::HWY_NAMESPACE {
 namespace {
 
-using unknowns = double[unknown_count];
+using solver = gr::rffi::phy::cholesky<unknown_count, double>;
+using unknowns = solver::vector;
 
 //! The inverse variance of the prior, for the terms of which a frame may say next to nothing.
 constexpr double prior_precision(int term) {
@@ -46,8 +47,7 @@ double real_part(int unknown, complex product) {
 
 class frame_fitter {
 public:
-    frame_fitter(const tables& model, const lapack& solver)
-        : m_model(model), m_used(model.envelopes[flat]), m_lapack(solver) {
+    frame_fitter(const tables& model) : m_model(model), m_used(model.envelopes[flat]) {
         floats count = hn::Zero(d);
         for (int n = 0; n < window_samples; n += lanes)
             count += at(m_used, n);
@@ -64,11 +64,14 @@ public:
 
         m_unknowns[first_unknown(receiver_dc)] += m_mean.real();
         m_unknowns[first_unknown(receiver_dc) + 1] += m_mean.imag();
-        std::copy_n(m_unknowns, unknown_count, result.unknowns);
-        m_lapack.invert(m_matrix, first_covariant);
+        std::copy_n(m_unknowns.begin(), unknown_count, result.unknowns);
+        std::array<std::array<double, unknown_count>, unknown_count> inverse{};
+        for (int i = 0; i < unknown_count; ++i)
+            inverse[i][i] = 1;
+        m_factored.solve_columns(inverse);
         for (int i = first_covariant; i < unknown_count; ++i)
             for (int j = i; j < unknown_count; ++j)
-                result.covariance[i][j] = result.covariance[j][i] = m_matrix[i][j] * m_noise / 2;
+                result.covariance[i][j] = result.covariance[j][i] = inverse[i][j] * m_noise / 2;
         const double signal_power = energy(m_channel) / m_used_samples;
         result.noise = m_noise / std::max(signal_power, m_noise / 100);
         result.repeating_share = repeating_share();
@@ -289,11 +292,12 @@ private:
             remove_impairments();
         fit_channel();
 
-        unknowns gradient, change;
+        unknowns gradient;
         make_normal_equations(gradient);
-        std::copy_n(gradient, unknown_count, change);
-        if (!m_lapack.solve(m_matrix, change))
+        m_factored = solver(m_matrix);
+        if (!m_factored.is_positive_definite())
             return false;
+        const unknowns change = m_factored.solve(gradient);
         double unexplained = energy(m_residual);
         for (int i = 0; i < unknown_count; ++i) {
             m_unknowns[i] += change[i];
@@ -320,7 +324,6 @@ private:
 
     const tables& m_model;
     const real_signal<window_samples>& m_used;
-    const lapack& m_lapack;
     float m_used_samples, m_level_db;
     complex m_mean; //!< Over the RMS.
     window m_samples, m_residual;
@@ -329,15 +332,15 @@ private:
     modes m_channel, m_imitations[term_count];
     int m_mode_count = 0;
     unknowns m_unknowns{};
-    double m_matrix[unknown_count][unknown_count];
+    solver::matrix m_matrix;
+    solver m_factored;
     double m_noise = 0;
 };
 
 } // namespace
 
-bool fit_frame(const tables& model, const lapack& solver, const complex* preamble,
-               int first_covariant, fit& result) {
-    return frame_fitter(model, solver).run(preamble, first_covariant, result);
+bool fit_frame(const tables& model, const complex* preamble, int first_covariant, fit& result) {
+    return frame_fitter(model).run(preamble, first_covariant, result);
 }
 
 } // namespace preamble_fit::HWY_NAMESPACE
@@ -379,13 +382,12 @@ public:
         for (size_t i = 0; i < count; ++i, ++result, preamble += window_samples) {
             std::fill_n(reinterpret_cast<float*>(result), sizeof(fit) / sizeof(float),
                         std::numeric_limits<float>::quiet_NaN());
-            HWY_DYNAMIC_DISPATCH(fit_frame)(m_model, m_lapack, preamble, first_covariant, *result);
+            HWY_DYNAMIC_DISPATCH(fit_frame)(m_model, preamble, first_covariant, *result);
         }
     }
 
 private:
     tables m_model;
-    lapack m_lapack;
 };
 
 } // namespace

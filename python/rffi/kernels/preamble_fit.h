@@ -2,7 +2,7 @@
 // What the preamble fit and rffi.features.hardware_model agree on: terms, tables and results.
 #pragma once
 
-#include <complex>
+#include "phy/planar.h"
 
 namespace preamble_fit {
 
@@ -11,14 +11,12 @@ using complex = std::complex<float>;
 template <int length>
 struct alignas(64) real_signal {
     float values[length];
+
+    float operator[](int n) const { return values[n]; }
 };
 
 template <int length>
-struct signal {
-    real_signal<length> re, im;
-
-    complex operator[](int n) const { return {re.values[n], im.values[n]}; }
-};
+using signal = gr::rffi::phy::basic_planar<real_signal<length>>;
 
 constexpr int window_samples = 288, short_field_samples = 128;
 constexpr int short_period = 16, long_period = 64, symbol_samples = short_period + long_period;

@@ -67,7 +67,10 @@ PYBIND11_MODULE(rffi_python, m) {
     m.attr("FRAME_FORMATS") = py::tuple(py::cast(frame_format_names));
     m.attr("FRAME_TYPES") = py::tuple(py::cast(frame_type_names));
     m.attr("FRAME_FLAWS") = py::tuple(py::cast(frame_flaw_names));
-    m.attr("FRAME_OUTCOMES") = py::tuple(py::cast(frame_outcome_names));
+    py::list outcomes;
+    for (int code = 0; code < frame_outcome_count; ++code)
+        outcomes.append(frame_outcome_name(code));
+    m.attr("FRAME_OUTCOMES") = py::tuple(outcomes);
     m.attr("SENDER_ROLES") = py::tuple(py::cast(sender_role_names));
     m.attr("SENDER_CLUES") = py::tuple(py::cast(sender_clue_names));
     m.attr("STATION_ACTS") = py::tuple(py::cast(station_act_names));
@@ -86,6 +89,14 @@ PYBIND11_MODULE(rffi_python, m) {
         .add("network_count", &frame::network_count, "u1")
         .add("has_more_networks", &frame::has_more_networks, "?")
         .add("networks", &frame::networks, network_dtype);
+    frame_record.add("width_mhz", &frame::width_mhz, "u2")
+        .add("guard_ns", &frame::guard_ns, "u2")
+        .add("training_size", &frame::training_size, "u1")
+        .add("ldpc", &frame::ldpc, "?")
+        .add("stbc", &frame::stbc, "?")
+        .add("beamformed", &frame::beamformed, "?")
+        .add("dual_carrier", &frame::dual_carrier, "?")
+        .add("extended_range", &frame::extended_range, "?");
     m.attr("frame_dtype") = frame_record.add("sample_index", &frame::sample_index, "i8")
                                 .add("time_s", &frame::time_s, "f8")
                                 .add("frequency_hz", &frame::frequency_hz, "f8")
@@ -156,7 +167,7 @@ PYBIND11_MODULE(rffi_python, m) {
 
     block_class<frame_equalizer>(m, "frame_equalizer", "Takes each burst to its bytes.")
         .def(py::init(&frame_equalizer::make), "start_time_s"_a = 0.0,
-             "bandwidth_hz"_a = sample_rate_hz)
+             "bandwidth_hz"_a = sample_rate_hz, "wide_rate_hz"_a = 0.0, "wide_offset_hz"_a = 0.0)
         .def("counters", &frame_equalizer::counters);
 
     block_class<frame_decoder>(m, "frame_decoder", "Turns bursts into `frame_dtype` items.")
@@ -169,13 +180,14 @@ PYBIND11_MODULE(rffi_python, m) {
              }),
              "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0);
 
-    block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11a/b/g/n/ac receiver.")
+    block_class<receiver, gr::hier_block2>(m, "receiver", "The whole 802.11 receiver.")
         .def(py::init([](const std::vector<std::string>& addresses, double center_frequency_hz,
-                         double start_time_s, double bandwidth_hz) {
+                         double start_time_s, double bandwidth_hz, double wide_rate_hz,
+                         double wide_offset_hz) {
                  return receiver::make(address_values(addresses), center_frequency_hz, start_time_s,
-                                       bandwidth_hz);
+                                       bandwidth_hz, wide_rate_hz, wide_offset_hz);
              }),
              "addresses"_a = py::tuple(), "center_frequency_hz"_a = 0.0, "start_time_s"_a = 0.0,
-             "bandwidth_hz"_a = sample_rate_hz)
+             "bandwidth_hz"_a = sample_rate_hz, "wide_rate_hz"_a = 0.0, "wide_offset_hz"_a = 0.0)
         .def("counters", &receiver::counters);
 }

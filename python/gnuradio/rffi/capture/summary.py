@@ -17,27 +17,28 @@ from rffi.words import counted, printable
 
 MOST_DEVICES_LISTED = 20
 
+_REFUSALS = {
+    "multi_stream": "with several streams",
+    "multi_user": "shared by several users",
+    "wide": "wider than the input's band or than 80 MHz",
+    "no_data": "without data",
+    "unsupported": "in a rare variant",
+}
 _MEANINGS = {
     "decoded": "good FCS",
     "bad_fcs": "headers read, payload corrupt",
     "bad_signal": "SIGNAL field corrupt",
-    "bad_ht_signal": "HT-SIG or VHT-SIG-A field corrupt",
+    "bad_ht_signal": "a later format's signal field corrupt",
     "interrupted": "another burst began inside it",
     "truncated": "the input ends inside it",
     "overflow": "the radio dropped samples inside it",
     "other_channel": "802.11b from a neighbouring channel",
-    "ht_multi_stream": "802.11n with several streams, not decoded",
-    "ht_40_mhz": "802.11n at 40 MHz, not decoded",
-    "ht_stbc": "802.11n with STBC, not decoded",
-    "ht_ldpc": "802.11n with LDPC, not decoded",
     "ht_greenfield": "802.11n greenfield, not decoded",
-    "vht_multi_stream": "802.11ac with several streams, not decoded",
-    "vht_multi_user": "802.11ac for several users, not decoded",
-    "vht_wide": "802.11ac at 40 MHz or more, not decoded",
-    "vht_stbc": "802.11ac with STBC, not decoded",
-    "vht_ldpc": "802.11ac with LDPC, not decoded",
-    "vht": "802.11ac without data or above MCS 8, not decoded",
-    "he": "802.11ax (HE), not decoded",
+    **{
+        f"{name}_{reason}": f"802.11{letters} {words}, not decoded"
+        for name, letters in {"ht": "n", "vht": "ac", "he": "ax", "eht": "be"}.items()
+        for reason, words in _REFUSALS.items()
+    },
 }
 _POOR_SIGNAL = "The signal is too weak, clipped or echoing for its rate: check gain and distance."
 _ADVICE = {
@@ -49,7 +50,7 @@ _ADVICE = {
     "overflow": "The computer did not keep up with the radio.",
     "other_channel": "Check the channel.",
 }
-_CHANGE_FORMAT = "Set the transmitter to 20 MHz, one stream and BCC, and turn 802.11ax off."
+_CHANGE_FORMAT = "Set the transmitter to one stream, and record the whole width of its channel."
 _FLAW_ADVICE = {
     "cut_start": "the input lacks the frame's start: record without a squelch",
     "clipped": "the receiver reached its limit: lower the gain by 6 dB or more, or move away",

@@ -9,6 +9,7 @@ from gnuradio import gr
 from gnuradio.rffi.guarded_block import GuardedBlock
 from gnuradio.rffi.inputs.buffers import buffer_samples
 from gnuradio.rffi.inputs.options import InputOptions
+from gnuradio.rffi.inputs.wide_band import WideBand, whole_input, widest_channel
 from gnuradio.rffi.resampling import resampling_ratio
 from gnuradio.rffi.tuner import check_band, tuner
 from rffi.preamble import SAMPLE_RATE_HZ
@@ -21,6 +22,10 @@ class Channel(NamedTuple):
     """At the start; 0 where unknown."""
     stream: gr.basic_block
     """Puts out one sample for each Hz of the bandwidth: 20 MS/s, unless the channel is narrow."""
+    wide_stream: gr.basic_block | None = None
+    """The band around it, if the input holds a wider channel."""
+    wide_rate_hz: float = 0.0
+    wide_offset_hz: float = 0.0
 
 
 class Input(ABC):
@@ -50,6 +55,7 @@ class Input(ABC):
         """The `input_rate_hz` with which a sink counts `sample_index` in this input's samples."""
         self._chain = chain
         self._resampled = resampling_ratio(self.rate_hz, self.bandwidth_hz) != 1
+        self._wide_tuners: dict[WideBand, gr.basic_block] = {}
         self.channels = [
             self._channel(frequency_hz, centers_hz, options.swap_iq)
             for frequency_hz in options.frequencies_hz or [0.0]
@@ -115,7 +121,8 @@ class Input(ABC):
         return None
 
     def _tuners(self) -> list[gr.basic_block]:
-        return [c.stream for c in self.channels if c.stream is not self._chain[-1]]
+        narrow = [c.stream for c in self.channels if c.stream is not self._chain[-1]]
+        return [*narrow, *self._wide_tuners.values()]
 
     def _channel(self, frequency_hz: float, centers_hz: list[float], swap_iq: bool) -> Channel:
         is_shifted = frequency_hz and set(centers_hz) != {frequency_hz}
@@ -126,4 +133,26 @@ class Input(ABC):
         # A recording may begin elsewhere, and tags say where it is tuned.
         center_hz = min(centers_hz, key=lambda hz: abs(hz - frequency_hz) if frequency_hz else 0)
         stream = tuner(self.rate_hz, center_hz, frequency_hz, self.bandwidth_hz, swap_iq)
-        return Channel(frequency_hz or centers_hz[0], stream)
+        channel = Channel(frequency_hz or centers_hz[0], stream)
+        is_fixed = frequency_hz or len(set(centers_hz)) == 1
+        if is_fixed and self.bandwidth_hz == SAMPLE_RATE_HZ:
+            return self._widened(channel, centers_hz, swap_iq)
+        return channel
+
+    def _widened(self, channel: Channel, centers_hz: list[float], swap_iq: bool) -> Channel:
+        is_plain = len(set(centers_hz)) == 1 and not swap_iq
+        if is_plain and (band := whole_input(self.rate_hz, centers_hz[0])):
+            stream = self._chain[-1]
+        elif band := widest_channel(channel.frequency_hz, self.rate_hz, centers_hz):
+            if band not in self._wide_tuners:
+                self._wide_tuners[band] = tuner(
+                    self.rate_hz, band.input_center_hz, band.center_hz, band.rate_hz, swap_iq
+                )
+            stream = self._wide_tuners[band]
+        else:
+            return channel
+        return channel._replace(
+            wide_stream=stream,
+            wide_rate_hz=band.rate_hz,
+            wide_offset_hz=band.center_hz - channel.frequency_hz,
+        )

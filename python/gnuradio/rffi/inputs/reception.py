@@ -30,13 +30,22 @@ class Reception(gr.top_block):
         self.input = source
         self.sinks: list[GuardedBlock] = []
         self.receivers = [
-            receiver(addresses, channel.frequency_hz, source.start_time_s, source.bandwidth_hz)
+            receiver(
+                addresses,
+                channel.frequency_hz,
+                source.start_time_s,
+                source.bandwidth_hz,
+                channel.wide_rate_hz,
+                channel.wide_offset_hz,
+            )
             for channel in source.channels
         ]
         self._inlets: list[_Inlet] = []  # GNU Radio does not keep a Python block alive.
         source.connect(self)
         for channel, block in zip(source.channels, self.receivers, strict=True):
             self.connect(channel.stream, block)
+            if channel.wide_stream:
+                self.connect(channel.wide_stream, (block, 1))
 
     def attach(self, sink: GuardedBlock, output: int = FRAMES) -> None:
         """The sink gets every channel's items, each channel's in order."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import pandas as pd
+from gnuradio.rffi.rffi_python import FRAME_OUTCOMES
 from rich.console import Group
 from rich.live import Live
 from rich.table import Table
@@ -22,6 +23,7 @@ REFRESH_S = 1.0
 _LIVE_ADDRESSES = 256
 _ADDRESSES_OF_A_RADIO, _CLOSING_LINES = 8, 200
 _VENDOR_WIDTH = 18
+_UNDECODED = FRAME_OUTCOMES[FRAME_OUTCOMES.index("ht_greenfield") :]
 _ROLES = {"access_point": "AP", "client": "client", "": ""}
 
 Show = Callable[[str, int], None]
@@ -37,6 +39,8 @@ def status_line(heard_s: float, counters: Counter[str], shares: Mapping[float, f
     losses["forgotten"] = "addresses forgotten"
     if lost := [f"{counters[name]:,} {words}" for name, words in losses.items() if counters[name]]:
         line += f" ({', '.join(lost)})"
+    if undecoded := [f"{counters[name]:,} {name}" for name in _UNDECODED if counters[name]]:
+        line += f"; not decoded: {', '.join(undecoded)}"
     if len(shares) > 1:
         each = (f"{share:.0%} on {channel_label(hz)}" for hz, share in shares.items())
         line += f"; listened {', '.join(each)}"
