@@ -29,6 +29,8 @@ def test_sets_are_joined_and_cut_by_trait(receivers):
         *("CFO", "short_freq", "long_freq"),
     ]
     assert joined["CFO"].equals(rffi.feature_set("paper").transform(receivers.preambles)["CFO"])
+    short = rffi.feature_set("short-field:image").fit_transform(receivers.preambles[:4, :128])
+    assert list(short) == ["short_image_re", "short_image_im"]
     assert "clock_ppm" not in rffi.feature_set("whole-frame:-crystal").fingerprint_columns()
 
 

@@ -119,6 +119,7 @@ def _add_evaluate(commands: argparse._SubParsersAction) -> None:
 def _add_benchmark(commands: argparse._SubParsersAction) -> None:
     about = "reproduce the SMoRFFI paper's tables and figures, beside the published values"
     parser = _add_command(commands, "benchmark", about)
+    parser.set_defaults(no_correction=True)
     parser.add_argument(
         "--features",
         metavar="SET",

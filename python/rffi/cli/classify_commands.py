@@ -26,11 +26,7 @@ def evaluate(options: Namespace) -> None:
         make_classifier(options.classifier)  # a wrong name fails before the reading
     settings, outputs = settings_of(options), _checked_outputs(options)
     asked = list(dict.fromkeys(options.features or ()))
-    parts = {part.name: part for name in asked for part in feature_set(name).parts()}
-    # The correction follows the crystal, and measures it in the preambles if no set shows it.
-    options.keep_preambles = bool(asked) and not (
-        options.no_correction or any(map(shows_crystal, parts.values()))
-    )
+    parts = dict.fromkeys(part.name for name in asked for part in feature_set(name).parts())
     dataset, remarks = _read_sets(options, list(parts), ["hardware", "placement"])
     names = asked or list(dataset.features)
     test = _read(options.test, list(dataset.features), options) if options.test else None
@@ -102,7 +98,10 @@ def _read(
 ) -> Dataset:
     """802.11b rows stay for `whole-frame`, which may turn out to be the default."""
     keep_dsss = "whole-frame" in sets or ("hardware" in sets and not options.features)
-    keep_preambles = getattr(options, "keep_preambles", False)
+    # The correction follows the crystal, and measures it in the preambles if no set shows it.
+    keep_preambles = not options.no_correction and not any(
+        shows_crystal(feature_set(name)) for name in sets
+    )
     return read(
         options,
         sets,

@@ -40,7 +40,7 @@ class FeatureSet(TransformerMixin, BaseEstimator):
     """Those of `columns` that describe a frame's noise rather than its sender."""
     row_columns: tuple[str, ...] = ()
     """Those of `columns` that the receiver measured, and that are taken from the rows."""
-    widths: ClassVar[tuple[int, ...]] = (WINDOW_SAMPLES,)
+    widths: tuple[int, ...] = (WINDOW_SAMPLES,)
     """The lengths of the preambles that it takes."""
 
     def check_width(self, width: int, file: str) -> None:

@@ -107,6 +107,7 @@ class Selection(FeatureSet):
         self.columns = tuple(column for whole in self.parts() for column in whole.columns)
         if shared := [column for column, count in Counter(self.columns).items() if count > 1]:
             raise RffiError(f"the sets of {name!r} cannot be joined, since two have `{shared[0]}`")
+        self.widths = tuple(set.intersection(*(set(whole.widths) for whole in self.parts())))
         kept = {column for cut in cuts for column in cut.fingerprint_columns()}
         self.noise_columns = tuple(column for column in self.columns if column not in kept)
         self.row_columns = tuple(column for whole in self.parts() for column in whole.row_columns)
