@@ -95,6 +95,7 @@ def test_a_pipe_that_stalls_is_deaf_and_its_end_ends_the_run(monitor, monkeypatc
     monitor("--input", "air.cf32", "--channel", 6, "--http", 0)
     deaf = next(s for s in statuses if s.hearing.is_deaf and s.hearing.counters["frames"])
     assert "no samples" in deaf.hearing.troubles[0]
+    assert deaf.now_s > statuses[0].now_s + 0.5
     asker = create_app(lambda: deaf, None).test_client()
     assert "Deaf sensor" in asker.get("/").text
     metrics = asker.get("/metrics").text

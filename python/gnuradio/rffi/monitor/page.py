@@ -31,14 +31,18 @@ class Page:
     def __init__(self, options: MonitorOptions, monitor: Monitor) -> None:
         self._paths, self._monitor = options.input.paths, monitor
         self._name, self._start_time_s, self._last_frame_s = "Opening the input", 0.0, 0.0
-        self._hearing, self._shown_at_s = Hearing(0.0, Counter(), {}), time.monotonic()
+        self._hearing = Hearing(0.0, Counter(), {})
+        self._shown_at_s = self._last_sample_s = time.monotonic()
         self._server = Server(options.http, self._status, self._survey) if options.http else None
 
     def begin(self, source: Input) -> None:
         self._name, self._start_time_s = source.name, source.start_time_s
 
     def show(self, hearing: Hearing) -> None:
-        self._hearing, self._shown_at_s = hearing, time.monotonic()
+        self._shown_at_s = time.monotonic()
+        if hearing.heard_s > self._hearing.heard_s:
+            self._last_sample_s = self._shown_at_s
+        self._hearing = hearing
 
     def outlast_recording(self, hearing: Hearing) -> None:
         """A file is read before anyone can look. A stream's end must reach whoever restarts it."""
@@ -60,26 +64,32 @@ class Page:
             self._server.close()
 
     def _status(self) -> Status:
-        hearing, records = self._hearing, self._monitor.records
+        hearing = self._hearing
         is_stalled = time.monotonic() - self._shown_at_s > STALLED_AFTER_S
         if is_stalled and not (hearing.is_deaf or hearing.has_ended):
             hearing = replace(
                 hearing, troubles=("Deaf: the input is not being read.",), is_deaf=True
             )
 
-        now_s = time.time()
-        if self._paths:  # Its frames tell of the pauses in a recording, which hold no samples.
-            now_s = max(records.dated(self._start_time_s + hearing.heard_s), self._last_frame_s)
         counters = hearing.counters
         return Status(
             self._monitor.receiver,
             self._name,
-            now_s,
+            self._now_s(hearing),
             hearing,
             tuple(Bursts(each, meaning_of(each), counters[each]) for each in FRAME_OUTCOMES),
             {verdict: counters[verdict] for verdict in VERDICTS},
-            records.snapshot(),
+            self._monitor.records.snapshot(),
         )
+
+    def _now_s(self, hearing: Hearing) -> float:
+        """By the clock that dates the frames. While a pipe stalls, they still grow old."""
+        if not self._paths:
+            return time.time()
+        read_to_s = self._monitor.records.dated(self._start_time_s + hearing.heard_s)
+        stalled_s = 0 if hearing.has_ended else time.monotonic() - self._last_sample_s
+        # Only its frames tell of a recording's pauses, which hold no samples.
+        return max(read_to_s, self._last_frame_s) + stalled_s
 
     def _survey(self) -> Stations:
         survey = self._monitor.survey(_ADDRESSES)
