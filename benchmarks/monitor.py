@@ -9,6 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from receiver_speed import STOCK_SAMPLES, best_seconds, cpu_seconds, stock_detector
@@ -70,6 +71,7 @@ def speed(folder: Path, model: Path) -> None:
     print("|---|--:|--:|---|")
     recording, log = folder / "air.cf32", io.StringIO()
 
+    @patch("gnuradio.rffi.monitor.page.Page.outlast_recording", lambda *_: None)
     def watch() -> None:
         with TemporaryDirectory() as state, redirect_stdout(log), redirect_stderr(log):
             options = ["--model", str(model), "--state", state, "--http", PORT]

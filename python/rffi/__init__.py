@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 # Imported on first use, so that `--help` and a capture do not wait for pandas and scikit-learn.
 _EXPORTS = {

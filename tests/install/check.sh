@@ -21,7 +21,7 @@ run_main_job() {
     cp -r source/examples .
     rm -rf source
     examples/demo.sh | tee demo.log
-    grep -q evil_twin demo.log
+    grep -q "evil twin" demo.log
     HOME=$PWD/home rffi_setup_companion
     hash -r
     HOME=$PWD/home grcc -o . examples/*.grc

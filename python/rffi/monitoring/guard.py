@@ -86,7 +86,7 @@ class Guard:
         """What each frame could misuse: an enrolled address, a guarded SSID, or else None."""
         addresses = rows["mac_address"]
         is_enrolled = self._enrolled.get_indexer(addresses) >= 0
-        subjects = np.where(is_enrolled, addresses, None)
+        subjects = np.where(is_enrolled & (rows["label_source"] != FROM_EXCHANGE), addresses, None)
         others = np.flatnonzero(~is_enrolled & (rows["security"] != ""))
         cells = zip(rows["ssid"][others].tolist(), rows["security"][others].tolist(), strict=True)
         subjects[others] = [self._network_subject(*each) for each in cells]
