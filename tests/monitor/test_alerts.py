@@ -153,3 +153,5 @@ def test_an_incident_is_told_again_when_it_lasts_or_returns(network_model):
 
     assert told_at(range(0, 8000, 61)) == [0, 3660, 7320]
     assert told_at([9000, 9061]) == [9000]
+    incidents.acknowledged = {2}
+    assert told_at(range(9100, 17000, 200)) == []

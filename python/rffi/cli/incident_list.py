@@ -12,7 +12,7 @@ from rffi.monitoring.records import ACCEPTED, ACKNOWLEDGED, IncidentRecord
 from rffi.monitoring.store import EVIDENCE, Store
 from rffi.text_tables import grid, plain_console
 
-_HEADER = ("ID", "Status", "Last heard", "Severity", "Alert", "What")
+_HEADER = ("ID", "Status", "Last heard", "What")
 
 
 def answer(store: Store, statuses: Mapping[int, str]) -> None:
@@ -39,7 +39,7 @@ def print_incidents(store: Store) -> None:
         table = grid(_HEADER, (_row(incident, now_s) for incident in incidents), len(_HEADER))
         table.caption = f"Their frames are in {store.path.parent / EVIDENCE}/ID."
         for column in table.columns[:-1]:
-            column.no_wrap = column.header not in ("Status", "Last heard")
+            column.no_wrap = True
         plain_console().print(table)
     else:
         print("There has been no incident.")
@@ -72,13 +72,12 @@ def _line(store: Store, incident: IncidentRecord, now_s: float) -> dict[str, Any
 
 def _row(incident: IncidentRecord, now_s: float) -> list[str]:
     alert = incident.alert
-    taken = [alert["mac_address"], alert["ssid"] and f'"{alert["ssid"]}"']
-    taken.append(alert["name"] and f"({alert['name']})")
+    ssid, name = alert["ssid"] and f'"{alert["ssid"]}"', alert["name"] and f"({alert['name']})"
+    what = filter(None, [alert["severity"], alert["alert"], alert["mac_address"], ssid, name])
+    last_heard = time.strftime("%F %H:%M", time.localtime(incident.last_time_s))
     return [
         str(incident.number),
-        incident.status + ", open" * incident.is_open(now_s),
-        time.strftime("%F %T", time.localtime(incident.last_time_s)),
-        alert["severity"],
-        alert["alert"],
-        ": ".join(filter(None, [" ".join(filter(None, taken)), alert["reason"]])),
+        incident.status,
+        last_heard + ", open" * incident.is_open(now_s),
+        f"{' '.join(what)}: {alert['reason']}",
     ]
