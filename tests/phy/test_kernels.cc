@@ -231,6 +231,25 @@ BOOST_AUTO_TEST_CASE(rearranged_bits_come_from_their_sources) {
     });
 }
 
+BOOST_AUTO_TEST_CASE(whole_subcarriers_are_rearranged_as_listed) {
+    on_every_target([] {
+        for (const int bits : {1, 2, 4, 6, 8, 10, 12}) {
+            tone_order order = {bits < 6 ? 128 : 1024, bits, std::vector<int16_t>(100)};
+            for (int16_t& bin : order.bins)
+                bin = generator() % order.bin_count;
+            std::vector<soft_bit> in(tone_order::max_bits * order.bin_count);
+            std::generate(in.begin(), in.end(), std::ref(generator));
+            std::vector<soft_bit> expected,
+                out(order.bins.size() * bits + tone_order::overrun_bits);
+            for (const int bin : order.bins)
+                for (int bit = 0; bit < bits; ++bit)
+                    expected.push_back(in[bit * order.bin_count + bin]);
+            order.apply(in.data(), out.data());
+            BOOST_TEST(std::equal(expected.begin(), expected.end(), out.begin()));
+        }
+    });
+}
+
 BOOST_AUTO_TEST_CASE(demapping_within_rounding) {
     on_every_target([] {
         auto received = noise<spectrum>();

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bit_order.h"
 
+#include <cstring>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "phy/ofdm/bit_order.cc"
 #include <hwy/foreach_target.h>
@@ -39,6 +41,35 @@ void rearrange(const bit_order& order, const soft_bit* in, soft_bit* out) {
 #endif
 }
 
+template <int word_count>
+void pick_tones(const tone_order& order, const soft_bit* in, soft_bit* out) {
+    constexpr hn::CappedTag<uint8_t, 64> d;
+    const int count = order.bin_count, bits = order.bits_per_bin;
+    HWY_ALIGN uint8_t words[word_count][4 * tone_order::max_bin_count];
+    for (int word = 0; word < word_count; ++word)
+        for (int bin = 0; bin < count; bin += hn::Lanes(d)) {
+            const auto* from = reinterpret_cast<const uint8_t*>(in) + 4 * word * count + bin;
+            hn::StoreInterleaved4(hn::LoadU(d, from), hn::LoadU(d, from + count),
+                                  hn::LoadU(d, from + 2 * count), hn::LoadU(d, from + 3 * count), d,
+                                  &words[word][4 * bin]);
+        }
+    // What a last word has too many, the next subcarrier overwrites.
+    for (const int bin : order.bins) {
+        for (int word = 0; word < word_count; ++word)
+            std::memcpy(out + 4 * word, &words[word][4 * bin], 4);
+        out += bits;
+    }
+}
+
+void rearrange_tones(const tone_order& order, const soft_bit* in, soft_bit* out) {
+    if (order.bits_per_bin <= 4)
+        pick_tones<1>(order, in, out);
+    else if (order.bits_per_bin <= 8)
+        pick_tones<2>(order, in, out);
+    else
+        pick_tones<3>(order, in, out);
+}
+
 } // namespace gr::rffi::phy::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -46,11 +77,11 @@ HWY_AFTER_NAMESPACE();
 namespace gr::rffi::phy {
 
 HWY_EXPORT(rearrange);
+HWY_EXPORT(rearrange_tones);
 
 bit_order::bit_order(std::vector<int16_t> given)
     : sources(std::move(given)),
       block_count(*std::max_element(sources.begin(), sources.end()) / block_bits + 1) {
-    has_gaps = std::count(sources.begin(), sources.end(), none);
     if (block_count > most_blocks)
         return;
     picks nothing;
@@ -65,11 +96,13 @@ bit_order::bit_order(std::vector<int16_t> given)
 void bit_order::apply(const soft_bit* in, soft_bit* out) const {
     if (block_count <= most_blocks)
         HWY_DYNAMIC_DISPATCH(rearrange)(*this, in, out);
-    else if (has_gaps)
+    else
         std::transform(sources.begin(), sources.end(), out,
                        [in](int from) { return from == none ? 0 : in[from]; });
-    else
-        std::transform(sources.begin(), sources.end(), out, [in](int from) { return in[from]; });
+}
+
+void tone_order::apply(const soft_bit* in, soft_bit* out) const {
+    HWY_DYNAMIC_DISPATCH(rearrange_tones)(*this, in, out);
 }
 
 } // namespace gr::rffi::phy

@@ -27,7 +27,18 @@ struct bit_order {
     std::vector<int16_t> sources;
     int block_count = 0;
     std::vector<picks> by_run_and_block;
-    bool has_gaps = false;
+};
+
+//! The same where each subcarrier's bits stay together, which lets four move at once.
+struct tone_order {
+    static constexpr int max_bin_count = 1024, max_bits = 12, overrun_bits = 3;
+
+    int bin_count = 0; //!< A multiple of 64.
+    int bits_per_bin = 0;
+    std::vector<int16_t> bins; //!< In the order of the output.
+
+    //! `in` is as from `demap`, in room for `max_bits`. It may write `overrun_bits` too many.
+    void apply(const soft_bit* in, soft_bit* out) const;
 };
 
 } // namespace gr::rffi::phy

@@ -117,6 +117,12 @@ modulation::modulation(const numerology& plan, int bits_per_subcarrier, int code
         d_twins[to] = twin_bit * plan.fft_size() + data_bins[tone + point_count];
         d_twin_signs[to] = is_negated ? -1 : 1;
     }
+    if (uses_ldpc() && !plan.is_like_legacy()) {
+        d_tones = {plan.fft_size(), bits_per_subcarrier, {}};
+        for (int point = 0; point < point_count; ++point)
+            d_tones.bins.push_back(to_code[point * bits_per_subcarrier]);
+        return;
+    }
     d_to_code = bit_order(to_code);
     if (plan.is_like_legacy())
         d_from_code = bit_order(from_code);

@@ -53,8 +53,12 @@ public:
     }
 
     //! Puts what `demap` gives into the decoder's order, as `soft_bits_per_symbol()` soft bits.
+    //! With LDPC on more than 64 subcarriers, both need the room that `tone_order` asks for.
     void to_code_order(const soft_bit* demapped, soft_bit* out) const {
-        d_to_code.apply(demapped, out);
+        if (d_tones.bins.empty())
+            d_to_code.apply(demapped, out);
+        else
+            d_tones.apply(demapped, out);
         if (is_dual_carrier())
             add_twins(demapped, out);
     }
@@ -73,6 +77,7 @@ private:
     int d_coded_bits, d_segment_bits;
     float d_rms_amplitude;
     bit_order d_to_code, d_from_code;
+    tone_order d_tones; // In place of those, where it is faster.
     // For each soft bit, its copy in the band's upper half.
     std::vector<int16_t> d_twins;
     std::vector<int8_t> d_twin_signs;

@@ -73,7 +73,6 @@ public:
     }
 
 private:
-    static constexpr int max_bits_per_subcarrier = 12;
     static constexpr size_t max_phases = 128;
 
     //! A symbol's spectrum, still to be multiplied by `ramp` and by `common`.
@@ -123,7 +122,7 @@ private:
     per_bin<complex> d_channels[2], d_weights[2], d_kept[2];
     per_bin<float> d_unit;
     float d_weight_scale = 1; // Of `d_weights`, over the channel's conjugate over the noise.
-    alignas(64) soft_bit d_soft[2][max_bits_per_subcarrier * max_fft_size];
+    alignas(64) soft_bit d_soft[2][tone_order::max_bits * max_fft_size] = {};
 };
 
 } // namespace gr::rffi::phy
