@@ -10,8 +10,10 @@ import pytest
 import scipy.signal
 
 import air
+import rffi
 from captures import A, capture, column, records, rows
 from rffi.channels import channel_frequency_hz, wide_channels
+from rffi.models.offline import facts_of
 from rffi.simulate.mac import vht_a_mpdu
 from rffi.simulate.modes import Mode
 from rffi.simulate.transmitter import ofdm_frame
@@ -55,6 +57,19 @@ def test_wide_frames_give_rows_wherever_the_band_holds_them(
     assert column(found, "frequency_hz", float) == [channel_frequency_hz(channel)] * 3
     assert column(found, "frame_cfo_hz", float) == pytest.approx([40e3] * 3, abs=600)
     assert min(column(found, "frame_leak_error", float)) > 0.1
+
+
+def test_a_wide_frames_preamble_says_nothing_of_the_modulator():
+    capture(f"{record(['vht3-40mhz'], 40)} --center-frequency 5190e6 --channel 36")
+    dataset, hardware = rffi.load_dataset("data"), rffi.feature_set("hardware")
+    features = hardware.measure(dataset.preambles)
+    facts = facts_of(dataset.table)
+    heeded, unheeded = (
+        hardware.readings(features, 5180e6, rows)["noise"] for rows in (facts, {"flaws": [""] * 3})
+    )
+    widened = (heeded > 100 * unheeded).all(axis=0)
+    names = {trait.name for trait, is_so in zip(hardware.traits(), widened, strict=True) if is_so}
+    assert names == {"image", "compression", "leak"}
 
 
 def test_a_frame_wider_than_the_band_is_counted(capsys):

@@ -15,7 +15,7 @@ from rffi.preamble import WINDOW_SAMPLES
 _BATCH_FRAMES = 256  # small enough for the intermediate arrays to stay in the cache
 _LARGEST_FEATURE = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32
 
-READING_COLUMNS = ("flaws", "format", "phase_noise_deg")
+READING_COLUMNS = ("flaws", "format", "phase_noise_deg", "frame_image_error")
 
 Rows: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
 

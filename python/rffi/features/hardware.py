@@ -48,6 +48,7 @@ _UNITS = np.ones(len(RADIO_COLUMNS))
 _UNITS[model.FREQUENCIES] = SAMPLE_RATE_HZ / (2 * np.pi)
 _UNITS[model.DROOP] = -20 / np.log(10)
 
+_FOREIGN_CHAIN_ERROR = 0.29
 _CHANNEL_NOISE_GAIN = 0.025  # about 13 modes over 266 samples, in one of two parts
 
 # Most receivers tune off or cancel their DC; of the others nothing is known.
@@ -128,6 +129,15 @@ def excess_phase_noise(rows: Rows) -> NDArray:
     return np.fmax(degrees**2 - priors.OWN_PHASE_NOISE_DEG**2, 0)
 
 
+def foreign_chain_variance(rows: Rows) -> NDArray:
+    """Of a wide, beamformed or STBC frame, which the receiver marks by a vast error of its image.
+
+    Its preamble then shows another modulator and amplifier than the radio's other frames do.
+    """
+    error = np.asarray(rows.get("frame_image_error", 0.0), float)
+    return np.where(error >= _FOREIGN_CHAIN_ERROR, error**2, 0)
+
+
 def preamble_readings(features: pd.DataFrame, frequency_hz: ArrayLike, rows: Rows) -> Found:
     """Any flaw spoils all of a preamble."""
     values, bound = numbers_of(features), np.diag(noise_covariance())
@@ -154,6 +164,8 @@ def preamble_readings(features: pd.DataFrame, frequency_hz: ArrayLike, rows: Row
         "compression": fitted("compression_re", "compression_im"),
         "leak": (leak, leak_variance / 2 * shortfall),
     }
+    for name in ("image", "compression", "leak"):
+        found[name] = found[name][0], found[name][1] + foreign_chain_variance(rows)
     if "level_db" in features:
         found["level"] = values("level_db"), power * shortfall
         found["channel"] = values(*CHANNEL_COLUMNS), _CHANNEL_NOISE_GAIN * power * shortfall
