@@ -25,19 +25,22 @@ struct ldpc_code {
     int data_blocks() const { return blocks - layers.size(); }
     int data_bits() const { return data_blocks() * block_bits; }
     int codeword_bits() const { return blocks * block_bits; }
+    /*!
+     * Taken off each message, since the least certainty overstates what bits know together. It
+     * suits the noise at which the code begins to fail, which is less from the rate 3/4 up.
+     */
+    int message_offset() const { return layers.size() > 6 ? 2 : 1; }
 };
 
 //! A codeword's soft bits, of any size but -128, and room for a vector to overhang them.
 using ldpc_word = std::array<soft_bit, ldpc_code::blocks * ldpc_code::max_block_bits + 32>;
 
-// The decoder is layered min-sum. A check tells each bit the least certainty among its other bits,
-// less an offset, since the least overstates what they know together.
-constexpr int ldpc_message_offset = 2;
+// The decoder is layered min-sum: a check tells each bit the least certainty among its other bits.
 //! Well under a bit's own limit of 127, or a saturated bit would forget what it had been told.
 constexpr int ldpc_max_message = 31;
 constexpr int ldpc_max_passes = 30;
 //! A word is given up when this many passes in a row bring no new low in failed checks.
-constexpr int ldpc_max_idle_passes = 5;
+constexpr int ldpc_max_idle_passes = 8;
 
 //! Fills in the parity bits, as +-max_soft_bit.
 void add_parity(const ldpc_code& code, ldpc_word& word);

@@ -68,7 +68,7 @@ struct check_summary {
     beliefs parity, syndrome;
 
     HWY_INLINE check_summary() {
-        least = second_least = hn::Set(unsigned_d, ldpc_max_message + ldpc_message_offset);
+        least = second_least = hn::Set(unsigned_d, ldpc_max_message);
         parity = syndrome = hn::Zero(d);
     }
 
@@ -78,10 +78,9 @@ struct check_summary {
         parity = hn::Xor(parity, bit);
     }
 
-    HWY_INLINE beliefs message_to(beliefs bit) const {
+    HWY_INLINE beliefs message_to(beliefs bit, magnitudes offset) const {
         const magnitudes others = hn::IfThenElse(magnitude(bit) == least, second_least, least);
-        const beliefs strength =
-            hn::BitCast(d, hn::SaturatedSub(others, hn::Set(unsigned_d, ldpc_message_offset)));
+        const beliefs strength = hn::BitCast(d, hn::SaturatedSub(others, offset));
         return hn::IfThenElse(hn::Xor(parity, bit) < hn::Zero(d), hn::Neg(strength), strength);
     }
 };
@@ -190,10 +189,11 @@ private:
                 checks[n / lanes].syndrome = hn::Xor(checks[n / lanes].syndrome, belief);
             }
         }
+        const magnitudes offset = hn::Set(unsigned_d, d_code.message_offset());
         for (int i = 0; i < degree; ++i)
             d_blocks[edges[i].block].assign(edges[i].shift, [&](int n) {
                 const beliefs bit = hn::Load(d, messages[i] + n);
-                const beliefs message = checks[n / lanes].message_to(bit);
+                const beliefs message = checks[n / lanes].message_to(bit, offset);
                 hn::Store(message, d, messages[i] + n);
                 return hn::SaturatedAdd(bit, message);
             });

@@ -48,7 +48,7 @@ void encode(const ldpc_code& code, const std::vector<check>& checks, ldpc_word& 
     std::transform(bits.begin() + first, bits.end(), word.begin() + first, certain);
 }
 
-void update(check& c, std::vector<int>& beliefs) {
+void update(check& c, int offset, std::vector<int>& beliefs) {
     // As in the kernel, which holds beliefs negated in eight bits.
     const auto saturate = [](int belief) { return std::clamp(belief, -127, 128); };
     std::vector<int> from_elsewhere;
@@ -62,7 +62,7 @@ void update(check& c, std::vector<int>& beliefs) {
                 least = std::min(least, std::abs(from_elsewhere[other]));
                 parity ^= from_elsewhere[other] > 0;
             }
-        const int strength = std::clamp(least - ldpc_message_offset, 0, ldpc_max_message);
+        const int strength = std::max(std::min(least, ldpc_max_message) - offset, 0);
         c.messages[i] = parity ? strength : -strength;
         beliefs[c.places[i]] = saturate(from_elsewhere[i] + c.messages[i]);
     }
@@ -92,7 +92,7 @@ bool correct_reference(const ldpc_code& code, ldpc_word& word) {
         int failed_checks = 0;
         for (check& c : checks) {
             failed_checks += fails(c, beliefs);
-            update(c, beliefs);
+            update(c, code.message_offset(), beliefs);
         }
         if (decide())
             return true;
