@@ -8,12 +8,13 @@ import io
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from commands import measure
-from scenes import TUNED, UNTUNED, Scene
+from scenes import TUNED, UNTUNED, WIDE, Scene
 
 from gnuradio import blocks, gr, rffi
 from gnuradio.rffi.cli.capture import main as capture_main
@@ -24,6 +25,7 @@ STOCK_SAMPLES = 20_000_000
 """From the file's start. The stock detector is slow, and does the same work on every sample."""
 RUNS = 3
 ENOUGH_S = 1.0
+WIDE_OPTIONS = "--sample-rate", "80e6", "--center-frequency", "5210e6", "--channel", "36"
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -54,24 +56,30 @@ def stock_detector(recording: Path) -> float:
     return cpu_seconds(graph.run)
 
 
-def receiver_alone(recording: Path, counters: dict[str, int]) -> float:
-    graph, receiver = gr.top_block(), rffi.receiver()
-    source = blocks.file_source(gr.sizeof_gr_complex, str(recording))
-    graph.connect(source, receiver, blocks.null_sink(rffi.frame_dtype.itemsize))
+def receiver_alone(recording: Path, counters: dict[str, int], is_wide: bool) -> float:
+    graph, source = gr.top_block(), blocks.file_source(gr.sizeof_gr_complex, str(recording))
+    if is_wide:
+        receiver = rffi.receiver(wide_rate_hz=80e6, wide_offset_hz=30e6)
+        graph.connect(source, rffi.tuner(80e6, 5210e6, 5180e6), receiver)
+        graph.connect(source, (receiver, 1))
+    else:
+        receiver = rffi.receiver()
+        graph.connect(source, receiver)
+    graph.connect(receiver, blocks.null_sink(rffi.frame_dtype.itemsize))
     seconds = cpu_seconds(graph.run)
     counters.update(receiver.counters())
     return seconds
 
 
-def capture(recording: Path) -> float:
+def capture(recording: Path, *options: str) -> float:
     """The whole command, but in this process, so that imports are paid for only once."""
-    quiet = io.StringIO()
+    quiet, arguments = io.StringIO(), ["--input", str(recording), *options]
     with (
         TemporaryDirectory() as folder,
         contextlib.redirect_stdout(quiet),
         contextlib.redirect_stderr(quiet),
     ):
-        return cpu_seconds(lambda: capture_main(["--input", str(recording), "--output", folder]))
+        return cpu_seconds(lambda: capture_main([*arguments, "--output", folder]))
 
 
 def write_recording(scene: Scene, recording: Path, sample_count: int = FILE_SAMPLES) -> int:
@@ -92,11 +100,12 @@ def row(name: str, scene: Scene, recording: Path) -> str:
         return megasamples / best_seconds(timed)
 
     stock = STOCK_SAMPLES / 1e6 / best_seconds(lambda: stock_detector(recording))
-    speeds = [speed(lambda: receiver_alone(recording, counters)), speed(lambda: capture(recording))]
+    alone = partial(receiver_alone, recording, counters, name in WIDE)
+    speeds = [speed(alone), speed(partial(capture, recording, *WIDE_OPTIONS * (name in WIDE)))]
     cells = [f"{value / stock:.1f}x ({value:.0f})" for value in speeds]
     if name in TUNED and "AVX3" in rffi.limit_simd():
         rffi.limit_simd("AVX2")
-        cells.append(f"{speed(lambda: receiver_alone(recording, counters)) / stock:.1f}x")
+        cells.append(f"{speed(alone) / stock:.1f}x")
         rffi.limit_simd()
     else:
         cells.append("")
@@ -111,7 +120,7 @@ def peak_memory_mb(recording: Path) -> float:
 
 
 def main() -> None:
-    scenes = TUNED | UNTUNED
+    scenes = TUNED | UNTUNED | WIDE
     with TemporaryDirectory() as folder:
         recording = Path(folder) / "air.cf32"
         # First, because a child's peak memory starts from its parent's.

@@ -14,10 +14,10 @@ sys.path.append(str(ROOT / "tests"))
 import air  # noqa: E402
 import bursts  # noqa: E402
 
-__all__ = ["TUNED", "UNTUNED", "Scene", "air"]
+__all__ = ["TUNED", "UNTUNED", "WIDE", "Scene", "air"]
 
 Scene = Callable[[np.random.Generator], np.ndarray]
-"""Makes about a tenth of a second of samples."""
+"""Makes about two million samples."""
 
 SAMPLE_COUNT = 2_000_000
 SIFS_SAMPLES = 320
@@ -47,6 +47,17 @@ def frames(rate: str, length_bytes: int, addresses: int = 20, short_gi: bool = F
         return traffic.bursts(rate, [[air.mpdu(rng, length_bytes, address)]], rng)[0]
 
     return burst
+
+
+def wide(rate: str, snr_db: float, subframes: int) -> Scene:
+    """Saturated air at 80 MS/s, with A-MPDUs of 1500-byte frames."""
+
+    def burst(rng: np.random.Generator) -> np.ndarray:
+        address = format_address(0x020000000001 + rng.integers(20))
+        mpdus = [air.mpdu(rng, 1500, address) for _ in range(subframes)]
+        return Traffic([rate]).bursts(rate, [mpdus], rng)[0]
+
+    return repeated(burst, snr_db, 4 * SIFS_SAMPLES)
 
 
 def mixed(rng: np.random.Generator) -> np.ndarray:
@@ -82,6 +93,20 @@ TUNED: dict[str, Scene] = {
     "flood": repeated(frames("54", 28)),
     **{f"802.11b at {rate} Mb/s": repeated(frames(rate, 1500)) for rate in ("1", "2", "5.5", "11")},
     "802.11ac at MCS 8": repeated(frames("vht8", 1500)),
+    "802.11n with LDPC at MCS 7": repeated(frames("mcs7-ldpc", 1500)),
+    "802.11n with STBC at MCS 7": repeated(
+        lambda rng: air.modulate(air.mpdu(rng, 1500), "mcs7-stbc", rng)
+    ),
+    "802.11ax extended range at MCS 0": repeated(frames("er0", 1500)),
+    "802.11ax at MCS 7": repeated(frames("he7", 1500)),
+    "802.11ax at MCS 11, 40 dB": repeated(frames("he11", 1500), snr_db=40),
+    "802.11be at MCS 13, 46 dB": repeated(frames("eht13", 1500), snr_db=46),
+}
+
+WIDE: dict[str, Scene] = {
+    "80 MHz, 802.11ac at MCS 9, 35 dB": wide("vht9-80mhz-ldpc", 35, subframes=16),
+    "80 MHz, 802.11ax at MCS 11, 40 dB": wide("he11-80mhz", 40, subframes=16),
+    "80 MHz, 802.11ax at MCS 7, single frames": wide("he7-80mhz", 30, subframes=1),
 }
 
 UNTUNED: dict[str, Scene] = {

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rffi
-from air import read_cs16, receive
+from air import read_cs16, receive_wide
 from fleets import dataset_of, relabelled, share
 from gnuradio.rffi.frame_rows import row_columns, selected_facts
 from rffi.dataset.dataset import concatenate
@@ -22,9 +22,9 @@ ACCESS_POINT = "e8:de:27:90:6e:42"
 ROLES = ("own", "left out", "swapped")
 
 
-def received(samples, capture_id, frequency_hz=0.0):
-    """The dataset that a capture of these samples would give."""
-    frames = receive(samples, center_frequency_hz=frequency_hz).frames
+def received(samples, capture_id, frequency_hz=0.0, width=1, primary=0):
+    """The dataset that a capture of these samples would give. The rest is as for `receive_wide`."""
+    frames = receive_wide(samples, width, primary, center_frequency_hz=frequency_hz).frames
     columns = row_columns(selected_facts(frames))
     dataset = dataset_of(columns.pop("preamble"), columns["mac_address"], capture_id)
     return replace(dataset, table=dataset.table.assign(**columns))
@@ -32,15 +32,18 @@ def received(samples, capture_id, frequency_hz=0.0):
 
 def heard(campaign, traffic=FIELD_TRAFFIC):
     """Whole frames through the receiver. The column `sender` has each one's true device, from 0."""
+    conditions, width = campaign.fleet.conditions, traffic.width_mhz // 20
+    primary = (width - 1) / 2 - conditions.centre_offset_hz(traffic.width_mhz) / SAMPLE_RATE_HZ
     parts, first_sample = [], 0
     for samples, truth in Air(campaign, traffic).blocks():
-        part = received(samples, campaign.capture_id, campaign.fleet.conditions.frequency_hz)
+        part = received(samples, campaign.capture_id, conditions.frequency_hz, width, primary)
         part.table["sample_index"] += first_sample
-        sent = truth.iloc[truth["sample_index"].searchsorted(part.table["sample_index"] + 80) - 1]
+        starts = truth["sample_index"] // width
+        sent = truth.iloc[starts.searchsorted(part.table["sample_index"] + 80) - 1]
         part.table["time_s"] = sent["time_s"].to_numpy()
         part.table["sender"] = sent["device_number"].to_numpy() - 1
         parts.append(part)
-        first_sample += len(samples)
+        first_sample += len(samples) // width
     return concatenate(parts)
 
 
