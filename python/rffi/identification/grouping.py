@@ -59,8 +59,8 @@ def _partners(frames: NDArray, last_s: Floats, sizes: NDArray, comparer: Compare
         apart_s = abs(last_s[first] - last_s[second])
         smaller, larger = np.where(sizes[first] > sizes[second], [second, first], [first, second])
         odds = -comparer.compare(heard.at(smaller), known.at(larger), apart_s).stranger
-        # A radio that has many addresses is the likelier to have one more.
-        odds += np.log(sizes[larger])
+        # A radio that has many addresses is the likelier to have one more, if anything says so.
+        odds += np.log(sizes[larger]) * (odds > c.LEAST_TELLING_NATS)
         for own, other in ((first, second), (second, first)):
             is_better = odds > best[own]
             best[own[is_better]], partners[own[is_better]] = odds[is_better], other[is_better]

@@ -131,7 +131,8 @@ def _makes(seen: Sequence[_Seen]) -> NDArray[np.intp]:
     for one in seen:
         usual = np.median(one.means[one.shown], axis=0) if one.shown.any() else 0
         values.append(np.where(one.shown[:, None], one.means, usual))
-        own = one.errors + one.trait.spread.variance(values[-1])
+        # A radio whose trim has jumped is of no other make.
+        own = one.errors + sum(s.variance(values[-1]) for s in (one.trait.spread, one.trait.jump))
         variances.append(own if one.trait.part in (Part.RADIO, Part.CHAIN) else own + np.inf)
     make = np.zeros(len(values[0]), np.intp)
     for number, rows in enumerate(
