@@ -91,8 +91,8 @@ bool flaw_finder::is_overlapped(const sample_view& samples, const frame_facts& f
     const float rounding = step * step / 6;
     // Nor does an oscillator's phase noise show in idle air. It grows with the signal.
     const float phase_noise_rad = facts.phase_noise_deg * two_pi / 360;
-    const float turning = std::fmax(phase_noise_rad * phase_noise_rad, 0.0f) *
-                          std::pow(10.0f, facts.power_dbfs / 10);
+    const float turning =
+        std::fmax(phase_noise_rad * phase_noise_rad, 0.0f) * std::pow(10.0f, facts.power_dbfs / 10);
     const auto exceeds = [&](float noise) {
         return preamble.most_noise > least_rise * (noise + rounding) + turning;
     };
