@@ -52,7 +52,7 @@ documentation: |-
   Says which enrolled radio sent each frame, and alerts when another radio uses an enrolled radio's address (spoofed_address) or announces its SSID (evil_twin). An alert prints a sentence on standard error and one line of JSON on standard output.
 
   Input
-  frames: the receiver's frames. Those that it selected for a dataset are used.
+  frames: the receiver's frames. Those that it selected for a dataset get verdicts, and any can raise an alert.
 
   Outputs
   verdicts: a dictionary for each decision: mac_address (as claimed), best_match, score, verdict (match, mismatch, unknown or undecided), time_s, sample_index, label and claim_score. After 50,000 addresses, a new one that is not enrolled is sent as empty text.

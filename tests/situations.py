@@ -30,12 +30,17 @@ def received(samples, capture_id, frequency_hz=0.0, width=1, primary=0):
     return replace(dataset, table=dataset.table.assign(**columns))
 
 
-def heard(campaign, traffic=FIELD_TRAFFIC):
-    """Whole frames through the receiver. The column `sender` has each one's true device, from 0."""
+def heard(campaign, traffic=FIELD_TRAFFIC, tamper=None):
+    """Whole frames through the receiver. The column `sender` has each one's true device, from 0.
+
+    `tamper` may change each block of samples first, and gets the truth about its bursts.
+    """
     conditions, width = campaign.fleet.conditions, traffic.width_mhz // 20
     primary = (width - 1) / 2 - conditions.centre_offset_hz(traffic.width_mhz) / SAMPLE_RATE_HZ
     parts, first_sample = [], 0
     for samples, truth in Air(campaign, traffic).blocks():
+        if tamper:
+            tamper(samples, truth.assign(sample_index=truth["sample_index"] - first_sample))
         part = received(samples, campaign.capture_id, conditions.frequency_hz, width, primary)
         part.table["sample_index"] += first_sample
         starts = truth["sample_index"] // width

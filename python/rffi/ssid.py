@@ -1,8 +1,10 @@
 """SSIDs. Each is up to 32 bytes of a stranger's choosing, so it is never shown as it came."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
+LONGEST_SSID_BYTES = 32
 ANNOUNCEMENTS = ("beacon", "probe_response")
 SEPARATOR = "|"
 """Stands between a frame's networks, in the columns `ssid` and `security` alike."""
@@ -10,6 +12,7 @@ UNLISTED = "unlisted"
 """The `security` of a last, nameless network, which stands for all past the receiver's limit."""
 
 _ALTERED_IN_CSV = SEPARATOR + "\N{MINUS SIGN}"
+_ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})|\\\\")
 
 
 class Network(NamedTuple):
@@ -40,5 +43,7 @@ def _escaped(character: str) -> str:
 
 
 def ssid_bytes(text: str) -> bytes:
-    """A cell that someone edited may hold any escape."""
-    return text.encode().decode("unicode_escape", "replace").encode("latin-1", "replace")
+    """Undoes `ssid_text`. Any other backslash, which someone typed, stands for itself."""
+    return _ESCAPE.sub(
+        lambda found: bytes([int(found[1], 16)]) if found[1] else b"\\", text.encode()
+    )

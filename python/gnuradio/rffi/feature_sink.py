@@ -19,6 +19,7 @@ from gnuradio.rffi.frame_rows import (
     UNREADABLE,
     forget_corrupt_headers,
     frame_ids,
+    is_filtered_out,
     row_columns,
 )
 from gnuradio.rffi.tally import Tally
@@ -59,6 +60,8 @@ class feature_sink(BatchingSink):
         judge: Sees each batch's columns before they are written. It returns words for `flaws`,
             each with a mask of the rows that get it. It also sees the management frames that have
             the flaw `bad_fcs`, as a `NetworkSink` does, and these are not written.
+        judge_sees_all: The judge also sees the frames of addresses that the receiver was not given,
+            marked in the column `is_filtered_out`. These are not written either.
     """
 
     batch_rows = 8192
@@ -77,6 +80,7 @@ class feature_sink(BatchingSink):
         day: str = "",
         keep_bad_fcs: bool = False,
         judge: Judge | None = None,
+        judge_sees_all: bool = False,
     ) -> None:
         super().__init__("feature_sink")
         if isinstance(label, str):
@@ -94,6 +98,7 @@ class feature_sink(BatchingSink):
         """This sink's share of the folder's."""
         self._input_rate_hz, self._describe = input_rate_hz, describe
         self._label, self._judge, self._keeps_bad_fcs = label, judge, keep_bad_fcs
+        self._judge_sees_all = judge_sees_all
         self._constants = {"receiver": receiver} | ({"day": day} if self.folder.has_day else {})
         self._next_record_s = 0.0
 
@@ -104,7 +109,8 @@ class feature_sink(BatchingSink):
         self.defer(partial(self.write_record, "running"))
 
     def also_takes(self, frames: NDArray) -> NDArray[np.bool_]:
-        return super().also_takes(frames) | self._is_kept_unread(frames)
+        usual = super().also_takes(frames) | self._is_kept_unread(frames)
+        return usual | is_filtered_out(frames) if self._judge_sees_all else usual
 
     def take(self, frames: NDArray) -> None:
         self.capture_ids.notice(frames, self._is_kept_unread(frames))
@@ -118,11 +124,14 @@ class feature_sink(BatchingSink):
         columns = self._columns(rows)
         clues, given = rows["clue"], columns["label_source"] == GIVEN
         is_labelled = np.where(given, clues != EXCHANGE, clues != UNREADABLE)
-        is_stored = is_labelled & (clues != CORRUPT_HEADER)
+        is_out = is_filtered_out(rows)
+        columns["label"][is_out] = columns["mac_address"][is_out]
+        is_stored = is_labelled & (clues != CORRUPT_HEADER) & ~is_out
         if self.folder.count:
             is_stored &= clues != EXCHANGE
         columns = _only(columns, is_labelled)
-        for word, marked in (self._judge(columns) if self._judge else {}).items():
+        judged = columns | {"is_filtered_out": is_out[is_labelled]}
+        for word, marked in (self._judge(judged) if self._judge else {}).items():
             flaws = columns["flaws"][marked]
             columns["flaws"][marked] = np.where(flaws == "", word, flaws + f" {word}")
         stored = _only(columns, is_stored[is_labelled])

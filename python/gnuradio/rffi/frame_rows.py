@@ -6,6 +6,7 @@ import numpy as np
 from gnuradio.rffi.rffi_python import (
     FRAME_FLAWS,
     FRAME_FORMATS,
+    FRAME_OUTCOMES,
     FRAME_TYPES,
     NETWORK_SECURITY,
     SENDER_CLUES,
@@ -59,6 +60,13 @@ def forget_corrupt_headers(frames: NDArray) -> None:
     for name in ("frame_type", "role", "acts_on_station", "network_count"):
         frames[name][is_corrupt] = 0
     frames["clue"][is_corrupt] = UNREADABLE
+
+
+def is_filtered_out(frames: NDArray) -> NDArray[np.bool_]:
+    """These would be `selected`, had the receiver been given no addresses."""
+    is_decoded = frames["outcome"] == FRAME_OUTCOMES.index("decoded")
+    is_first = frames["mpdu_index"] == 0
+    return is_decoded & is_first & frames["has_transmitter"] & ~frames["selected"]
 
 
 def selected_facts(frames: NDArray, others: NDArray[np.bool_] | bool = False) -> NDArray:

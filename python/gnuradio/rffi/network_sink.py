@@ -5,7 +5,7 @@ from gnuradio.rffi.rffi_python import FRAME_TYPES
 from numpy.typing import NDArray
 
 from gnuradio.rffi.batching_sink import BATCH_ROWS, BatchingSink
-from gnuradio.rffi.frame_rows import address_texts, row_columns
+from gnuradio.rffi.frame_rows import address_texts, is_filtered_out, row_columns
 
 _IS_MANAGEMENT = (np.arange(len(FRAME_TYPES)) - 1) // 16 == 0
 
@@ -16,6 +16,7 @@ class NetworkSink(BatchingSink):
     `network` is the address of the access point that a client sends to, or empty. A row with the
     flaw `bad_fcs` is a beacon, probe response, deauthentication or disassociation by the look of
     its header. Its address, type, SSIDs and security are as they came, and any may be corrupt.
+    `is_filtered_out` marks the rows of addresses that the receiver was not given, which may attack.
     """
 
     def __init__(self, name: str, input_rate_hz: float) -> None:
@@ -31,6 +32,9 @@ class NetworkSink(BatchingSink):
         super().open()
         self.set_output_multiple(1)  # the buffer is made by now, and no frame may be held back
 
+    def also_takes(self, frames: NDArray) -> NDArray[np.bool_]:
+        return super().also_takes(frames) | is_filtered_out(frames)
+
     def take_batch(self, rows: NDArray) -> None:
         access_points = rows["access_point_address"]
         self.take_rows(
@@ -39,5 +43,6 @@ class NetworkSink(BatchingSink):
                 "network": address_texts(access_points, access_points != 0),
                 "level_dbfs": rows["power_dbfs"],
                 "is_management": _IS_MANAGEMENT[rows["frame_type"]],
+                "is_filtered_out": is_filtered_out(rows),
             }
         )

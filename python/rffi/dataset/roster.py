@@ -7,7 +7,7 @@ from pathlib import Path
 from rffi.address import is_address, parse_address
 from rffi.dataset.csv_text import NOT_UTF8, UNDECODED, Row, column_key, read_rows
 from rffi.errors import RffiError
-from rffi.ssid import SEPARATOR, ssid_bytes
+from rffi.ssid import LONGEST_SSID_BYTES, SEPARATOR, ssid_bytes
 
 MOST_DEVICES = 100_000
 LONGEST_NAME = 200
@@ -126,9 +126,15 @@ def _read_entry(row: Row, columns: _Columns, place: str) -> RosterEntry:
     if UNDECODED in name + ssids:
         raise RffiError(f"{place}: {NOT_UTF8}")
     name = "".join(filter(str.isprintable, name[:LONGEST_NAME]))
-    return RosterEntry(
-        address, number, name, place, tuple(map(ssid_bytes, filter(None, ssids.split(SEPARATOR))))
-    )
+    return RosterEntry(address, number, name, place, _read_ssids(ssids, place))
+
+
+def _read_ssids(cell: str, place: str) -> tuple[bytes, ...]:
+    ssids = tuple(ssid_bytes(text.strip()) for text in cell.split(SEPARATOR) if text.strip())
+    if max(map(len, ssids), default=0) > LONGEST_SSID_BYTES:
+        limit = f"an SSID has at most {LONGEST_SSID_BYTES} bytes"
+        raise RffiError(f"{place}: {limit}; put {SEPARATOR} between several")
+    return ssids
 
 
 def _resembles_address(cell: str) -> bool:

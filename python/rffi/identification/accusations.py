@@ -24,6 +24,8 @@ from rffi.identification.profiles import sum_up
 from rffi.identification.trail import Trail
 from rffi.identification.verdicts import UNDECIDED
 
+_STALE_AFTER_S = 300.0  # when frames left over from an attack no longer make a new one
+
 
 @dataclass(frozen=True)
 class Burden:
@@ -138,13 +140,18 @@ class SequentialTest:
             witnesses = witnesses[len(witnesses) - min(case.owner_frames, len(witnesses)) :]
         is_open = np.ones(len(suspects), bool)
         for rows in senders_among(suspects, self._comparer, case.burden.frames):
+            if abs(batch["time_s"][row] - suspects["time_s"][rows[-1]]) > _STALE_AFTER_S:
+                continue
             heard, decision, odds = self._weigh(
                 suspects[rows][-c.FRAMES_POOLED :], witnesses, case, known
             )
             if max(odds.values()) >= np.log(case.burden.odds):
                 is_open[rows] = False
                 counts = case.owner_frames, batch["number"][row]
-                yield Accusation(suspects[rows], witnesses, *counts, heard, decision, odds)
+                # A copy's frames are grouped with the owner's earlier ones.
+                is_copy = max(odds.values()) == odds.get("place")
+                accused = suspects[rows[-case.burden.frames :] if is_copy else rows]
+                yield Accusation(accused, witnesses, *counts, heard, decision, odds)
         case.suspects.keep_only(suspects[is_open][-c.WITNESSES :])
 
     def _weigh(
@@ -198,9 +205,9 @@ def _elsewhere(frames: NDArray, witnesses: NDArray) -> float:
     comparer = _place_comparer(places.dtype)
     usual = just_heard(places[None, len(frames) :], comparer)
     apart_s = np.nan_to_num(abs(after["time_s"][0] - before["time_s"][-1]))
-    return float(
-        comparer.compare(comparer.pool(places[: len(frames), None]), usual, apart_s).stranger.min()
-    )
+    odds = comparer.compare(comparer.pool(places[:, None]), usual, apart_s).stranger
+    switches_antennas = odds[len(frames) :].max() > np.log(c.GROUPING_ODDS)
+    return 0.0 if switches_antennas else float(odds[: len(frames)].min())
 
 
 @cache

@@ -25,7 +25,7 @@ from rffi.identification.sizes import Sizes
 from rffi.identification.verdicts import Referee
 from rffi.model_settings import Settings
 from rffi.models import review
-from rffi.models.networks import networks_of, no_networks
+from rffi.models.networks import networks_by_radio, networks_of, no_networks
 from rffi.models.offline import Judgement, OnJudged, judge_dataset
 from rffi.words import printable
 
@@ -46,11 +46,7 @@ class Model:
         self.enrolment, self.profiles, self.settings = enrolment, enrolment.profiles, settings
         self.addresses = np.array(sorted(dict(addresses_and_labels(self.profiles))), object)
         networks = no_networks() if networks is None else networks
-        enrolled = set(addresses_and_labels(self.profiles))
-        is_enrolled = [
-            pair in enrolled for pair in zip(networks["address"], networks["label"], strict=True)
-        ]
-        self.networks = networks.loc[is_enrolled].drop_duplicates(ignore_index=True)
+        self.networks = networks_by_radio(networks, addresses_and_labels(self.profiles))
         """`NETWORK_COLUMNS`: each enrolled address's role, and what it announced."""
         self.gallery = Gallery(self.profiles, self.feature_set.traits(), sizes)
         self.labels, self.sizes = self.gallery.labels, self.gallery.comparer.sizes
@@ -84,7 +80,8 @@ class Model:
         """A model that also knows the dataset's devices, or its further captures of known ones."""
         added = _enrol(dataset, self.feature_set, keep_both, self.gallery.frequency_hz)
         new, old = added.profiles, self.profiles
-        names = dict(addresses_and_labels(old))
+        # Of two radios that share an address, the first stands for it.
+        names = dict(reversed(addresses_and_labels(old)))
         new["label"] = [names.get(label, label) for label in new["label"]]
         again = set(new[["label", "capture_id"]].tolist())
         kept = old[[key not in again for key in old[["label", "capture_id"]].tolist()]]
@@ -102,8 +99,7 @@ class Model:
                 "To replace the radio, first run: "
                 f"rffi_classify model MODEL --remove {shlex.quote(name)}"
             )
-        heard = networks_of(dataset.table.assign(label=dataset.table["label"].replace(names)))
-        networks = pd.concat([self.networks, heard])
+        networks = pd.concat([self.networks, networks_of(dataset.table)])
         return Model(self.feature_set.name, both, settings or self.settings, networks=networks)
 
     def without(self, device: str) -> "Model":
@@ -132,9 +128,11 @@ class Model:
         )
 
     def _profiles_of(self, device: str) -> NDArray[np.bool_]:
+        """A label goes before an address, which a second radio may share."""
         address = parse_address(device) if is_address(device) else None
         users = [label for used, label in addresses_and_labels(self.profiles) if used == address]
-        is_own = np.isin(self.profiles["label"], [device, *users])
+        labels = {device, address}.intersection(self.labels) or users
+        is_own = np.isin(self.profiles["label"], list(labels))
         if not is_own.any():
             raise RffiError(f"the model has no device called {device!r}")
         return is_own

@@ -56,7 +56,7 @@ class Guard:
         self._judge, self._test = judge, SequentialTest(judge, BURDENS)
         self._enrolled = pd.Index(model.addresses, object)
         self._notices, self._twins = Notices(judge), Twins(judge, self.policy)
-        self._unverifiable = Unverifiable()
+        self._unverifiable = Unverifiable(self.policy)
         named = {entry.address: entry.name for entry in roster if entry.name}
         self._names = {label: label for label in model.labels if not is_address(label)} | {
             label: named[address]
@@ -93,8 +93,10 @@ class Guard:
         return subjects
 
     def _network_subject(self, ssids: str, security: str) -> bytes | None:
-        offences = self.policy.offences("", ssids, security)
-        return offences[0].guarded if offences else b"" if security.endswith(UNLISTED) else None
+        if offences := self.policy.offences("", ssids, security):
+            return offences[0].guarded
+        # It may be guarded by the time that the frame is judged, or be past the receiver's list.
+        return b"" if self.policy.unknown or security.endswith(UNLISTED) else None
 
     def take(self, judged: Judged, rows: Mapping[str, NDArray]) -> Iterator[Alert | Notice]:
         """`rows` are the columns, `preamble` too, in which the frames have their `position`."""

@@ -32,8 +32,9 @@ def learnt_by(gallery: Gallery, tracker: Tracker, policy: Policy) -> Learnt:
     networks = (
         (address, ssid_text(ssid), " ".join(sorted(security)))
         for ssid, owners in policy.owners.items()
-        for address, security in owners.items()
+        for address, offered in owners.items()
         if address in policy.unknown
+        for security in sorted(offered, key=sorted)
     )
     return Learnt(round(receiver_ppm, 3), tuple(crystals_ppm), tuple(networks))
 

@@ -1,7 +1,7 @@
 """Who may announce which network. These are plain rules, which need no fingerprint."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,8 +27,8 @@ class Policy:
     """`partners` pairs further addresses with SSIDs that they may use."""
 
     def __init__(self, model: Model, partners: Iterable[tuple[str, bytes]] = ()) -> None:
-        self.owners = defaultdict[bytes, dict[str, frozenset[str]]](dict)
-        """For each guarded SSID, its addresses and all the security that each has offered."""
+        self.owners = defaultdict[bytes, dict[str, set[frozenset[str]]]](dict)
+        """For each guarded SSID, its addresses and each security that they have offered."""
         self._by_skeleton: dict[str, bytes] = {}
         self._partners, networks = set(partners), model.networks
         self._clients = set(networks["address"][networks["role"] == "client"])
@@ -36,8 +36,10 @@ class Policy:
         for address, ssid, security in networks[["address", "ssid", "security"]].to_numpy():
             for network in announced_networks(ssid, security):
                 self.guard(address, network)
-        self.unknown = set(model.addresses).difference(self._clients, *self.owners.values())
+        named = networks["address"][networks["ssid"] != ""]
+        self.unknown = set(model.addresses).difference(self._clients, named)
         """The enrolled addresses that may have networks which their enrolment did not show."""
+        self._roleless = set(networks["address"][networks["role"] == ""])
         self._enrolled_ssids = set(self.owners)
 
     def guard(self, address: str, network: Network) -> bool:
@@ -47,35 +49,55 @@ class Policy:
             return False
         owners = self.owners[network.ssid]
         is_new = address not in owners
-        owners[address] = network.security | owners.get(address, frozenset())
-        self._by_skeleton = dict.fromkeys(keys, network.ssid) | self._by_skeleton
+        owners.setdefault(address, set()).add(network.security)
+        for key in keys:
+            self._by_skeleton.setdefault(key, network.ssid)
         self.offences.cache_clear()
         return is_new
 
     def _offences(self, address: str, ssids: str, security: str) -> tuple[Offence, ...]:
-        """Of a frame with these cells."""
-        networks = announced_networks(ssids, security)
-        offences = (found for network in networks for found in self._offence(address, network))
-        is_unknown = address in self.unknown  # and so perhaps one more owner of a learnt SSID
-        return tuple(o for o in offences if not is_unknown or o.guarded in self._enrolled_ssids)
+        """Of a frame with these cells, with at most one against each guarded SSID."""
+        found = (self._offence(address, each) for each in announced_networks(ssids, security))
+        return tuple({offence.guarded: offence for offence in found if offence}.values())
 
-    def _offence(self, address: str, network: Network) -> Iterator[Offence]:
+    def _offence(self, address: str, network: Network) -> Offence | None:
         ssid, security = network
-        if (address, ssid) in self._partners or ssid in _PLACEHOLDERS:
-            return
+        if offered := self.owners.get(ssid, {}).get(address):
+            if not all(_is_weaker(security, usual) for usual in offered):
+                return None
+            usual = " or ".join(sorted(map(_in_words, offered)))
+            return Offence(ssid, ssid, f"it offers {_in_words(security)} in place of {usual}")
+        if (
+            self._may_own(address, ssid)
+            or (address, ssid) in self._partners
+            or ssid in _PLACEHOLDERS
+        ):
+            return None
         if ssid not in self.owners:
-            if guarded := max(self._by_skeleton.get(key, b"") for key in skeletons(ssid)):
-                yield Offence(guarded, ssid, f'that looks like "{ssid_text(guarded)}"')
-        elif address in self._clients:
-            yield Offence(ssid, ssid, "it was enrolled as a client")
-        elif address not in self.owners[ssid]:
-            yield Offence(ssid, ssid, "that address is none of the network's")
-        elif _strength(security) < _strength(enrolled := self.owners[ssid][address]):
-            now, before = (" and ".join(sorted(each)) for each in (security, enrolled))
-            yield Offence(ssid, ssid, f"it offers {now}, and was enrolled with {before}")
+            guarded = max(self._by_skeleton.get(key, b"") for key in skeletons(ssid))
+            reason = f'that looks like "{ssid_text(guarded)}"'
+            return Offence(guarded, ssid, reason) if guarded else None
+        if address in self._clients:
+            return Offence(ssid, ssid, "it was enrolled as a client")
+        return Offence(ssid, ssid, "that address is none of the network's")
+
+    def _may_own(self, address: str, ssid: bytes) -> bool:
+        """Not if it showed no sign of being an access point to an enrolment that saw the SSID."""
+        was_silent = address in self._roleless and ssid in self._enrolled_ssids
+        return address in self.unknown and not was_silent
 
 
-def _strength(security: frozenset[str]) -> int:
-    """A network is as strong as the weakest that it offers. What we cannot name is some RSN."""
+def _is_weaker(security: frozenset[str], usual: frozenset[str]) -> bool:
+    """To add a weaker way in is a downgrade, and so is to drop WPA3 from a transition mode."""
+    now, before = _strengths(security), _strengths(usual)
+    return min(now) < min(before) or max(now) < max(before)
+
+
+def _strengths(security: frozenset[str]) -> list[int]:
+    """What we cannot name is some RSN."""
     known = security.intersection(_WEAKEST_FIRST) or {"wpa2_personal"}
-    return min(map(_WEAKEST_FIRST.index, known))
+    return list(map(_WEAKEST_FIRST.index, known))
+
+
+def _in_words(security: frozenset[str]) -> str:
+    return " and ".join(sorted(security))

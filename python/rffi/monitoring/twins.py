@@ -1,11 +1,12 @@
 """Evil twins: announcements that the policy forbids, with what their fingerprint adds."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rffi.dataset.columns import has_bad_fcs
 from rffi.identification.comparison import Known
 from rffi.identification.constants import LEAST_FRAMES, NAMING_ODDS
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, senders_among
@@ -16,7 +17,7 @@ from rffi.monitoring.describing import what_was_heard, whose_it_is
 from rffi.monitoring.incidents import OVER_AFTER_S
 from rffi.monitoring.messages import EVIL_TWIN, Alert, Notice
 from rffi.monitoring.policy import Policy
-from rffi.ssid import announced_networks, ssid_text
+from rffi.ssid import Network, announced_networks, ssid_text
 
 _MOST_PROOFS, _MOST_OWNERS_COMPARED = 4096, 64
 
@@ -24,12 +25,14 @@ _MOST_PROOFS, _MOST_OWNERS_COMPARED = 4096, 64
 class Twins:
     def __init__(self, judge: Judge, policy: Policy) -> None:
         self._judge, self._policy = judge, policy
-        self._proofs = Counter[tuple[str, bytes]]()
-        self._trails = defaultdict[bytes, Trail](Trail)
+        self._proofs = Counter[tuple[str, Network]]()
+        self._trails = dict[bytes, Trail]()
         self._reported_s: dict[bytes, float] = {}
 
     def take(self, frames: NDArray, known: Known) -> Iterator[Alert | Notice]:
         rows = np.flatnonzero(frames["security"] != "")
+        # One wrong bit turns an owner's beacon into a twin's.
+        rows = rows[~has_bad_fcs(frames["flaws"][rows])]
         names = "mac_address", "ssid", "security", "time_s"
         followed = set()
         for row, address, ssids, security, time_s in zip(
@@ -39,12 +42,14 @@ class Twins:
             if address in self._policy.unknown and not offences:
                 yield from self._learn(frames[row])
             for ssid, _, _ in offences:
-                trail = self._trails[ssid]
-                trail.add(row)
-                followed.add(trail)
                 # One frame is proof. A further radio takes a few, to be told from the first.
                 is_reported = abs(time_s - self._reported_s.get(ssid, np.inf)) < OVER_AFTER_S
                 least = LEAST_FRAMES if is_reported else 1
+                if not is_reported:
+                    self._trails[ssid] = Trail()
+                trail = self._trails[ssid]
+                trail.add(row)
+                followed.add(trail)
                 if trail.is_due(time_s, trail.count >= least):
                     self._reported_s[ssid] = time_s
                     yield from self._report(ssid, frames, row, least, known)
@@ -57,7 +62,7 @@ class Twins:
         if decision["verdict"] != MATCH or decision["claim_stranger"] > -np.log(NAMING_ODDS):
             return
         for network in announced_networks(frame["ssid"], frame["security"]):
-            key = address, network.ssid
+            key = address, network
             if key in self._proofs or len(self._proofs) < _MOST_PROOFS:
                 self._proofs[key] += 1
             if self._proofs[key] == LEAST_FRAMES and self._policy.guard(address, network):

@@ -145,7 +145,8 @@ class Watch:
         features = self._features.measure(rows["preamble"], rows)
         facts = facts_of({**rows, "capture_id": np.full(len(features), "", object)})
         parts, said, foreign = [], list[Alert | Notice](), np.zeros(len(features), bool)
-        for judged in self._judge.take(facts, features, ~has_bad_fcs(rows["flaws"])):
+        is_only_watched = has_bad_fcs(rows["flaws"]) | rows.get("is_filtered_out", False)
+        for judged in self._judge.take(facts, features, ~is_only_watched):
             parts.append(predictions_of(self._judge, judged))
             said += self.guard.take(judged, rows)
             frames = judged.singles

@@ -42,6 +42,7 @@ class CaptureFlowgraph(Reception):
             day=facts.get("day", ""),
             keep_bad_fcs=self.options.keep_bad_fcs,
             judge=self._judge,
+            judge_sees_all=bool(self._watch),
         )
         self.dataset.capture_ids.input_digest = cache(source.digest)
         self.attach(self.dataset)
