@@ -277,9 +277,8 @@ def print_counts(rows: list[tuple[str, object, bool]], columns: list) -> None:
     print(f"| | {' | '.join(map(str, columns))} |\n|---|{'--:|' * len(columns)}")
     for name, own in table.groupby("scene", sort=False):
         cells = (own["is_right"][own["column"] == column] for column in columns)
-        print(
-            f"| {name} | {' | '.join(f'{cell.sum()}/{len(cell)}' if len(cell) else '' for cell in cells)} |"
-        )
+        texts = (f"{cell.sum()}/{len(cell)}" if len(cell) else "" for cell in cells)
+        print(f"| {name} | {' | '.join(texts)} |")
 
 
 TABLES = {table.__name__: table for table in (attacks, week, real, grouping)}
