@@ -49,10 +49,10 @@ def receive(samples, *, source=None, max_items=10_000_000, **options):
         return Reception(np.fromfile(items.name, rffi.frame_dtype), receiver.counters())
 
 
-def receive_wide(samples, width, primary, **options):
+def receive_wide(samples, width, primary, max_items=10_000_000, **options):
     """Samples at `width` times 20 MS/s, with the receiver on the n-th channel from the lowest."""
     if width == 1:
-        return receive(samples, **options)
+        return receive(samples, max_items=max_items, **options)
     rate_hz, offset_hz = width * SAMPLE_RATE_HZ, ((width - 1) / 2 - primary) * SAMPLE_RATE_HZ
     with tempfile.NamedTemporaryFile() as recording, tempfile.NamedTemporaryFile() as items:
         np.pad(samples, (0, 48 * width)).astype(np.complex64).tofile(recording.name)
@@ -62,7 +62,7 @@ def receive_wide(samples, width, primary, **options):
         sink = blocks.file_sink(rffi.frame_dtype.itemsize, items.name)
         graph.connect(source, rffi.tuner(rate_hz, 5e9 + offset_hz, 5e9), receiver, sink)
         graph.connect(source, (receiver, 1))
-        graph.run()
+        graph.run(max_items)
         sink.close()
         return Reception(np.fromfile(items.name, rffi.frame_dtype), receiver.counters())
 
