@@ -76,6 +76,11 @@ unsigned width_code(const frame& f) {
     return std::min(f.width_mhz / 40, 2);
 }
 
+//! Four bits, which are all set if the MCS is unknown.
+unsigned mcs_code(const frame& f) {
+    return f.mcs & 15;
+}
+
 //! 1, 2 and 3 for training of the sizes 1, 2 and 4.
 unsigned training_code(const frame& f) {
     return 1 + f.training_size / 2;
@@ -94,7 +99,7 @@ void put_vht(writer& out, const frame& f) {
     out.put(stbc_guard_beam_and_width_known);
     out.put<uint8_t>(f.stbc | f.short_gi << 2 | f.beamformed << 5);
     out.put(widths[width_code(f)]);
-    out.put<uint32_t>(16 * f.mcs + 1); // One stream for one user.
+    out.put<uint32_t>(16 * mcs_code(f) + 1); // One stream for one user.
     out.put<uint32_t>(f.ldpc);
 }
 
@@ -103,7 +108,7 @@ void put_he(writer& out, const frame& f) {
     constexpr unsigned width_of_106_subcarriers = 6;
     out.put<uint16_t>(mcs_carriers_code_stbc_and_width_known | f.extended_range);
     out.put(guard_and_beam_known);
-    out.put<uint16_t>(f.mcs << 8 | f.dual_carrier << 12 | f.ldpc << 13 | f.stbc << 15);
+    out.put<uint16_t>(mcs_code(f) << 8 | f.dual_carrier << 12 | f.ldpc << 13 | f.stbc << 15);
     out.put<uint16_t>(0);
     out.put<uint16_t>((f.upper_half ? width_of_106_subcarriers : width_code(f)) |
                       guard_code(f) << 4 | training_code(f) << 6 | f.beamformed << 14);
@@ -118,7 +123,7 @@ void put_eht(writer& out, const frame& f) {
     constexpr uint32_t eht = 34, guard_known = 0x4, own_mcs_code_streams_and_beam_known = 0xb6;
     out.put(std::array<uint32_t, 11>{eht | 44 << 16, guard_known,
                                      guard_code(f) << 7 | training_code(f) << 9});
-    out.put<uint32_t>(own_mcs_code_streams_and_beam_known | f.ldpc << 19 | f.mcs << 20 |
+    out.put<uint32_t>(own_mcs_code_streams_and_beam_known | f.ldpc << 19 | mcs_code(f) << 20 |
                       f.beamformed << 29);
 }
 
