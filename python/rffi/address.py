@@ -2,9 +2,6 @@
 
 import re
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rffi.errors import RffiError
 
 _SPELLINGS = re.compile(
@@ -36,9 +33,3 @@ def is_address(text: str) -> bool:
 def format_address(value: int) -> str:
     """A 48-bit number whose highest byte is the first octet, as `24:d7:eb:38:c7:e8`."""
     return int(value).to_bytes(6, "big").hex(":")
-
-
-def format_addresses(values: NDArray[np.uint64]) -> list[str]:
-    """`format_address` of each, in a fifth of the time."""
-    text = values.astype(">u8")[:, None].view(np.uint8)[:, 2:].tobytes().hex(":")
-    return [text[start : start + 17] for start in range(0, len(text), 18)]

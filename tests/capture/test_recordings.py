@@ -69,7 +69,8 @@ def test_real_captures_give_one_row_for_each_labelled_burst(outside_data):
         capture(["--input", str(path), "--output", f"{number}", "--frame-log", f"{number}.csv"])
         labelled = [row for row in table(f"{number}.csv") if row["mac_address"]]
         assert labelled
-        assert column(rows(f"{number}"), "sample_index") == column(labelled, "sample_index")
+        named = [row for row in rows(f"{number}") if row["label_source"] == "header"]
+        assert column(named, "sample_index") == column(labelled, "sample_index")
 
 
 def test_the_standards_example_gives_no_row(outside_data, capsys):

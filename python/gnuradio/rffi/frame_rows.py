@@ -17,7 +17,6 @@ from gnuradio.rffi.rffi_python import (
 from numpy.typing import NDArray
 
 from gnuradio.rffi.resampling import input_indices
-from rffi.address import format_addresses
 from rffi.dataset.columns import BAD_FCS, COLUMNS, FROM_EXCHANGE, FROM_HEADER
 from rffi.preamble import SAMPLE_RATE_HZ
 from rffi.ssid import SEPARATOR, UNLISTED, ssid_text
@@ -109,7 +108,9 @@ def transmitter_addresses(frames: NDArray) -> NDArray[np.object_]:
 
 def address_texts(values: NDArray[np.uint64], is_known: NDArray[np.bool_]) -> NDArray[np.object_]:
     distinct, codes = np.unique(values, return_inverse=True)
-    addresses = np.array(format_addresses(distinct), object)[codes]
+    # `format_address` of each would take five times as long.
+    text = distinct.astype(">u8")[:, None].view(np.uint8)[:, 2:].tobytes().hex(":")
+    addresses = np.array([text[at : at + 17] for at in range(0, len(text), 18)], object)[codes]
     addresses[~is_known] = ""
     return addresses
 
