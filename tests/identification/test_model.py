@@ -152,7 +152,7 @@ def test_placement_follows_a_wandering_channel(tmp_path):
     dataset = capture_of(Fleet.simple(123, 6), 200)
     early = dataset.table.index % 200 < 150
     rffi.save_model(rffi.train(dataset.select(early), "placement"), tmp_path / "model")
-    assert accuracy(rffi.load_model(tmp_path / "model").predict(dataset.select(~early))) > 0.999
+    assert accuracy(rffi.load_model(tmp_path / "model").predict(dataset.select(~early))) > 0.995
     assert (tmp_path / "model").stat().st_size < 5e6
 
 

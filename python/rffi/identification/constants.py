@@ -25,7 +25,7 @@ MAKE_DEVIATIONS = 4.0  # between two makes; a cut too many costs less here
 # Verdicts.
 LEAST_TELLING_NATS = 0.7  # one bit; frames that could say less are `undecided`
 NAMING_ODDS = 20.0  # for each enrolled radio and each frame, that it takes to name the sender
-OTHER_HARDWARE_ODDS = 60.0  # on which a further capture is refused as another radio's
+OTHER_HARDWARE_ODDS = 60.0  # on which frames to be enrolled are refused as another radio's
 GROUPING_ODDS = 10.0  # the least on which sets are joined or parted; many sets take more
 
 # The tracker.

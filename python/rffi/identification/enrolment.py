@@ -95,4 +95,4 @@ def _have_two_crystals(readings: NDArray, rows: NDArray, main: NDArray, comparer
     odds = comparer.compare(
         comparer.pool(own).as_single_frames(), just_heard(others, comparer), 0.0
     )
-    return bool(odds.by_trait[comparer.of[Part.CRYSTAL]].sum() > -np.log(c.LAPSE_CHANCE))
+    return bool(odds.by_trait[comparer.of[Part.CRYSTAL]].sum() > np.log(c.OTHER_HARDWARE_ODDS))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.features.traits import Trait
+from rffi.features.traits import Part, Trait
 from rffi.identification import constants as c
 from rffi.identification.comparison import Comparer, Heard, Known, Odds, Singles
 from rffi.identification.known import known_of, on_one_receiver
@@ -41,6 +41,9 @@ class Gallery:
             np.float32(np.median(field, axis=1, keepdims=True))
             for field in (known.jitter, lasting, known.spread)
         )
+        # A wide trait that has lapsed, or a place that has changed, would drown all the others.
+        chance = np.where(self.comparer.of[Part.PLACE], c.MOVED_CHANCE, c.LAPSE_CHANCE)
+        self._lapses = np.float32(chance[trait_of, None] * self.usual_spread)
 
     def __len__(self) -> int:
         return len(self.profiles)
@@ -55,8 +58,7 @@ class Gallery:
 
     def rough_distances(self, heard: Heard) -> Singles:
         """(sets, all profiles), less a constant for each set: one matrix product."""
-        # A wide trait that has lapsed would drown all the others.
-        weight = 1 / (self.usual_variance(heard) + c.LAPSE_CHANCE * self.usual_spread)
+        weight = 1 / (self.usual_variance(heard) + self._lapses)
         return np.concatenate([-2 * weight * heard.mean, weight]).T @ self._powers
 
     def compare_all(self, heard: Heard, known: Known, doubt: NDArray | float = 0.0) -> Odds:

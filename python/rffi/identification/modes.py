@@ -39,11 +39,20 @@ def clusters(values: Floats, variances: Floats, deviations: float) -> Iterator[N
             cuts_left -= 1
 
 
+def _with_principal_axis(values: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """As a further column, since two radios may differ a little in many and much in none."""
+    scales = variances.mean(axis=0) ** -0.5
+    scaled = (values - values.mean(axis=0)) * scales
+    axis = np.linalg.eigh(scaled.T @ scaled)[1][:, -1] * scales
+    return np.c_[values, values @ axis], np.c_[variances, variances @ axis**2]
+
+
 def _widest_gap(values: Floats, variances: Floats, least: float) -> NDArray[np.bool_] | None:
     """The rows on one side of the cut, in any one column, that parts them most clearly."""
     count = len(values)
     if count < 2 or not values.size:
         return None
+    values, variances = _with_principal_axis(values, variances)
     order = np.argsort(values, axis=0)
     deviations = np.take_along_axis(values - values.mean(axis=0), order, axis=0)
     below = np.arange(1, count)[:, None]
