@@ -37,6 +37,20 @@ namespace gr::rffi {
 /*!
  * What a whole frame shows of the radios that sent and heard it. An error is the standard error of
  * its value, or of each of a complex value's parts. What was not measured is NaN.
+ *
+ * For 802.11b, `frame_transient_N_hz` and `frame_early_droop_db` stand in for the preamble's, and
+ * image and leak may be turned by a phase that the standard leaves free. Clipping passes for
+ * compression, and widens its error. These describe the receiver or the circumstances:
+ *
+ * - `receiver_image`, `receiver_dc`: the receiver's own.
+ * - `frame_image_coupling`: near zero CFO, a frame cannot part the two images. If the receiver's is
+ *   known to be r, add coupling * (r - `receiver_image`) to `frame_image`.
+ * - `frame_misfit_db`: the unexplained power, relative to the signal's.
+ * - `frame_chain_mix`: under 0.3 for one chain, and about 1 for several. Their mixture depends on
+ *   the place, so the image's error widens, and the leak's is 0.1, which means unknown.
+ * - `frame_edge_leak`: a carrier at the channel's edge, which marks half of a 40 MHz duplicate.
+ *   That has another image, leak and compression, so their errors widen. A duplicate whose leak is
+ *   lost in the noise goes unnoticed.
  */
 struct measurements {
 #define RFFI_MEMBER(name) float name = std::numeric_limits<float>::quiet_NaN();

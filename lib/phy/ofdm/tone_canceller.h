@@ -9,7 +9,8 @@
 
 namespace gr::rffi::phy {
 
-//! Subtracts steady tones, which leak into every subcarrier, from a copy of a burst.
+//! Subtracts steady tones, which leak into every subcarrier, from a copy of a burst. A notch would
+//! harm the subcarriers.
 class tone_canceller {
 public:
     //! Returns whether there was a tone. Zeros, NaN and infinity hold none.

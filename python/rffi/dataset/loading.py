@@ -95,6 +95,10 @@ def load_dataset(
     exact copies of other rows, are left out with a `DatasetWarning`. So are 802.11b
     rows if a set needs an OFDM preamble; with `keep_dsss` they stay, and have NaN there.
 
+    Preambles take 2.3 kB a frame, which `keep_preambles=False` saves. In a folder, hidden files,
+    bursts and files with neither preambles nor features are passed over. Of exact copies the first
+    stays, unless only a later one has whole-frame measurements.
+
     `sample_rate_hz` is that of arrays which state none. With `windows`, their samples stay as they
     came, in place of the preambles: all of them, or that many.
     """

@@ -1,4 +1,13 @@
-"""The roster: a CSV list of the devices to record."""
+"""The roster: a CSV list of the devices to record.
+
+Only the address is needed, and the columns may come in any order. One headed `device` or `id` holds
+numbers or names, whichever its cells are. `ssid` has a bar between networks. With no header, a
+number left of the address is the device's number, and the first text is its name. A number right of
+the address is ignored, so that SMoRFFI's `address,count` file serves as a roster.
+
+A device keeps the number that its file has, and a roster that gives it another is refused. Devices
+without a number are numbered in the order in which they are listed, or else first heard.
+"""
 
 import re
 from dataclasses import dataclass, replace

@@ -5,6 +5,10 @@
 x is the ideal preamble. The phase is that of a settled frequency plus a turn-on transient, a cubic
 spline that ends at zero. The channel is a sum of modes, smoothest first, of which each frame uses
 as many as it needs. The cubic term's skirts may alias into the band, by an amount that is fitted.
+The window is first shifted by the channel's mean delay, so that our files agree with SMoRFFI's,
+which start a sample late. A frame that fits badly is tried again with its short field slipped
+against its long one, as happens in real ESP32 frames.
+
 This module tabulates those terms; `rffi.kernels.preamble_fit` fits them.
 """
 

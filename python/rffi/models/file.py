@@ -1,4 +1,11 @@
-"""A model as a JSON file. Loading one runs no code, and trusts nothing in it."""
+"""A model as a JSON file. Loading one runs no code, and trusts nothing in it.
+
+format, format_version, false_rejection: "rffi-model", its version, and the setting.
+feature_set, feature_version, columns: what it was trained on. Another version is refused.
+Each field of `profile_dtype`: its values for all profiles, as one flat list.
+networks: rows of `NETWORK_COLUMNS`.
+sizes: the fields of `Sizes`, each as a flat list.
+"""
 
 import json
 import math
