@@ -1,8 +1,13 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, every page is linked, and the worked example holds."""
 
+import io
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -38,3 +43,17 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(PAGES) <= {target for target, _ in links(README)}
+
+
+def test_the_worked_example_gives_the_verdicts_that_it_shows(tmp_path):
+    pytest.importorskip("gnuradio.rffi")
+    page = (ROOT / "docs" / "fingerprints.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+    (table,) = re.findall(r"```csv\n(.*?)```", page, re.DOTALL)
+    shown = pd.read_csv(io.StringIO(table))
+    written = pd.read_csv(tmp_path / "verdicts.csv")[shown.columns]
+    pd.testing.assert_frame_equal(written, shown, check_dtype=False, atol=0.02)
