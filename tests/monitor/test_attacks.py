@@ -70,6 +70,12 @@ def test_frames_that_act_on_a_station_count_at_any_pace(every_s, columns):
     assert told(busy, sent(0, 4, 0, every_s, **columns)) == []
 
 
+def test_an_owners_data_does_not_drown_a_clones_beacons():
+    busy = sent(0, 1000, 0, 0.001, **DATA)
+    assert told(busy, sent(FIRST, 10, 0, 0.1, address=VICTIM)) == [(SPOOFED, VICTIM)]
+    assert told(busy, sent(0, 10, 0, 0.1)) == []
+
+
 @pytest.mark.parametrize("every_s", [1, 3600])
 def test_they_count_at_any_pace_when_they_are_spoilt(every_s):
     forged = sent(FIRST, 5, 1, every_s, address=VICTIM, flaws="overlapped", **DEAUTHENTICATION)

@@ -91,7 +91,7 @@ def test_only_chatty_addresses_are_thinned_and_only_in_crowded_air(batch):
     def kept_of(frames_per_s):
         thinner, times_s = Thinning(), np.arange(len(addresses)) / frames_per_s
         parts = [slice(start, start + batch) for start in range(0, len(addresses), batch)]
-        rows = pd.DataFrame({"time_s": times_s, "frame_type": "data", "is_management": False})
+        rows = pd.DataFrame({"time_s": times_s, "frame_type": "data"})
         cut = ({name: cells[part].to_numpy() for name, cells in rows.items()} for part in parts)
         kept = np.concatenate(list(map(thinner.keeps, cut, (addresses[part] for part in parts))))
         assert thinner.thinned == np.sum(~kept)

@@ -1,17 +1,14 @@
 """A sink for those who watch a network."""
 
 import numpy as np
-from gnuradio.rffi.rffi_python import FRAME_TYPES
 from numpy.typing import NDArray
 
 from gnuradio.rffi.batching_sink import BATCH_ROWS, BatchingSink
 from gnuradio.rffi.frame_rows import address_texts, is_filtered_out, row_columns
 
-_IS_MANAGEMENT = (np.arange(len(FRAME_TYPES)) - 1) // 16 == 0
-
 
 class NetworkSink(BatchingSink):
-    """Hands `take_rows` the `row_columns`, and `network`, `level_dbfs` and `is_management`.
+    """Hands `take_rows` the `row_columns`, and `network`, `level_dbfs` and `is_filtered_out`.
 
     `network` is the address of the access point that a client sends to, or empty. A row with the
     flaw `bad_fcs` is a beacon, probe response, deauthentication or disassociation by the look of
@@ -42,7 +39,6 @@ class NetworkSink(BatchingSink):
             | {
                 "network": address_texts(access_points, access_points != 0),
                 "level_dbfs": rows["power_dbfs"],
-                "is_management": _IS_MANAGEMENT[rows["frame_type"]],
                 "is_filtered_out": is_filtered_out(rows),
             }
         )

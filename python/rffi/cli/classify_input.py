@@ -14,7 +14,7 @@ from rffi.dataset.loading import DatasetWarning, load_dataset
 from rffi.dataset.omissions import Omission, describe_omissions
 from rffi.features import SHORT_SET
 from rffi.features.base import WindowsTooShort
-from rffi.monitoring.frames import acts_on_station
+from rffi.monitoring.frames import ACTING, kinds_of
 
 
 def read(
@@ -49,7 +49,7 @@ def read(
 
 def with_places(dataset: Dataset, options: Namespace) -> Dataset:
     """Read again with its preambles, if it has frames whose place would count against them."""
-    if not acts_on_station(dataset.table).any():
+    if ACTING not in kinds_of(dataset.table):
         return dataset
     return _load_quietly(
         options.paths,

@@ -5,7 +5,7 @@ would not do, since the frames of one occasion repeat its errors. The owner's fr
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -62,6 +62,8 @@ class _Case:
     suspects: Trail = field(default_factory=Trail)
     level: float = 0.0
     suspect_count: int = 0
+    cleared_count: int = 0
+    """Of the same kind, since the first suspect."""
     owner_frames: int = 0
     owner_frames_since: int = 0
     may_retry: bool = False
@@ -77,30 +79,32 @@ class _Case:
         self.may_retry |= is_due and self.burden.is_rare
         return is_due
 
-    def is_due_after_owner(self) -> bool:
+    def is_due_after_owner(self, is_of_its_kind: bool) -> bool:
         """Once the owner is heard again, the suspects lie between its frames."""
         self.owner_frames += 1
         self.owner_frames_since += 1
-        self.level -= (not self.burden.is_rare) / c.OWNER_FRAMES_PER_SUSPECT
+        if is_of_its_kind:
+            self.cleared_count += 1
+            self.level -= 1 / c.OWNER_FRAMES_PER_SUSPECT
         if is_due := self.may_retry and self.owner_frames_since == 2:
             self.may_retry = False
         return is_due and self.suspects.count >= self.burden.frames
 
 
 class SequentialTest:
-    """Its frames are a `Judge`'s singles, each with a `preamble` and a `path` too.
+    """Its frames are a `Judge`'s singles, each with a `kind`, a `preamble` and a `path` too.
 
-    Frames with one `path` show the same place, as long as their sender stays there.
+    The kind picks a frame's burden. Frames with one `path` show the same place, as long as their
+    sender stays there.
     """
 
-    def __init__(self, judge: Judge, burdens: tuple[Burden, ...]) -> None:
+    def __init__(self, judge: Judge, burdens: Mapping[int, Burden]) -> None:
         self._judge, self._burdens = judge, burdens
         self._comparer = judge.referee.gallery.comparer
         self._witnesses = defaultdict[tuple, Trail](lambda: Trail(c.WITNESSES))
         self._cases = defaultdict[tuple, dict[int, _Case]](dict)
 
-    def hear(self, frames: NDArray, kinds: NDArray[np.intp], known: Known) -> Iterator[Accusation]:
-        """`kinds` picks each frame's burden."""
+    def hear(self, frames: NDArray, known: Known) -> Iterator[Accusation]:
         decisions = frames["decision"]
         rows = np.flatnonzero((frames["claim"] >= 0) & (decisions["verdict"] != UNDECIDED))
         radios = self._judge.referee.gallery.radio[decisions["claimed"]]  # two may share an address
@@ -108,7 +112,7 @@ class SequentialTest:
         claims = list(zip(*(key[rows].tolist() for key in keys), strict=True))
         # A second crystal is worth a trial, however well the other traits fit.
         against_any = np.maximum(decisions["claim_against"], decisions["crystal_against"])
-        columns = kinds, np.nan_to_num(frames["time_s"]), against_any
+        columns = frames["kind"], np.nan_to_num(frames["time_s"]), against_any
         for row, claim, kind, time_s, against in zip(
             rows.tolist(), claims, *(column[rows].tolist() for column in columns), strict=True
         ):
@@ -120,7 +124,7 @@ class SequentialTest:
                 continue
             self._witnesses[claim].add(row)
             for open_kind, case in list(cases.items()):
-                if case.is_due_after_owner():
+                if case.is_due_after_owner(open_kind == kind):
                     yield from self._try(case, self._witnesses[claim], frames, row, known)
                 if case.level <= 0:
                     del cases[open_kind]
@@ -158,11 +162,7 @@ class SequentialTest:
         self, latest: NDArray, witnesses: NDArray, case: _Case, known: Known
     ) -> tuple[Heard, np.void, dict[str, float]]:
         comparer = self._comparer
-        picked = (
-            1
-            if case.burden.is_rare
-            else case.suspect_count / (case.suspect_count + case.owner_frames)
-        )
+        picked = case.suspect_count / (case.suspect_count + case.cleared_count)
         heard, doubt = self._judge.pool(latest[None])
         heard = self._as_evidence(heard, picked)
         (decision,) = self._judge.referee.decide(heard, latest["claim"][:1], known, doubt)

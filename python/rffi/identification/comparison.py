@@ -117,8 +117,8 @@ class Comparer:
         receiver_doubt: Floats | float = 0.0,
     ) -> Odds:
         """`receiver_doubt` is the chance that the receiver's crystal is not where it was taken."""
-        occasion = np.float32(np.minimum(c.AT_ONCE + apart_s / c.OCCASION_S, 1))
-        own, sibling, any_make = self._densities(heard, known, occasion, receiver_doubt)
+        occasion = _occasion(apart_s, c.AT_ONCE)
+        own, sibling, any_make = self._densities(heard, known, apart_s, receiver_doubt)
         # What is not known says nothing of this radio, and what was not heard says nothing at all.
         own, any_make = (np.where(known.shown, each, sibling) for each in (own, any_make))
         own, sibling, any_make = (each * heard.shown for each in (own, sibling, any_make))
@@ -146,7 +146,7 @@ class Comparer:
         return Odds(likelihood, stranger - likelihood, anyone - likelihood, other_make - own)
 
     def _densities(
-        self, heard: Heard, known: Known, occasion: Singles, doubt: Floats | float
+        self, heard: Heard, known: Known, apart_s: Floats | float, doubt: Floats | float
     ) -> tuple[Singles, Singles, Singles]:
         """Each trait's log density: from the known radio, from its sibling, and from any make."""
         column = (-1,) + (1,) * (heard.mean.ndim - 1)
@@ -167,9 +167,10 @@ class Comparer:
         sibling = self._log_t(offset, known.spread + day + frame, c.OWN_FREEDOM)
         makes = np.float32(self.sizes.makes).reshape(column)
         any_make = self._log_t(heard.mean, makes + frame, c.OTHER_FREEDOM)
+        occasion = _occasion(apart_s, c.AT_ONCE)
         drifted = after(occasion * known.drift, c.OWN_FREEDOM)
         jumped = after(known.drift + known.jump, c.OTHER_FREEDOM)
-        own = _either(drifted, jumped, occasion * jump_chance)
+        own = _either(drifted, jumped, _occasion(apart_s, c.JUMP_AT_ONCE) * jump_chance)
         own = _either(own, any_make, occasion * c.LAPSE_CHANCE)
 
         if (axis := self.crystal) is not None:
@@ -205,6 +206,11 @@ class Comparer:
         squares, volume = map(self.by_trait, (np.square(deviation) / variance, np.log(variance)))
         widths = self._widths.reshape((-1,) + (1,) * (volume.ndim - 1))
         return _student(squares, volume, freedom, widths)
+
+
+def _occasion(apart_s: Floats | float, at_once: float) -> Singles:
+    """The share of a day's change that can have come about."""
+    return np.float32(np.minimum(at_once + apart_s / c.OCCASION_S, 1))
 
 
 def _student(squares: Singles, volume: Any, freedom: float, width: Any = 1) -> Singles:

@@ -11,6 +11,7 @@ EVEN_CHANCE = 0.5  # where nothing is known: that an impostor tries, or that two
 COPY_CHANCE = 0.2  # that an imitator goes beyond tuning, which takes a software radio
 OCCASION_S = 1800.0  # after which a radio has drifted as on another day; a crystal warms in this
 AT_ONCE = 0.02  # the share of that drift within a moment; real modes' crystals differ by 0.05 ppm
+JUMP_AT_ONCE = 0.001  # the same for the chance of a jump, which takes a calibration or a restart
 STRAY_DEVIATIONS = 3.0  # beyond which a frame pulls no harder on the frames pooled with it
 
 # Learning.

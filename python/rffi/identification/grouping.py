@@ -80,7 +80,7 @@ def senders_among(frames: NDArray, comparer: Comparer, least: int) -> Iterator[N
         newest = just_heard(readings[None, left[-1:]], comparer)
         apart_s = abs(times_s[left] - times_s[left[-1]])
         odds = comparer.compare(comparer.pool(readings[left, None]), newest, apart_s)
-        is_alike = odds.stranger < np.log(c.GROUPING_ODDS)
+        is_alike = odds.against < np.log(c.GROUPING_ODDS)
         is_alike[-1] = True
         if is_alike.sum() >= least:
             yield left[is_alike]

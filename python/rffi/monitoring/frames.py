@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 from rffi.dataset.dataset import Dataset
 from rffi.preamble import WINDOW_SAMPLES
+from rffi.ssid import ANNOUNCEMENTS
+
+ORDINARY, ANNOUNCING, ACTING = KINDS = range(3)
+"""Each kind of frame is counted apart, so that a busy owner's traffic hides no attack."""
 
 _DISCONNECTING = ("deauthentication", "disassociation")
 _TEXTS = ("frame_type", "ssid", "security", "receiver", "label_source")
@@ -15,10 +19,11 @@ _PACKET = "packet"  # the MPDU, where evidence is kept
 _NUMBERS = ("snr_db", "level_dbfs")
 
 
-def acts_on_station(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.bool_]:
-    """Rows from before that column have only their type to go by."""
-    is_disconnecting = pd.Index(rows["frame_type"], object).isin(_DISCONNECTING)
-    return is_disconnecting | (np.asarray(rows.get("acts_on_station", ""), object) != "")
+def kinds_of(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.intp]:
+    """Rows from before the column `acts_on_station` have only their type to go by."""
+    types = pd.Index(rows["frame_type"], object)
+    acts = types.isin(_DISCONNECTING) | (np.asarray(rows.get("acts_on_station", ""), object) != "")
+    return np.select([acts, types.isin(ANNOUNCEMENTS)], [ACTING, ANNOUNCING], ORDINARY)
 
 
 def columns_of(dataset: Dataset) -> dict[str, NDArray]:
@@ -37,7 +42,7 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
         *((name, singles.dtype[name]) for name in singles.dtype.names or ()),
         *((name, object) for name in _TEXTS),
         *((name, float) for name in _NUMBERS),
-        ("acts_on_station", bool),
+        ("kind", np.int8),
         (_PACKET, object),
         ("path", float),
         ("preamble", np.complex64, WINDOW_SAMPLES),
@@ -52,7 +57,7 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
     is_unstated = np.isnan(frames["level_dbfs"])
     power = np.mean(abs(frames["preamble"][is_unstated]) ** 2, axis=1)
     frames["level_dbfs"][is_unstated] = 10 * np.log10(np.where(power > 0, power, np.nan))
-    frames["acts_on_station"] = acts_on_station(own)
+    frames["kind"] = kinds_of(own)
     # Later formats may leave by other antennas than legacy frames do.
     frames["path"] = np.nan_to_num(singles["frequency_hz"]) + (singles["format"] == "legacy")
     return frames

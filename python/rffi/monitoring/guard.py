@@ -15,7 +15,7 @@ from rffi.identification.judge import Judge, Judged
 from rffi.identification.profiles import addresses_and_labels
 from rffi.models.model import Model
 from rffi.monitoring.describing import spoofing_alert
-from rffi.monitoring.frames import watched_frames
+from rffi.monitoring.frames import ACTING, ANNOUNCING, ORDINARY, watched_frames
 from rffi.monitoring.incidents import REPEAT_AFTER_S, Incidents
 from rffi.monitoring.learnt import Learnt, learnt_by, resume
 from rffi.monitoring.messages import Alert, Notice
@@ -27,8 +27,11 @@ from rffi.monitoring.unverifiable import Unverifiable
 from rffi.ssid import UNLISTED, ssid_text
 from rffi.words import some
 
-BURDENS = (Burden(frames=5, odds=400), Burden(frames=3, odds=200, is_rare=True))
-"""For ordinary frames, and for those that act on a station, which count apart at any pace."""
+BURDENS = {
+    ORDINARY: Burden(frames=5, odds=400),
+    ANNOUNCING: Burden(frames=5, odds=400),
+    ACTING: Burden(frames=3, odds=200, is_rare=True),
+}
 
 
 class Guard:
@@ -104,7 +107,7 @@ class Guard:
         yield from self._notices.take(frames)
         # A label that was only inferred accuses nobody.
         frames = frames[frames["label_source"] != FROM_EXCHANGE]
-        accusations = self._test.hear(frames, frames["acts_on_station"].astype(int), judged.known)
+        accusations = self._test.hear(frames, judged.known)
         said = [
             *(spoofing_alert(self._judge, each, judged.known) for each in accusations),
             *self._twins.take(frames, judged.known),

@@ -57,7 +57,7 @@ TROUBLES = (
         60,
         lambda new: new["thinned"] > 0,
         "The air is crowded: {thinned:,} frames of the chattiest senders went "
-        "unjudged in a minute. All management frames are judged.",
+        "unjudged in a minute.",
         "Every frame of the enrolled addresses is judged again.",
     ),
 )

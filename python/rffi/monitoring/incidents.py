@@ -99,8 +99,8 @@ class Incidents:
     ) -> Floats:
         """Each way round, since either side may hold the frames of two attackers."""
         return np.minimum(
-            self._comparer.compare(heard, _joined([i.known for i in incidents]), apart_s).stranger,
-            self._comparer.compare(_joined([i.heard for i in incidents]), known, apart_s).stranger,
+            self._comparer.compare(heard, _joined([i.known for i in incidents]), apart_s).against,
+            self._comparer.compare(_joined([i.heard for i in incidents]), known, apart_s).against,
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.monitoring.frames import acts_on_station
+from rffi.monitoring.frames import KINDS, kinds_of
 
 MOST_FRAMES_PER_S = 1000
 """Of each kind."""
@@ -21,12 +21,12 @@ class Thinning:
 
     def __init__(self) -> None:
         self.thinned = 0
-        self._kinds = [_Shares() for _ in range(3)]
+        self._kinds = [_Shares() for _ in KINDS]
 
     def keeps(self, rows: Mapping[str, NDArray], senders: NDArray[np.object_]) -> NDArray[np.bool_]:
         """Which rows to judge. Those of one sender share a budget, and those of None get none."""
         wanted = pd.notna(senders)
-        kinds = np.where(acts_on_station(rows), 2, rows["is_management"])
+        kinds = kinds_of(rows)
         kept = wanted.copy()
         for kind, shares in enumerate(self._kinds):
             own = np.flatnonzero(wanted & (kinds == kind))

@@ -11,13 +11,13 @@ from rffi.dataset.columns import has_bad_fcs
 from rffi.identification.trail import Trail
 from rffi.identification.verdicts import UNDECIDED
 from rffi.monitoring.describing import what_was_heard
+from rffi.monitoring.frames import ACTING, ANNOUNCING, ORDINARY
 from rffi.monitoring.messages import UNVERIFIABLE, Alert
 from rffi.monitoring.policy import Offence, Policy
-from rffi.ssid import ANNOUNCEMENTS, UNLISTED, ssid_text
+from rffi.ssid import UNLISTED, ssid_text
 
-_ORDINARY, _ANNOUNCING, _ACTING = range(3)
-_FRAMES_OF_A_RUN = (32, 16, 5)
-_RUN_ENDS_AFTER_S = (60.0, 60.0, np.inf)
+_FRAMES_OF_A_RUN = {ORDINARY: 32, ANNOUNCING: 16, ACTING: 5}
+_RUN_ENDS_AFTER_S = {ORDINARY: 60.0, ANNOUNCING: 60.0, ACTING: np.inf}
 _CHECKED_WEIGHT = 0.5  # that a checked frame takes off; collisions spoil far fewer than 1 in 3
 _STRANGERS_RUNS = 256  # over which the addresses that bit errors make up are spread thin
 _LEAST_SNR_DB = 10.0  # below which a frame fails for being far away
@@ -26,7 +26,7 @@ _RECENT_FRAMES, _LEAST_OTHERS = 64, 8
 
 @dataclass
 class _Run:
-    frames: Trail = field(default_factory=lambda: Trail(max(_FRAMES_OF_A_RUN)))
+    frames: Trail = field(default_factory=lambda: Trail(max(_FRAMES_OF_A_RUN.values())))
     length: float = 0.0
     last_s: float = 0.0
 
@@ -54,13 +54,10 @@ class Unverifiable:
             if self._offences(frames[row]):
                 digest = zlib.crc32(frames["mac_address"][row].encode())
                 counts[row], senders[row] = True, -2 - digest % _STRANGERS_RUNS
-        kinds = np.where(
-            frames["acts_on_station"], _ACTING, np.isin(frames["frame_type"], ANNOUNCEMENTS)
-        )
 
         concerned = [*(sender for sender, _ in self._runs), *senders[counts]]
         rows = np.flatnonzero(np.isin(senders, concerned) & (counts | is_checked))
-        columns = senders, kinds, counts, np.nan_to_num(frames["time_s"])
+        columns = senders, frames["kind"], counts, np.nan_to_num(frames["time_s"])
         for row, sender, kind, does_count, time_s in zip(
             rows.tolist(), *(column[rows].tolist() for column in columns), strict=True
         ):
@@ -77,7 +74,7 @@ class Unverifiable:
                 run.frames.add(row)
                 run.last_s, before = time_s, recent[: first_row + row][-_RECENT_FRAMES:]
                 if run.frames.is_due(time_s, run.length >= _FRAMES_OF_A_RUN[kind]) and (
-                    kind == _ACTING or not _spoils_everyone(before, claims[row])
+                    kind == ACTING or not _spoils_everyone(before, claims[row])
                 ):
                     yield self._alert(run.frames.frames(frames), frames[row])
         for run in self._runs.values():
