@@ -91,12 +91,28 @@ def test_incidents_and_what_was_learnt_outlast_a_run(watch, incidents, network):
     ]
     with closing(Store(Path("state"))) as state:
         assert all(radio.last_verified_s for radio in state.radios())
-        learnt = Learnt(**state.learnt())
+        learnt = Learnt(**state.learnt() | {"incidents": ()})
     assert abs(learnt.receiver_ppm) > 0.1
     assert Watch(rffi.load_model("lab.model"), learnt=learnt).learnt() == learnt
     assert not any(
         path.stat().st_mode & 0o77 for path in [Path("state"), *Path().glob("state/**/*")]
     )
+
+
+def test_an_attack_that_outlasts_a_restart_stays_one_incident(air, monitor, options, incidents):
+    def watch_at(time, roles, take):
+        options[1] = f"gqrx_20260101_{time}_2462000000_20000000_fc.raw"
+        air(roles, take).tofile(options[1])
+        return [(alert["incident"], alert["mac_address"]) for alert in monitor(*options).lines]
+
+    ((_, twin),) = watch_at("120000", TWIN, 0)
+    evidence = Path("state/incidents/1/attacker.pcap").read_bytes()
+    incidents("--acknowledge", 1)
+    assert watch_at("120200", TWIN, 1) == []
+    ((number, other),) = watch_at("120400", TWIN | {STRANGER: Role.evil_twin(3, 20)}, 2)
+    assert number == 2 and other != twin
+    assert Path("state/incidents/1/attacker.pcap").read_bytes() == evidence
+    assert watch_at("121000", TWIN, 3) == [(3, twin)]
 
 
 def test_what_was_learnt_of_another_enrolment_is_void(network, network_model):

@@ -47,11 +47,14 @@ class Exhibit:
 
 
 class Evidence:
-    """The judge's thread fills it, and another may take the exhibits out."""
+    """The judge's thread fills it, and another may take the exhibits out.
 
-    def __init__(self) -> None:
+    The incidents up to `highest_number` have their evidence already.
+    """
+
+    def __init__(self, highest_number: int = 0) -> None:
         self.receiver_ppm = 0.0
-        self._lock, self._highest_number = threading.Lock(), 0
+        self._lock, self._highest_number = threading.Lock(), highest_number
         self._exhibits: dict[int, Exhibit] = {}
         self._owners: dict[str, tuple[Frame, ...]] = {}
 

@@ -53,9 +53,9 @@ class Guard:
     ) -> None:
         partners = ((entry.address, ssid) for entry in roster for ssid in entry.ssids)
         self.policy = Policy(model, partners)
-        if learnt:
-            resume(learnt, model.gallery, judge.tracker, self.policy)
         self.incidents = Incidents(model.gallery.comparer, repeat_s)
+        if learnt:
+            resume(learnt, model.gallery, judge.tracker, self.policy, self.incidents)
         self._judge, self._test = judge, SequentialTest(judge, BURDENS)
         self._enrolled = pd.Index(model.addresses, object)
         self._notices, self._twins = Notices(judge), Twins(judge, self.policy)
@@ -71,7 +71,8 @@ class Guard:
             recorder.list_radios(self.policy, self._names)
 
     def learnt(self) -> Learnt:
-        return learnt_by(self._judge.referee.gallery, self._judge.tracker, self.policy)
+        judge = self._judge
+        return learnt_by(judge.referee.gallery, judge.tracker, self.policy, self.incidents)
 
     def coverage(self) -> Iterator[Notice]:
         """What is guarded, and what cannot be yet."""

@@ -5,8 +5,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,15 @@ from rffi.files import errors_naming, errors_reading, remove_abandoned_drafts
 from rffi.monitoring.accepting import accepted_radio, fingerprint_of
 from rffi.monitoring.evidence import Evidence
 from rffi.monitoring.evidence_files import OWNER_ONLY_FOLDER, files_of, write_files
+from rffi.monitoring.incidents import OpenIncident
 from rffi.monitoring.learnt import Learnt
-from rffi.monitoring.records import MOST_INCIDENTS, IncidentRecord, Records
+from rffi.monitoring.records import (
+    ACCEPTED,
+    EARLIEST_DATE_S,
+    MOST_INCIDENTS,
+    IncidentRecord,
+    Records,
+)
 from rffi.monitoring.store import EVIDENCE, Store
 
 SAVE_EVERY_S = 1.0
@@ -35,7 +43,6 @@ class Keeper:
     """It restores the `records`, and saves them from `start` on. A full disk is waited out."""
 
     def __init__(self, folder: Path, records: Records, rate_hz: float) -> None:
-        self.evidence = Evidence()
         self.accepted: dict[int, dict[str, Any]] = {}
         """The fingerprints by incident. A change makes a new dictionary."""
         self._records, self._rate_hz = records, rate_hz
@@ -76,6 +83,7 @@ class Keeper:
     def _restore(self) -> None:
         store = self._store
         self.first_number = store.highest_number() + 1
+        self.evidence = Evidence(self.first_number - 1)
         self._records.set_radios(store.radios())
         for incident in store.incidents(MOST_INCIDENTS):
             self._records.put_incident(incident)
@@ -83,8 +91,17 @@ class Keeper:
                 remove_abandoned_drafts(folder)
         self._saved = {incident.number: incident for incident in self._records.snapshot().incidents}
         with errors_reading(store.path, "the monitor's state"):
-            self.learnt = Learnt(**store.learnt())
+            learnt = Learnt(**store.learnt())
+            lasting = self._lasting(map(OpenIncident._make, learnt.incidents))
+            self.learnt = replace(learnt, incidents=tuple(lasting))
         self._take_up_the_users_changes()
+
+    def _lasting(self, incidents: Iterable[OpenIncident]) -> Iterator[OpenIncident]:
+        """An input without a date has a clock of its own, on which no incident can go on."""
+        for incident in incidents:
+            record = self._saved.get(incident.number)
+            if record and record.status != ACCEPTED and incident.last_s > EARLIEST_DATE_S:
+                yield incident._replace(last_s=record.last_time_s)  # which is saved more often
 
     def _work(self) -> None:
         while not self._closing.wait(_LEAST_PAUSE_S):

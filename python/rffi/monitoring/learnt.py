@@ -1,11 +1,13 @@
 """What a guard has learnt beyond its model, for the next one to begin with."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rffi.identification.gallery import Gallery
 from rffi.identification.tracker import Tracker
+from rffi.monitoring.incidents import Incidents, OpenIncident
 from rffi.monitoring.policy import Policy
 from rffi.ssid import Network, ssid_bytes, ssid_text
 
@@ -19,9 +21,16 @@ class Learnt:
     """Each radio's label, where it was enrolled, and how far it has drifted from there."""
     networks: tuple[tuple[str, str, str], ...] = ()
     """Address, SSID and security, as a row has them."""
+    incidents: tuple[OpenIncident, ...] = ()
+    columns: tuple[str, ...] = ()
+    """Of those incidents' readings."""
+
+    def without(self, incidents: Container[int]) -> "Learnt":
+        kept = (each for each in self.incidents if each.number not in incidents)
+        return replace(self, incidents=tuple(kept))
 
 
-def learnt_by(gallery: Gallery, tracker: Tracker, policy: Policy) -> Learnt:
+def learnt_by(gallery: Gallery, tracker: Tracker, policy: Policy, incidents: Incidents) -> Learnt:
     receiver_ppm, drifts_ppm = tracker.learnt()
     crystals_ppm = (
         (label, ppm, round(drift_ppm, 3))
@@ -36,10 +45,18 @@ def learnt_by(gallery: Gallery, tracker: Tracker, policy: Policy) -> Learnt:
         if address in policy.unknown
         for security in sorted(offered, key=sorted)
     )
-    return Learnt(round(receiver_ppm, 3), tuple(crystals_ppm), tuple(networks))
+    return Learnt(
+        round(receiver_ppm, 3),
+        tuple(crystals_ppm),
+        tuple(networks),
+        tuple(incidents.still_open()),
+        _columns(gallery),
+    )
 
 
-def resume(learnt: Learnt, gallery: Gallery, tracker: Tracker, policy: Policy) -> None:
+def resume(
+    learnt: Learnt, gallery: Gallery, tracker: Tracker, policy: Policy, incidents: Incidents
+) -> None:
     """Offsets count from an enrolment, so those of radios that were enrolled anew are void."""
     before = {label: both for label, *both in learnt.crystals_ppm}
     drifts_ppm = np.full(len(gallery.labels), np.nan)
@@ -52,6 +69,12 @@ def resume(learnt: Learnt, gallery: Gallery, tracker: Tracker, policy: Policy) -
     for address, ssid, security in learnt.networks:
         if address in policy.unknown:
             policy.guard(address, Network(ssid_bytes(ssid), frozenset(security.split())))
+    if learnt.columns == _columns(gallery):
+        incidents.resume(learnt.incidents)
+
+
+def _columns(gallery: Gallery) -> tuple[str, ...]:
+    return tuple(column for trait in gallery.comparer.traits for column in trait.columns)
 
 
 def enrolled_ppm(gallery: Gallery) -> dict[str, float]:

@@ -70,6 +70,7 @@ class Sentry:
                 prints_alerts=False,
             )
             self.watch.guard.incidents.numbers = numbers
+            self._heed_acknowledgements(self.watch)
         else:
             self.records.set_radios(())
         self._describe()
@@ -85,10 +86,7 @@ class Sentry:
         if any(are_new) or self._now_accepted() != self._accepted:
             self._change()
         if self.watch:
-            incidents = self.records.snapshot().incidents
-            self.watch.guard.incidents.acknowledged = {
-                incident.number for incident in incidents if incident.status != NEW
-            }
+            self._heed_acknowledgements(self.watch)
         self._look_due_s = time.monotonic() + LOOK_EVERY_S
 
     def close(self) -> None:
@@ -96,6 +94,10 @@ class Sentry:
         with closing(self.outlets):
             if self._keeper:
                 self._keeper.close()
+
+    def _heed_acknowledgements(self, watch: Watch) -> None:
+        incidents = self.records.snapshot().incidents
+        watch.guard.incidents.acknowledged = {i.number for i in incidents if i.status != NEW}
 
     def _change(self) -> None:
         before, self._accepted = self._accepted, self._now_accepted()
@@ -128,7 +130,7 @@ class Sentry:
     def _tell(self, alert: Alert) -> None:
         _log.error("%s", alert)
         if self._keeper:
-            self.outlets.send(alert, before=self._keeper.hurry())
+            self.outlets.send(alert, before=self._keeper.hurry(with_learnt=True))
         elif self._enrolled:  # A mere survey has standard output to itself.
             self.outlets.send(alert)
 

@@ -86,9 +86,10 @@ class Watch:
     def change(self, model: Model, roster: Sequence[RosterEntry], settled: Container[int]) -> None:
         """From any thread. What was learnt goes on, as do the incidents that are not `settled`."""
         with self._judging:
-            earlier = self.guard
-            self._begin(model, roster, earlier.learnt())
-            self.guard.incidents.take_over(earlier.incidents, settled)
+            earlier = self.guard.incidents
+            self._begin(model, roster, self.guard.learnt().without(settled))
+            self.guard.incidents.numbers = earlier.numbers
+            self.guard.incidents.acknowledged = earlier.acknowledged
 
     def learnt(self) -> Learnt:
         """From any thread."""
