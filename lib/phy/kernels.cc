@@ -32,6 +32,11 @@ complex mean(const complex* samples, int count) {
     return std::accumulate(samples + n, samples + count, total(sum)) / float(std::max(count, 1));
 }
 
+void fill_powers(const complex* samples, int count, float* out) {
+    for (int n = 0; n < count; n += lanes)
+        hn::StoreU(norm(load(samples + n)), d, out + n);
+}
+
 int index_of_highest(const float* values, int count) {
     floats highest = hn::Zero(d);
     for (int n = 0; n < count; n += lanes) {
@@ -59,6 +64,34 @@ void fill_rotation(complex* out, int count, double step_rad, const complex& firs
     }
 }
 
+void subtract_fitted(complex* samples, const complex* tone, int count) {
+    // The ramp runs from -1 to 1, so that its mean is 0 and its mean square 1/3.
+    const float step = 2.0f / count, middle = (count - 1) / 2.0f;
+    const auto ramps = [&](int n) HWY_ATTR { return hn::Iota(d, n - middle) * hn::Set(d, step); };
+    const int whole = count - count % lanes;
+
+    complexes flat_sums = broadcast(0), ramp_sums = broadcast(0);
+    for (int n = 0; n < whole; n += lanes) {
+        const complexes seen = times(load(samples + n), conjugate(load(tone + n)));
+        flat_sums = plus(flat_sums, seen);
+        ramp_sums = plus(ramp_sums, scaled(seen, ramps(n)));
+    }
+    complex level = total(flat_sums), slope = total(ramp_sums);
+    for (int n = whole; n < count; ++n) {
+        level += samples[n] * std::conj(tone[n]);
+        slope += samples[n] * std::conj(tone[n]) * ((n - middle) * step);
+    }
+    level /= count;
+    slope /= count / 3.0f;
+
+    for (int n = 0; n < whole; n += lanes) {
+        const complexes line = plus(broadcast(level), scaled(broadcast(slope), ramps(n)));
+        store(minus(load(samples + n), times(line, load(tone + n))), samples + n);
+    }
+    for (int n = whole; n < count; ++n)
+        samples[n] -= (level + slope * ((n - middle) * step)) * tone[n];
+}
+
 } // namespace gr::rffi::phy::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -67,8 +100,10 @@ namespace gr::rffi::phy {
 
 HWY_EXPORT(dot);
 HWY_EXPORT(mean);
+HWY_EXPORT(fill_powers);
 HWY_EXPORT(index_of_highest);
 HWY_EXPORT(fill_rotation);
+HWY_EXPORT(subtract_fitted);
 
 complex dot(const complex* a, const complex* b, int count, const complex& dc) {
     return HWY_DYNAMIC_DISPATCH(dot)(a, b, count, dc);
@@ -78,12 +113,20 @@ complex mean(const complex* samples, int count) {
     return HWY_DYNAMIC_DISPATCH(mean)(samples, count);
 }
 
+void fill_powers(const complex* samples, int count, float* out) {
+    HWY_DYNAMIC_DISPATCH(fill_powers)(samples, count, out);
+}
+
 int index_of_highest(const float* values, int count) {
     return HWY_DYNAMIC_DISPATCH(index_of_highest)(values, count);
 }
 
 void fill_rotation(complex* out, int count, double step_rad, const complex& first) {
     HWY_DYNAMIC_DISPATCH(fill_rotation)(out, count, step_rad, first);
+}
+
+void subtract_fitted(complex* samples, const complex* tone, int count) {
+    HWY_DYNAMIC_DISPATCH(subtract_fitted)(samples, tone, count);
 }
 
 } // namespace gr::rffi::phy

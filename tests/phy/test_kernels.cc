@@ -136,6 +136,25 @@ BOOST_AUTO_TEST_CASE(means_rotations_and_highest_values) {
     });
 }
 
+BOOST_AUTO_TEST_CASE(powers_and_a_fitted_tone) {
+    on_every_target([] {
+        const auto samples = noise<spectrum>();
+        per_subcarrier<float> powers;
+        fill_powers(samples.data(), fft_size, powers.data());
+        for (int n = 0; n < fft_size; ++n)
+            check_close(powers[n], std::norm(exact(samples[n])));
+        for (int count = 1000; count < 1017; ++count) {
+            std::vector<complex> tone(count), left(count);
+            fill_rotation(tone.data(), count, 0.3);
+            for (int n = 0; n < count; ++n)
+                left[n] = tone[n] * complex(1 + n / 500.0, n / 1000.0 - 2);
+            subtract_fitted(left.data(), tone.data(), count);
+            for (const complex sample : left)
+                check_close(sample, 0);
+        }
+    });
+}
+
 BOOST_AUTO_TEST_CASE(combining_rows) {
     on_every_target([] {
         const auto factors = noise<std::array<complex, 11>>();

@@ -3,8 +3,6 @@
 
 #include "phy/kernels.h"
 
-#include <numeric>
-
 namespace gr::rffi::phy {
 namespace {
 
@@ -21,14 +19,14 @@ float min_prominence(int count) {
 
 bool tone_canceller::cancel(const sample_view& burst, float cfo_rad_per_sample) {
     const int64_t count = burst.end - burst.begin;
-    const complex dc = std::reduce(burst.data, burst.data + count) / float(count);
-    d_samples.resize(count);
+    const complex dc = mean(burst.data, count);
+    d_samples.resize(std::max<size_t>(d_samples.size(), count));
     std::transform(burst.data, burst.data + count, d_samples.begin(),
                    [dc](complex sample) { return sample - dc; });
     d_view = {d_samples.data(), burst.begin, burst.end};
     d_residue.fill(0);
 
-    const int pieces = 1 + (count - 1) / (d_ffts.back().size() / 2);
+    const int pieces = 1 + (count - 1) / longest_piece;
     bool found = false;
     for (int piece = 0; piece < pieces; ++piece) {
         const int first = count * piece / pieces, last = count * (piece + 1) / pieces;
@@ -39,19 +37,18 @@ bool tone_canceller::cancel(const sample_view& burst, float cfo_rad_per_sample) 
 
 bool tone_canceller::cancel_in_piece(complex* samples, int count, float cfo_rad_per_sample) {
     fft& padded = *std::find_if(d_ffts.begin(), d_ffts.end(),
-                                [&](const fft& f) { return f.size() >= 2 * count; });
+                                [&](const fft& f) { return f.size() >= 1.5 * count; });
     std::fill(std::copy_n(samples, count, padded.input()), padded.input() + padded.size(), 0);
-    const complex* bins = padded.transform();
-    d_power.resize(padded.size());
-    std::transform(bins, bins + padded.size(), d_power.begin(),
-                   [](complex z) { return std::norm(z); });
+    fill_powers(padded.transform(), padded.size(), d_power.data());
 
     int found = 0;
     for (; found < max_tones; ++found) {
-        const auto rad_per_sample = take_tone_from_spectrum(count);
+        const auto rad_per_sample = take_tone_from_spectrum(padded.size(), count);
         if (!rad_per_sample)
             break;
-        subtract(samples, count, *rad_per_sample);
+        fill_rotation(d_tone.data(), count, *rad_per_sample);
+        // The line's slope takes up what is left of the frequency's error.
+        subtract_fitted(samples, d_tone.data(), count);
         // The two fitted terms also took whatever signal lay at that frequency.
         const float subcarrier = (*rad_per_sample - cfo_rad_per_sample) / two_pi * fft_size;
         for (int bin = 0; bin < fft_size; ++bin) {
@@ -64,11 +61,8 @@ bool tone_canceller::cancel_in_piece(complex* samples, int count, float cfo_rad_
     return found > 0;
 }
 
-std::optional<double> tone_canceller::take_tone_from_spectrum(int sample_count) {
-    const int size = d_power.size();
-    const auto larger = [](float a, float b) { return a > b ? a : b; };
-    const float highest = std::reduce(d_power.begin(), d_power.end(), 0.0f, larger);
-    const int peak = std::find(d_power.begin(), d_power.end(), highest) - d_power.begin();
+std::optional<double> tone_canceller::take_tone_from_spectrum(int size, int sample_count) {
+    const int peak = index_of_highest(d_power.data(), size);
     const auto power_at = [&](int offset) -> float& {
         return d_power[(peak + offset) & (size - 1)];
     };
@@ -89,20 +83,6 @@ std::optional<double> tone_canceller::take_tone_from_spectrum(int sample_count) 
     for (int offset = -reach / 2; offset <= reach / 2; ++offset)
         power_at(offset) = std::max(lower, upper) / reach;
     return two_pi * (peak + (above - below) / (2 * (2 * top - above - below))) / size;
-}
-
-void tone_canceller::subtract(complex* samples, int count, double rad_per_sample) {
-    d_tone.resize(count);
-    d_growing_tone.resize(count);
-    fill_rotation(d_tone.data(), count, rad_per_sample);
-    // A linear term in the amplitude takes up what is left of the frequency's error.
-    const float step = 1.0f / count;
-    for (int n = 0; n < count; ++n)
-        d_growing_tone[n] = d_tone[n] * ((2 * n + 1 - count) * step);
-    const complex amplitude = dot(samples, d_tone.data(), count) * step;
-    const complex slope = dot(samples, d_growing_tone.data(), count) * (3 * step);
-    for (int n = 0; n < count; ++n)
-        samples[n] -= amplitude * d_tone[n] + slope * d_growing_tone[n];
 }
 
 } // namespace gr::rffi::phy

@@ -23,13 +23,14 @@ public:
     const per_subcarrier<float>& residue() const { return d_residue; }
 
 private:
+    static constexpr int longest_piece = 4096;
+
     bool cancel_in_piece(complex* samples, int count, float cfo_rad_per_sample);
-    std::optional<double> take_tone_from_spectrum(int sample_count);
-    void subtract(complex* samples, int count, double rad_per_sample);
+    std::optional<double> take_tone_from_spectrum(int size, int sample_count);
 
     std::array<fft, 4> d_ffts = {fft(1024), fft(2048), fft(4096), fft(8192)};
-    std::vector<complex> d_samples, d_tone, d_growing_tone;
-    std::vector<float> d_power;
+    std::vector<complex> d_samples, d_tone = std::vector<complex>(longest_piece);
+    std::vector<float> d_power = std::vector<float>(2 * longest_piece);
     sample_view d_view;
     per_subcarrier<float> d_residue;
 };
