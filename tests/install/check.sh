@@ -2,10 +2,11 @@
 # Installs the committed state of this checkout in each documented way, away from the checkout, and
 # runs the main job with it. Slow and needs the network, so ./run test leaves it out.
 #
-# usage: tests/install/check.sh [wheel] [sdist] [git] [cmake] [offline] [conda] [bare]
+# usage: tests/install/check.sh [wheel] [sdist] [git] [cmake] [offline] [minimum] [conda] [image]
 #
-# All but the last two need the packages that ./run installs. conda needs micromamba; bare needs
-# root and debootstrap, and takes the Debian release from $SUITE. The default is the first five.
+# All but the last two need the packages that ./run installs. conda needs micromamba; image needs
+# root, buildah and debootstrap, and takes the Debian release from $SUITE. The default is the first
+# six.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -81,29 +82,59 @@ check_offline() {
         xargs pytest -k 'not sanitizers' # those compile the sources, which are gone
 }
 
+# Every library at exactly the oldest version that requirements.txt allows.
+check_minimum() {
+    enter_venv --system-site-packages
+    pip install ./source -r <(sed 's/>=/==/' source/requirements.txt) hypothesis pykalman pytest
+    rm -rf source/python source/build
+    (cd source && pytest -k 'not sanitizers' tests/{capture,dataset,evaluation,identification,monitor})
+    run_main_job
+}
+
+# The package is built for, and added to, an environment that has GNU Radio, as radioconda does.
 check_conda() {
-    micromamba create -y -q -p "$PWD/conda" -f source/environment.yml
-    export -f run_main_job
-    micromamba run -p "$PWD/conda" bash -euo pipefail -c 'pip install ./source; run_main_job'
+    local create=(micromamba create -y -q --override-channels -c conda-forge -p) python
+    "${create[@]}" "$PWD/tools" rattler-build
+    "${create[@]}" "$PWD/conda" gnuradio-{grc,qtgui,soapy,uhd}=3.10.12
+    python=$(conda/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+    micromamba run -p "$PWD/tools" rattler-build build --recipe-dir source/.conda \
+        --variant python="$python" --output-dir channel
+    rm -rf source
+
+    SECONDS=0
+    micromamba install -y -q -p "$PWD/conda" --override-channels -c "$PWD/channel" -c conda-forge \
+        gnuradio-rffi
+    local examples=conda/share/gnuradio/examples/rffi
+    local activated=(env -i HOME="$PWD/home" PATH=/usr/bin:/bin "$(command -v micromamba)" run
+        -p "$PWD/conda")
+    "${activated[@]}" $examples/demo.sh | tee demo.log
+    grep -q "evil twin" demo.log
+    echo "from the built package to the end of the demo: $SECONDS s"
+    "${activated[@]}" grcc -o . $examples/*.grc
 }
 
-# No container engine is needed: the Dockerfile's RUN lines are replayed in a new Debian root.
-check_bare() {
+# No container engine or image registry is needed: debootstrap makes the base image.
+check_image() {
+    local buildah=(buildah --root "$PWD/images" --runroot "$PWD/state" --storage-driver vfs) base
+    export BUILDAH_ISOLATION=chroot
+    base=$("${buildah[@]}" from scratch)
     debootstrap --variant=minbase "${SUITE:-bookworm}" debian
-    mv source debian/opt/gr-rffi
-    # Whatever this machine needs to reach its package mirrors.
-    cp -L /etc/resolv.conf /etc/hosts debian/etc/
+    # Whatever this machine needs to trust its package mirrors.
     cp -rL /usr/local/share/ca-certificates debian/usr/local/share/
-    {
-        sed -n 's/^RUN //p' debian/opt/gr-rffi/Dockerfile
-        echo 'cd /opt/gr-rffi && ./run demo && ./run test'
-    } >debian/steps.sh
-    unshare --mount --pid --fork --mount-proc=debian/proc sh -ec '
-        mount --rbind /dev debian/dev
-        exec env -i HOME=/root PATH=/usr/sbin:/usr/bin chroot debian sh -ex /steps.sh'
+    "${buildah[@]}" add -q "$base" debian /
+    "${buildah[@]}" commit -q --rm "$base" base
+    "${buildah[@]}" build --pull-never --from localhost/base -t gr-rffi source
+
+    # buildah runs no entry point by itself.
+    local start
+    read -ra start < <("${buildah[@]}" inspect --type image --format \
+        '{{range .OCIv1.Config.Entrypoint}}{{.}} {{end}}{{range .OCIv1.Config.Cmd}}{{.}} {{end}}' \
+        gr-rffi && echo)
+    "${buildah[@]}" run "$("${buildah[@]}" from --pull-never gr-rffi)" "${start[@]}" | tee demo.log
+    grep -q "evil twin" demo.log
 }
 
-(($#)) || set -- wheel sdist git cmake offline
+(($#)) || set -- wheel sdist git cmake offline minimum
 scratch=$(mktemp -d)
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 for route in "$@"; do
