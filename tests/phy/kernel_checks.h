@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "phy/instruction_sets.h"
+
 #include <boost/test/unit_test.hpp>
-#include <hwy/targets.h>
 
 #include <complex>
 #include <random>
@@ -14,7 +15,7 @@ inline std::mt19937 generator;
 
 template <typename Check>
 void on_every_target(Check check) {
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets())
+    for (const int64_t target : gr::rffi::phy::instruction_sets())
         BOOST_TEST_CONTEXT(hwy::TargetName(target)) {
             hwy::SetSupportedTargetsForTest(target);
             generator.seed(1);
