@@ -85,9 +85,13 @@ check_offline() {
 # Every library at exactly the oldest version that requirements.txt allows.
 check_minimum() {
     enter_venv --system-site-packages
-    pip install ./source -r <(sed 's/>=/==/' source/requirements.txt) hypothesis pykalman pytest
+    pip install ./source -r <(sed 's/>=/==/' source/requirements.txt) -r source/requirements-dev.txt
     rm -rf source/python source/build
-    (cd source && pytest -k 'not sanitizers' tests/{capture,dataset,evaluation,identification,monitor})
+    export HOME=$PWD/home
+    rffi_setup_companion
+    # Sanitizers compile the sources, which are gone; drivers and browsers use none of the libraries.
+    (cd source && pytest -k 'not (sanitizers or test_radios.py or test_browser.py)' \
+        tests/{capture,dataset,evaluation,identification,monitor,page,simulate})
     run_main_job
 }
 
