@@ -101,12 +101,13 @@ check_conda() {
     "${create[@]}" "$PWD/tools" rattler-build
     "${create[@]}" "$PWD/conda" gnuradio-{grc,qtgui,soapy,uhd}=3.10.12
     python=$(conda/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
-    micromamba run -p "$PWD/tools" rattler-build build --recipe-dir source/.conda \
-        --variant python="$python" --output-dir channel
+    micromamba run -p "$PWD/tools" --cwd source \
+        rattler-build build --recipe-dir .conda --variant python="$python"
+    mv source/output .
     rm -rf source
 
     SECONDS=0
-    micromamba install -y -q -p "$PWD/conda" --override-channels -c "$PWD/channel" -c conda-forge \
+    micromamba install -y -q -p "$PWD/conda" --override-channels -c ./output -c conda-forge \
         gnuradio-rffi
     local examples=conda/share/gnuradio/examples/rffi
     local activated=(env -i HOME="$PWD/home" PATH=/usr/bin:/bin "$(command -v micromamba)" run
