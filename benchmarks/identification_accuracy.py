@@ -157,6 +157,18 @@ def own_three() -> Rows:
             yield f"`{features}`", [DEVICES, len(accused(found))]
 
 
+def few_frames() -> Rows:
+    """Owners | `match`, 1 frame | Accused"""
+    radios = Fleet(1000, SEEDS[0])
+    enrolled = heard(Campaign(radios, ENROLMENT_FRAMES), SHORT_FRAMES)
+    later = heard(Campaign(radios, 120, place=1), Traffic(["54"], 28, gap_us=16))
+    for count in (3, 8, 16, 24, ENROLMENT_FRAMES):
+        is_early = enrolled.table.groupby("label").cumcount() < count
+        found = replay(rffi.train(enrolled.select(is_early)), later)
+        figures = radios.device_count, share(found.predictions, "match"), len(accused(found))
+        yield f"Enrolled from {count} frames", figures
+
+
 def unlike() -> Rows:
     """Best match, 1 frame | An LDA's | Calibration error | `match` | Accused"""
     for seed in SEEDS[:3]:
@@ -309,7 +321,8 @@ def print_table(name: str, header: str, rows: Rows) -> None:
 
 if __name__ == "__main__":
     of_real = real, access_point, imitators
-    of_simulated = ladder, own_three, unlike, fleet, situations, impostors, day, dsss, simple
-    tables = {function.__name__: function for function in (*of_real, *of_simulated)}
+    of_alerts = ladder, own_three, few_frames, impostors, day
+    of_verdicts = unlike, fleet, situations, dsss, simple
+    tables = {function.__name__: function for function in (*of_real, *of_alerts, *of_verdicts)}
     for wanted in sys.argv[1:] or tables:
         print_table(wanted, tables[wanted].__doc__ or "", tables[wanted]())

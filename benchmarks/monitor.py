@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from receiver_speed import STOCK_SAMPLES, best_seconds, cpu_seconds, stock_detector
+from receiver_speed import RUNS, cpu_seconds, stock_speed
 
 import rffi
 from gnuradio.rffi.cli.capture import main as capture
@@ -20,7 +20,8 @@ from gnuradio.rffi.cli.monitor import main as monitor
 from rffi.simulate import Air, Campaign, Fleet, Role, Traffic, write_recording
 
 ENROLLED = int(os.environ.get("ENROLLED", 1000))
-FILE_SAMPLES = 60_000_000
+FLOOD_FRAMES = 260_000
+START_UP_SAMPLES = 60_000_000
 FLOOD = Traffic(["54"], 28, gap_us=16)
 FLEET = Fleet(ENROLLED + 1, seed=11)
 STRANGER = ENROLLED
@@ -30,7 +31,7 @@ COMMAND = [sys.executable, "-c", "from gnuradio.rffi.cli.monitor import main; ma
 
 
 def enrol(folder: Path) -> Path:
-    campaign = Campaign(FLEET, 8, devices=range(ENROLLED))
+    campaign = Campaign(FLEET, 45, devices=range(ENROLLED))
     write_recording(
         folder / "enrol.cs16",
         campaign,
@@ -45,7 +46,7 @@ def enrol(folder: Path) -> Path:
 def scenes() -> dict[str, Campaign]:
     def sent(devices: int, role: Role) -> Campaign:
         return Campaign(
-            FLEET, 5000 // devices, 1, devices=[], roles=dict.fromkeys(range(devices), role)
+            FLEET, FLOOD_FRAMES // devices, 1, devices=[], roles=dict.fromkeys(range(devices), role)
         )
 
     def stranger(role: Role) -> Campaign:
@@ -54,12 +55,14 @@ def scenes() -> dict[str, Campaign]:
     return {
         "flood: data from 20 enrolled radios": sent(20, Role()),
         "data from all enrolled radios": sent(ENROLLED, Role()),
-        "deauthentication from random addresses": stranger(Role.flood(5000)),
-        "beacons from random addresses": stranger(Role.flood(5000, "beacon")),
+        "deauthentication from random addresses": stranger(Role.flood(FLOOD_FRAMES)),
+        "beacons from random addresses": stranger(Role.flood(FLOOD_FRAMES, "beacon")),
         "a twin's beacons from random addresses": stranger(
-            replace(Role.evil_twin(0, 5000), random_addresses=True)
+            replace(Role.evil_twin(0, FLOOD_FRAMES), random_addresses=True)
         ),
-        "deauthentication forged for an enrolled address": stranger(Role.deauthenticator(0, 5000)),
+        "deauthentication forged for an enrolled address": stranger(
+            Role.deauthenticator(0, FLOOD_FRAMES)
+        ),
     }
 
 
@@ -78,17 +81,16 @@ def speed(folder: Path, model: Path) -> None:
             monitor(["--input", str(recording), "--channel", "6", *options])
 
     for name, campaign in scenes().items():
-        samples, seconds = Air(campaign, FLOOD).whole()[0], []
-        repeats = FILE_SAMPLES // len(samples)
-        recording.unlink(missing_ok=True)
-        for _ in range(2):
-            with recording.open("ab") as file:
-                for _ in range(repeats):
-                    samples.tofile(file)
-            seconds.append(best_seconds(lambda: cpu_seconds(watch)))
-        stock = STOCK_SAMPLES / best_seconds(lambda: stock_detector(recording))
-        ours, status = repeats * len(samples) / (seconds[1] - seconds[0]), log.getvalue()
-        figures = f"{ours / stock:.2f} | {ours / 1e6:.0f} | {status.splitlines()[-1]}"
+        with recording.open("wb") as file:
+            for samples, _ in Air(campaign, FLOOD).blocks():
+                samples.tofile(file)
+        sample_count = recording.stat().st_size // samples.itemsize
+        stock, whole_s = stock_speed(recording), min(cpu_seconds(watch) for _ in range(RUNS))
+        status = log.getvalue()
+        os.truncate(recording, START_UP_SAMPLES * samples.itemsize)
+        start_up_s = min(cpu_seconds(watch) for _ in range(RUNS))
+        ours = (sample_count - START_UP_SAMPLES) / 1e6 / (whole_s - start_up_s)
+        figures = f"{ours / stock:.2f} | {ours:.0f} | {status.splitlines()[-1]}"
         print(f"| {name} | {figures} |", flush=True)
 
 

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from commands import measure
 from scenes import TUNED, UNTUNED, WIDE, Scene
+from threadpoolctl import threadpool_limits
 
 from gnuradio import blocks, gr, rffi
 from gnuradio.rffi.cli.capture import main as capture_main
@@ -28,6 +29,7 @@ ENOUGH_S = 1.0
 WIDE_OPTIONS = "--sample-rate", "80e6", "--center-frequency", "5210e6", "--channel", "36"
 
 
+@threadpool_limits.wrap(1, "blas")  # as the commands arrange before they import NumPy
 def cpu_seconds(work: Callable[[], object]) -> float:
     start_s = time.process_time()
     work()
@@ -54,6 +56,11 @@ def stock_detector(recording: Path) -> float:
     )
     graph.connect(ratio, blocks.null_sink(gr.sizeof_float))
     return cpu_seconds(graph.run)
+
+
+def stock_speed(recording: Path) -> float:
+    """In MS per CPU-second."""
+    return STOCK_SAMPLES / 1e6 / best_seconds(lambda: stock_detector(recording))
 
 
 def receiver_alone(recording: Path, counters: dict[str, int], is_wide: bool) -> float:
@@ -99,7 +106,7 @@ def row(name: str, scene: Scene, recording: Path) -> str:
     def speed(timed: Callable[[], float]) -> float:
         return megasamples / best_seconds(timed)
 
-    stock = STOCK_SAMPLES / 1e6 / best_seconds(lambda: stock_detector(recording))
+    stock = stock_speed(recording)
     alone = partial(receiver_alone, recording, counters, name in WIDE)
     speeds = [speed(alone), speed(partial(capture, recording, *WIDE_OPTIONS * (name in WIDE)))]
     cells = [f"{value / stock:.1f}x ({value:.0f})" for value in speeds]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-MOST_FRAMES_BETWEEN_LOOKS = 128
+MOST_FRAMES_BETWEEN_LOOKS = 512
 _FRESH_AFTER_S = 10.0
 
 

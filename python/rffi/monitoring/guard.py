@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rffi.address import is_address
@@ -57,7 +56,7 @@ class Guard:
         if learnt:
             resume(learnt, model.gallery, judge.tracker, self.policy, self.incidents)
         self._judge, self._test = judge, SequentialTest(judge, BURDENS)
-        self._enrolled = pd.Index(model.addresses, object)
+        self._enrolled = set(model.addresses)
         self._notices, self._twins = Notices(judge), Twins(judge, self.policy)
         self._unverifiable = Unverifiable(self.policy)
         named = {entry.address: entry.name for entry in roster if entry.name}
@@ -89,7 +88,7 @@ class Guard:
     def subjects(self, rows: Mapping[str, NDArray]) -> NDArray[np.object_]:
         """What each frame could misuse: an enrolled address, a guarded SSID, or else None."""
         addresses = rows["mac_address"]
-        is_enrolled = self._enrolled.get_indexer(addresses) >= 0
+        is_enrolled = np.fromiter(map(self._enrolled.__contains__, addresses.tolist()), bool)
         subjects = np.where(is_enrolled & (rows["label_source"] != FROM_EXCHANGE), addresses, None)
         others = np.flatnonzero(~is_enrolled & (rows["security"] != ""))
         cells = zip(rows["ssid"][others].tolist(), rows["security"][others].tolist(), strict=True)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rffi.monitoring.frames import KINDS, kinds_of
 
-MOST_FRAMES_PER_S = 1000
+MOST_FRAMES_PER_S = 500
 """Of each kind."""
-_PLAN_FRAMES = 2048
+_PLAN_FRAMES = 1024
 _LEAST_ALLOWANCE = 0.05  # frames of a sender in a run
 _PLAN_LASTS_S = 1.0
 
@@ -45,16 +45,18 @@ class _Shares:
         self._rng = np.random.default_rng(0)
         self._run: list[tuple[NDArray, NDArray]] = []
         self._room = _PLAN_FRAMES
-        self._shares = pd.Series([], dtype=float)
-        self._planned_at_s = np.nan
+        self._shares: dict[object, float] = {}
+        self._newcomers_share, self._planned_at_s = 1.0, np.nan
 
     def keep(self, senders: NDArray, times_s: NDArray) -> NDArray[np.bool_]:
         kept, start = np.ones(len(senders), bool), 0
         while start < len(senders):
             part = slice(start, start + self._room)
             heard, heard_s = senders[part], times_s[part]
-            if len(self._shares):
-                shares = np.r_[self._shares.to_numpy(), 1][self._shares.index.get_indexer(heard)]
+            if self._shares:
+                shares = np.array(
+                    [self._shares.get(sender, self._newcomers_share) for sender in heard.tolist()]
+                )
                 shares[abs(heard_s - self._planned_at_s) > _PLAN_LASTS_S] = 1
                 kept[part] = self._rng.random(len(heard)) < shares
             self._run.append((heard, heard_s))
@@ -71,5 +73,5 @@ class _Shares:
         # The highest number of frames for each sender that keeps all of them within the limit.
         left = MOST_FRAMES_PER_S * np.ptp(times_s) - (counts.cumsum() - counts)
         most = max(float((left / np.arange(len(counts), 0, -1)).max()), _LEAST_ALLOWANCE)
-        shares = {sender: most / count for sender, count in heard.items() if count > most}
-        self._shares = pd.Series(list(shares.values()), pd.Index(list(shares), object), float)
+        self._shares = {sender: most / count for sender, count in heard.items() if count > most}
+        self._newcomers_share = most

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from rffi.dataset.columns import has_bad_fcs
 from rffi.dataset.roster import RosterEntry
@@ -142,6 +143,7 @@ class Watch:
             model, self._judge, roster, self._repeat_s, recorder, self._receiver, learnt
         )
 
+    @threadpool_limits.wrap(limits=1, user_api="blas")  # its idle threads would slow the receiver
     def _findings(self, rows: Mapping[str, NDArray]) -> Findings:
         features = self._features.measure(rows["preamble"], rows)
         facts = facts_of({**rows, "capture_id": np.full(len(features), "", object)})
