@@ -6,6 +6,7 @@ import rffi
 from air import read_cs16
 from fleets import accuracy, share
 from rffi.features.hardware import RADIO_COLUMNS, TRANSIENT_COLUMNS
+from rffi.monitoring.replay import replay
 from situations import (
     ACCESS_POINT,
     ROLES,
@@ -16,6 +17,7 @@ from situations import (
     real_verdicts,
     received,
 )
+from staging import edited
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +96,18 @@ def test_a_real_radio_is_caught_even_on_its_victims_carrier(outside_data):
     assert as_they_are.alert >= 0.93
     assert tuned.alert >= 0.8
     assert tuned.match <= 0.15
+
+
+def test_three_deauthentications_give_away_a_real_radio_even_if_it_switches_antennas(outside_data):
+    radios = {address: own for address, (_, own) in real_radios(outside_data).items()}
+    alerts = pd.DataFrame(0, list(radios), list(radios))
+    for victim, own in radios.items():
+        model = rffi.train(own)
+        for sender, frames in radios.items():
+            three = edited(frames.select(range(3)), victim, frame_type="deauthentication")
+            alerts.loc[victim, sender] = len(replay(model, three).alerts)
+    assert not np.diag(alerts).any()
+    assert np.count_nonzero(alerts == 1) >= 19
 
 
 @pytest.mark.parametrize("features", ["placement", "paper"])

@@ -142,19 +142,19 @@ class SequentialTest:
         if not case.burden.is_rare:
             # A receiver that jumps parts all later frames from all earlier ones.
             witnesses = witnesses[len(witnesses) - min(case.owner_frames, len(witnesses)) :]
-        is_open = np.ones(len(suspects), bool)
-        for rows in senders_among(suspects, self._comparer, case.burden.frames):
-            if abs(batch["time_s"][row] - suspects["time_s"][rows[-1]]) > _STALE_AFTER_S:
-                continue
+        is_open, least = np.ones(len(suspects), bool), case.burden.frames
+        is_stale = abs(batch["time_s"][row] - suspects["time_s"]) > _STALE_AFTER_S
+        senders = [own for own in senders_among(suspects, self._comparer) if not is_stale[own[-1]]]
+        for own, tried in _trials(senders, least):
             heard, decision, odds = self._weigh(
-                suspects[rows][-c.FRAMES_POOLED :], witnesses, case, known
+                suspects[tried][-c.FRAMES_POOLED :], witnesses, case, known
             )
             if max(odds.values()) >= np.log(case.burden.odds):
-                is_open[rows] = False
+                is_open[own] = False
                 counts = case.owner_frames, batch["number"][row]
                 # A copy's frames are grouped with the owner's earlier ones.
                 is_copy = max(odds.values()) == odds.get("place")
-                accused = suspects[rows[-case.burden.frames :] if is_copy else rows]
+                accused = suspects[own[-least:] if is_copy else own]
                 yield Accusation(accused, witnesses, *counts, heard, decision, odds)
         case.suspects.keep_only(suspects[is_open][-c.WITNESSES :])
 
@@ -186,6 +186,18 @@ class SequentialTest:
         moves = self._comparer.of[Part.PLACE] | self._comparer.of[Part.MIXTURE]
         noise = heard.noise * share / heard.share
         return Heard(heard.mean, noise, share, heard.shown & ~moves[:, None])
+
+
+def _trials(senders: list[NDArray], least: int) -> Iterator[tuple[NDArray, NDArray]]:
+    """A sender's own frames, and those on which it is tried.
+
+    One radio that switches antennas looks like several senders. So those with too few frames are
+    tried together, and the one with most answers for them.
+    """
+    yield from ((own, own) for own in senders if len(own) >= least)
+    scant = [own for own in senders if len(own) < least]
+    if sum(map(len, scant)) >= least:
+        yield max(scant, key=len), np.sort(np.concatenate(scant))
 
 
 def _apart_s(frames: NDArray, witnesses: NDArray) -> float:

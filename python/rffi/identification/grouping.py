@@ -67,25 +67,19 @@ def _partners(frames: NDArray, last_s: Floats, sizes: NDArray, comparer: Compare
     return partners
 
 
-def senders_among(frames: NDArray, comparer: Comparer, least: int) -> Iterator[NDArray[np.intp]]:
-    """The positions of each sender's frames, if it has `least`.
-
-    Strays count as one more's, once they are too many to be a few senders' first frames.
-    """
+def senders_among(frames: NDArray, comparer: Comparer) -> Iterator[NDArray[np.intp]]:
+    """The positions of each of the latest few senders' frames, and then of all the others."""
     readings, times_s = frames["reading"], np.nan_to_num(frames["time_s"])
-    left, strays = np.arange(len(frames)), []
+    left = np.arange(len(frames))
     for _ in range(_MOST_SENDERS):
-        if len(left) < least:
+        if len(left) < 2:
             break
         newest = just_heard(readings[None, left[-1:]], comparer)
         apart_s = abs(times_s[left] - times_s[left[-1]])
         odds = comparer.compare(comparer.pool(readings[left, None]), newest, apart_s)
         is_alike = odds.against < np.log(c.GROUPING_ODDS)
         is_alike[-1] = True
-        if is_alike.sum() >= least:
-            yield left[is_alike]
-        else:
-            strays += left[is_alike].tolist()
+        yield left[is_alike]
         left = left[~is_alike]
-    if len(strays) + len(left) > _MOST_SENDERS * (least - 1):
-        yield np.sort([*strays, *left])
+    if len(left):
+        yield left

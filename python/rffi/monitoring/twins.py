@@ -74,9 +74,10 @@ class Twins:
     ) -> Iterator[Alert]:
         frames = self._trails[ssid].frames(batch)
         is_left = np.ones(len(frames), bool)
-        for rows in senders_among(frames, self._judge.referee.gallery.comparer, least):
-            is_left[rows] = False
-            yield self._alert(ssid, frames[rows], batch["number"][row], known)
+        for rows in senders_among(frames, self._judge.referee.gallery.comparer):
+            if len(rows) >= least:
+                is_left[rows] = False
+                yield self._alert(ssid, frames[rows], batch["number"][row], known)
         self._trails[ssid].keep_only(frames[is_left])
 
     def _alert(self, ssid: bytes, frames: NDArray, number: int, known: Known) -> Alert:
