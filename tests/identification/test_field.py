@@ -50,6 +50,12 @@ def test_nobody_is_accused_and_owners_match(name):
         assert judgement.alerts == []
 
 
+def test_the_strays_of_a_mode_that_was_not_enrolled_are_no_second_sender():
+    situation, seed = SITUATIONS["Two transmit chains"], 4004
+    model = rffi.train(situation.enrolment(RADIOS, seed), "hardware")
+    assert replay(model, situation.later(RADIOS, seed, 48)).alerts == []
+
+
 def test_whole_frames_are_the_default_and_know_radios_far_better():
     frames = later(16, channel=11, receiver=Receiver.numbered(1))
     assert model_of().feature_set.name == "whole-frame"

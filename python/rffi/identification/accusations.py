@@ -188,16 +188,16 @@ class SequentialTest:
         return Heard(heard.mean, noise, share, heard.shown & ~moves[:, None])
 
 
-def _trials(senders: list[NDArray], least: int) -> Iterator[tuple[NDArray, NDArray]]:
+def _trials(senders: list[NDArray], least: int) -> list[tuple[NDArray, NDArray]]:
     """A sender's own frames, and those on which it is tried.
 
-    One radio that switches antennas looks like several senders. So those with too few frames are
-    tried together, and the one with most answers for them.
+    One radio that switches antennas looks like several senders. So if none has frames enough, all
+    are tried together, and the one with most answers for them.
     """
-    yield from ((own, own) for own in senders if len(own) >= least)
-    scant = [own for own in senders if len(own) < least]
-    if sum(map(len, scant)) >= least:
-        yield max(scant, key=len), np.sort(np.concatenate(scant))
+    trials = [(own, own) for own in senders if len(own) >= least]
+    if trials or sum(map(len, senders)) < least:
+        return trials
+    return [(max(senders, key=len), np.sort(np.concatenate(senders)))]
 
 
 def _apart_s(frames: NDArray, witnesses: NDArray) -> float:
