@@ -7,12 +7,13 @@ import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from receiver_speed import RUNS, cpu_seconds, stock_speed
+from receiver_speed import best_seconds, cpu_seconds, stock_speed
 
 import rffi
 from gnuradio.rffi.cli.capture import main as capture
@@ -85,23 +86,25 @@ def speed(folder: Path, model: Path) -> None:
             for samples, _ in Air(campaign, FLOOD).blocks():
                 samples.tofile(file)
         sample_count = recording.stat().st_size // samples.itemsize
-        stock, whole_s = stock_speed(recording), min(cpu_seconds(watch) for _ in range(RUNS))
+        stock, whole_s = stock_speed(recording), best_seconds(partial(cpu_seconds, watch))
         status = log.getvalue()
         os.truncate(recording, START_UP_SAMPLES * samples.itemsize)
-        start_up_s = min(cpu_seconds(watch) for _ in range(RUNS))
+        start_up_s = best_seconds(partial(cpu_seconds, watch))
         ours = (sample_count - START_UP_SAMPLES) / 1e6 / (whole_s - start_up_s)
         figures = f"{ours / stock:.2f} | {ours:.0f} | {status.splitlines()[-1]}"
         print(f"| {name} | {figures} |", flush=True)
 
 
-def memory(model: Path) -> None:
+def memory(folder: Path, model: Path) -> None:
     """Beacons from random addresses go through a pipe, so that no recording is stored."""
     roles = {STRANGER: Role(ADDRESSES, random_addresses=True, frame_types=["beacon"], ssid_of=0)}
     campaign = Campaign(FLEET, ADDRESSES // 200, 1, devices=range(4), roles=roles)
     traffic = Traffic(["36"], gap_us=16, frame_types=["beacon"])
     command = [*COMMAND, "--input", "-", "--channel", "6", "--model", model, "--survey"]
+    command += ["--state", folder / "state", "--http", PORT]
     print("\n| Frames | Resident MB |\n|--:|--:|")
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
         sent, started_s = 0, time.monotonic()
         for samples, truth in Air(campaign, traffic).blocks():
             process.stdin.write(np.ascontiguousarray(samples).data)
@@ -111,6 +114,9 @@ def memory(model: Path) -> None:
                     flush=True,
                 )
             sent += len(truth)
+        tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
+        (page,) = (int(pid) for task in tasks for pid in task.read_text().split())
+        print(f"The page's own process: {resident_mb(page, 'VmHWM'):.0f} MB.")
         process.stdin.close()
         peak_mb = 0.0
         while process.poll() is None:
@@ -134,7 +140,7 @@ def main() -> None:
         if "speed" in wanted:
             speed(Path(name), model)
         if "memory" in wanted:
-            memory(model)
+            memory(Path(name), model)
 
 
 if __name__ == "__main__":

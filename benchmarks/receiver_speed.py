@@ -25,7 +25,6 @@ UNTUNED_FILE_SAMPLES = 30_000_000
 STOCK_SAMPLES = 20_000_000
 """From the file's start. The stock detector is slow, and does the same work on every sample."""
 RUNS = 3
-ENOUGH_S = 1.0
 WIDE_OPTIONS = "--sample-rate", "80e6", "--center-frequency", "5210e6", "--channel", "36"
 
 
@@ -37,10 +36,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def best_seconds(timed: Callable[[], float]) -> float:
-    seconds: list[float] = []
-    while len(seconds) < RUNS and sum(seconds) < ENOUGH_S:
-        seconds.append(timed())
-    return min(seconds)
+    return min(timed() for _ in range(RUNS))
 
 
 def stock_detector(recording: Path) -> float:
