@@ -25,12 +25,18 @@ from situations import (
 OWNERS, SEED = 12, 43
 FLEET = Fleet(2 * OWNERS, SEED)
 OTHER_MAKES = replace(FLEET, makes=[ESP32] * OWNERS + list(MAKES.values())[4:] * OWNERS)
-SOME_DEAUTHENTICATIONS = Traffic(["12"], 100, frame_types=["data"] * 4 + ["deauthentication"])
+SOME_DEAUTHENTICATIONS = ["data"] * 4 + ["deauthentication"]
+OFDM_AND_DSSS = pytest.mark.parametrize("rate", ["12", "2"])
 
 
 @cache
 def model():
     return rffi.train(Situation().enrolment(OWNERS, SEED))
+
+
+@cache
+def model_at(rate):
+    return rffi.train(heard(Campaign(FLEET, 24, devices=range(OWNERS)), Traffic([rate], 100)))
 
 
 def accused(found):
@@ -67,20 +73,35 @@ def test_a_perfect_copy_is_caught_by_its_place_while_the_owner_is_heard(rung):
     assert any("another spot" in alert.reason for alert in found.alerts)
 
 
-def test_owners_may_throw_stations_off():
-    frames = heard(Campaign(FLEET, 60, 1, devices=range(OWNERS)), SOME_DEAUTHENTICATIONS)
-    assert replay(model(), frames).alerts == []
+@OFDM_AND_DSSS
+def test_a_perfect_copy_is_picked_from_among_the_owners_own_deauthentications(rate):
+    copy = Role(3, frame_types=["deauthentication"], during=(0.3, 0.8), imitates="everything")
+    roles = {OWNERS + victim: replace(copy, address_of=victim) for victim in range(10)}
+    traffic = Traffic([rate], 100, frame_types=SOME_DEAUTHENTICATIONS)
+    frames = heard(Campaign(FLEET, 30, 1, devices=range(OWNERS), roles=roles), traffic)
+    alerts = replay(model_at(rate), frames).alerts
+    assert len({alert.mac_address for alert in alerts}) >= 7
+    senders = frames.table.set_index("sample_index")["sender"]
+    assert all((senders[alert.frames["sample_index"]] >= OWNERS).all() for alert in alerts)
 
 
+@OFDM_AND_DSSS
+def test_owners_may_throw_stations_off(rate):
+    traffic = Traffic([rate], 100, frame_types=SOME_DEAUTHENTICATIONS)
+    frames = heard(Campaign(FLEET, 60, 1, devices=range(OWNERS)), traffic)
+    assert replay(model_at(rate), frames).alerts == []
+
+
+@OFDM_AND_DSSS
 @pytest.mark.parametrize("frames_at_a_spot", [1, 5, 30])
-def test_owners_may_switch_antennas_or_move_meanwhile(frames_at_a_spot):
-    fleet, devices = FLEET.under(day=1), range(4)
-    spots = [heard(Campaign(fleet, 60, p, devices=devices), SOME_DEAUTHENTICATIONS) for p in (1, 2)]
+def test_owners_may_switch_antennas_or_move_meanwhile(frames_at_a_spot, rate):
+    fleet, traffic = FLEET.under(day=1), Traffic([rate], 100, frame_types=SOME_DEAUTHENTICATIONS)
+    spots = [heard(Campaign(fleet, 60, p, devices=range(4)), traffic) for p in (1, 2)]
     turns = [spot.table.groupby("label").cumcount() for spot in spots]
     chosen = np.concatenate([t // frames_at_a_spot % 2 == n for n, t in enumerate(turns)])
     frames = concatenate(spots)
     frames.table["capture_id"], frames.table["time_s"] = "one", np.concatenate(turns) / 10
-    assert replay(model(), frames.select(chosen)).alerts == []
+    assert replay(model_at(rate), frames.select(chosen)).alerts == []
 
 
 @pytest.mark.parametrize("name", list(UNLIKE_FLEETS)[:3])

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import air
+from rffi.dataset.columns import DSSS_GAINS
 from rffi.features.hardware import HardwareFeatures
 from rffi.simulate import ESP32, N210, Air, Campaign, Fleet, Traffic
 
@@ -82,6 +83,18 @@ def test_a_large_droop_has_the_scale_of_ofdm_s(droop_db):
     frames = air.receive(air.noisy(rng, air.line_up(sent, 400)[0], 55)).frames
     expected_db = HardwareFeatures().compute(frames["preamble"][:1])["droop_db"][0]
     assert frames["frame_early_droop_db"][1] == pytest.approx(expected_db, abs=0.04)
+
+
+@pytest.mark.parametrize("mode", [1, "2-short", 5.5, 11])
+def test_the_gains_are_the_channel_s_at_any_rate(mode):
+    rng = np.random.default_rng(0)
+    direct, sent = (ESP32.emit(air.traffic(rng, each, 40, 1)[1][0]) for each in (1, mode))
+    taps = np.array([0.5, 0, 0.25j])
+    samples, _ = air.line_up([direct, np.convolve(sent, taps)], 400)
+    frames = air.receive(air.noisy(rng, samples, 40)).frames
+    found = [frames[name][1] / frames[name][0] for name in DSSS_GAINS]
+    turns = np.outer(np.linspace(-7.5e6, 7.5e6, 13) / 20e6, range(len(taps)))
+    assert found == pytest.approx(abs(np.exp(-2j * np.pi * turns) @ taps), abs=0.03)
 
 
 def test_a_cut_start_leaves_the_crystal_and_no_turn_on():

@@ -85,6 +85,14 @@ def test_a_twin_that_takes_the_address_too_is_a_spoofed_address(watch, network):
 
 
 @both_modulations
+def test_a_perfect_copy_is_told_by_its_spot(watch, network, rate):
+    copy = replace(Role.deauthenticator(3), imitates="everything")
+    result = watch({STRANGER: copy}, rate=rate)
+    assert told(result) == [("spoofed_address", network.address(3))]
+    assert "another spot" in result.lines[0]["reason"]
+
+
+@both_modulations
 def test_neighbours_and_passers_by_raise_nothing(watch, network, rate):
     roles = {
         STRANGER: Role(),

@@ -29,7 +29,11 @@
     each(receiver_image_re)       each(receiver_image_im)       each(receiver_image_error)      \
     each(receiver_dc_re)          each(receiver_dc_im)          each(receiver_dc_error)         \
     each(frame_image_coupling_re) each(frame_image_coupling_im)                                 \
-    each(frame_misfit_db)
+    each(frame_misfit_db)                                                                       \
+    each(dsss_gain_1)  each(dsss_gain_2)  each(dsss_gain_3)  each(dsss_gain_4)                  \
+    each(dsss_gain_5)  each(dsss_gain_6)  each(dsss_gain_7)  each(dsss_gain_8)                  \
+    each(dsss_gain_9)  each(dsss_gain_10) each(dsss_gain_11) each(dsss_gain_12)                 \
+    each(dsss_gain_13)
 // clang-format on
 
 namespace gr::rffi {
@@ -51,6 +55,9 @@ namespace gr::rffi {
  * - `frame_edge_leak`: a carrier at the channel's edge, which marks half of a 40 MHz duplicate.
  *   That has another image, leak and compression, so their errors widen. A duplicate whose leak is
  *   lost in the noise goes unnoticed.
+ * - `dsss_gain_1` to `_13`: the amplitudes, in the samples' units, with which an 802.11b frame
+ *   arrives at every 1.25 MHz from -7.5 to 7.5 MHz. They show the sender's place, which for other
+ *   formats the preamble does.
  */
 struct measurements {
 #define RFFI_MEMBER(name) float name = std::numeric_limits<float>::quiet_NaN();

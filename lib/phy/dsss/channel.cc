@@ -3,6 +3,8 @@
 
 #include "elimination.h"
 
+#include <gnuradio/rffi/frame.h>
+
 #include <numeric>
 
 namespace gr::rffi::phy::dsss {
@@ -140,6 +142,15 @@ float chip_response::energy() const {
     for (int k = 2 * first; k < 2 * end; ++k)
         sum += std::norm(half_chip(k));
     return sum;
+}
+
+float chip_response::gain_at(float offset_hz) const {
+    constexpr float half_chip_rate_hz = half_chips_per_sample * sample_rate_hz;
+    const complex turn = std::polar(1.0f, float(-two_pi) * offset_hz / half_chip_rate_hz);
+    complex sum = 0;
+    for (int k = 2 * end - 1; k >= 2 * first; --k)
+        sum = sum * turn + half_chip(k);
+    return std::sqrt(std::norm(sum)) / 2;
 }
 
 float chip_response::mean_delay() const {

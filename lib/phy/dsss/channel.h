@@ -20,6 +20,8 @@ struct chip_response {
     //! The k-th value in the order of time, for k below twice `channel_taps`.
     complex half_chip(int k) const { return taps[k % 2][k / 2]; }
     float energy() const;
+    //! The amplitude at so many hertz from the carrier.
+    float gain_at(float offset_hz) const;
     void drop_outer_taps(float min_power);
 
     //! In chips after tap 0: the mean delay, and the earliest path within 8 dB of the strongest.

@@ -51,6 +51,17 @@ float phase_noise_variance(const measurements& m) {
     return rad * rad;
 }
 
+void report_gains(const chip_response& response, float level, measurements& out) {
+    float offset_hz = -7.5e6f;
+    for (float* gain :
+         {&out.dsss_gain_1, &out.dsss_gain_2, &out.dsss_gain_3, &out.dsss_gain_4, &out.dsss_gain_5,
+          &out.dsss_gain_6, &out.dsss_gain_7, &out.dsss_gain_8, &out.dsss_gain_9, &out.dsss_gain_10,
+          &out.dsss_gain_11, &out.dsss_gain_12, &out.dsss_gain_13}) {
+        *gain = level * response.gain_at(offset_hz);
+        offset_hz += 1.25e6f;
+    }
+}
+
 } // namespace
 
 measurements frame_meter::measure(const sample_view& samples, chip_sampler& sampler,
@@ -89,6 +100,7 @@ measurements frame_meter::measure(const sample_view& samples, chip_sampler& samp
     settle_points(burst, found);
     report_trends(d_points, sampler.cfo_rad_per_sample(), out);
     report_terms(sampler, burst, found, out);
+    report_gains(response, sampler.level(), out);
     measure_turn_on(samples, sampler, burst, found, out);
     return out;
 }

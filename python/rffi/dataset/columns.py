@@ -54,6 +54,8 @@ FACTS = (
 
 MEASUREMENTS = tuple(Column(name, np.float32) for name in MEASUREMENT_NAMES)
 """Of the whole frame. `Dataset.table` has them only if a file does."""
+DSSS_GAINS = tuple(name for name in MEASUREMENT_NAMES if name.startswith("dsss_gain_"))
+"""Those that show where a frame without a preamble came from."""
 
 CAPTURE_ID = Column("capture_id", str)
 CAPTURE_ID_LENGTH = 13

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from rffi.features import hardware_model as model
 from rffi.features import priors
 from rffi.features.base import FeatureSet, Rows
-from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_of, spoilt
+from rffi.features.traits import Trait, readings_of, spoilt
 from rffi.preamble import SAMPLE_RATE_HZ, WINDOW_START, training_fields
 
 TRANSIENT_COLUMNS = tuple(f"transient_{sample}_hz" for sample in model.TRANSIENT_KNOTS)
@@ -93,12 +93,6 @@ class PlacementFeatures(HardwareFeatures):
 
     def traits(self) -> tuple[Trait, ...]:
         return *super().traits(), *PLACE_TRAITS
-
-
-def place_readings(preambles: NDArray[np.complex64], rows: Rows) -> NDArray:
-    """The `PLACE_TRAITS` alone."""
-    found = preamble_readings(PlacementFeatures().measure(preambles), USUAL_FREQUENCY_HZ, rows)
-    return readings_in_order(found, PLACE_TRAITS)
 
 
 @cache

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.signal import lfilter
 
-from rffi.dataset.columns import MEASUREMENTS, NO_PREAMBLE_FORMAT
+from rffi.dataset.columns import DSSS_GAINS, MEASUREMENTS, NO_PREAMBLE_FORMAT
 from rffi.features import priors
 from rffi.features.base import Rows
 from rffi.features.hardware import (
@@ -27,7 +27,7 @@ from rffi.features.hardware import (
 from rffi.features.hardware_model import FREQUENCIES
 from rffi.features.traits import Trait, spoilt
 
-_MEASURED = tuple(column.name for column in MEASUREMENTS)
+_MEASURED = tuple(column.name for column in MEASUREMENTS if column.name not in DSSS_GAINS)
 _TURN_ON = tuple(f"frame_{name}" for name in TRANSIENT_COLUMNS)
 _PAIRS = {
     name: (f"frame_{name}_re", f"frame_{name}_im")

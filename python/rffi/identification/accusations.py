@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rffi.features.hardware import PLACE_TRAITS, place_readings
+from rffi.features.spot import SPOT_TRAITS, spot_readings
 from rffi.features.traits import Part
 from rffi.identification import constants as c
 from rffi.identification.comparison import Comparer, Heard, Known
@@ -92,7 +92,7 @@ class _Case:
 
 
 class SequentialTest:
-    """Its frames are a `Judge`'s singles, each with a `kind`, a `preamble` and a `path` too.
+    """Its frames are a `Judge`'s singles, each with a `kind`, a `path`, and what shows the spot.
 
     The kind picks a frame's burden. Frames with one `path` show the same place, as long as their
     sender stays there.
@@ -146,15 +146,14 @@ class SequentialTest:
         is_stale = abs(batch["time_s"][row] - suspects["time_s"]) > _STALE_AFTER_S
         senders = [own for own in senders_among(suspects, self._comparer) if not is_stale[own[-1]]]
         for own, tried in _trials(senders, least):
-            heard, decision, odds = self._weigh(
-                suspects[tried][-c.FRAMES_POOLED :], witnesses, case, known
-            )
+            latest = suspects[tried][-c.FRAMES_POOLED :]
+            heard, decision, odds = self._weigh(latest, witnesses, case, known)
+            copies, odds["place"] = _from_elsewhere(latest, witnesses, case.burden)
             if max(odds.values()) >= np.log(case.burden.odds):
                 is_open[own] = False
                 counts = case.owner_frames, batch["number"][row]
-                # A copy's frames are grouped with the owner's earlier ones.
-                is_copy = max(odds.values()) == odds.get("place")
-                accused = suspects[own[-least:] if is_copy else own]
+                # A copy's frames are grouped with the owner's own, and only their spot parts them.
+                accused = copies if max(odds.values()) == odds["place"] else suspects[own]
                 yield Accusation(accused, witnesses, *counts, heard, decision, odds)
         case.suspects.keep_only(suspects[is_open][-c.WITNESSES :])
 
@@ -174,10 +173,8 @@ class SequentialTest:
             odds = comparer.compare(now, just_heard(witnesses["reading"][None], comparer), apart_s)
             gain = np.clip(odds.against[0] - log_odds["enrolled"], 0, np.log(c.MOST_WITNESS_ODDS))
             log_odds["enrolled"] += float(gain)
-            # A radio has one crystal whatever its mode, and stands in one place.
+            # A radio has one crystal whatever its mode.
             log_odds["crystal"] = float(odds.by_trait[comparer.of[Part.CRYSTAL]].sum())
-            if case.burden.is_rare:
-                log_odds["place"] = _elsewhere(latest[-case.burden.frames :], witnesses)
         return heard, decision, log_odds
 
     def _as_evidence(self, heard: Heard, picked: float) -> Heard:
@@ -206,25 +203,34 @@ def _apart_s(frames: NDArray, witnesses: NDArray) -> float:
     )
 
 
-def _elsewhere(frames: NDArray, witnesses: NDArray) -> float:
-    """The least log-odds that one of the frames came from another spot than those around them."""
-    witnesses = witnesses[witnesses["path"] == frames["path"][-1]]
-    before, after = np.split(witnesses, [witnesses["number"].searchsorted(frames["number"][-1])])
-    if len(before) < c.LEAST_FRAMES or not len(after) or len(set(frames["path"])) > 1:
-        return 0.0
-    both = np.concatenate([frames, witnesses])
-    places = place_readings(both["preamble"], {"flaws": both["flaws"]})
-    comparer = _place_comparer(places.dtype)
-    usual = just_heard(places[None, len(frames) :], comparer)
-    apart_s = np.nan_to_num(abs(after["time_s"][0] - before["time_s"][-1]))
-    odds = comparer.compare(comparer.pool(places[:, None]), usual, apart_s).stranger
+def _from_elsewhere(frames: NDArray, witnesses: NDArray, burden: Burden) -> tuple[NDArray, float]:
+    """The latest frames from another spot than the owner's around them, and their least log-odds.
+
+    Both are nothing unless they meet the burden.
+    """
+    frames, witnesses = (each[each["path"] == frames["path"][-1]] for each in (frames, witnesses))
+    if not burden.is_rare or len(frames) < burden.frames or len(witnesses) <= c.LEAST_FRAMES:
+        return frames[:0], 0.0
+    spots = spot_readings(np.concatenate([frames, witnesses]))
+    comparer = _spot_comparer(spots.dtype)
+    usual = just_heard(spots[None, len(frames) :], comparer)
+    after = witnesses["number"].searchsorted(frames["number"])
+    gaps_s = np.nan_to_num(abs(np.diff(witnesses["time_s"])))
+    is_between = (after >= c.LEAST_FRAMES) & (after < len(witnesses))
+    if not is_between.any():
+        return frames[:0], 0.0
+    apart_s = gaps_s[after[is_between] - 1].max()
+    odds = comparer.compare(comparer.pool(spots[:, None]), usual, apart_s).stranger
     switches_antennas = odds[len(frames) :].max() > np.log(c.GROUPING_ODDS)
-    return 0.0 if switches_antennas else float(odds[: len(frames)].min())
+    away = np.flatnonzero(odds[: len(frames)] >= np.log(burden.odds))[-burden.frames :]
+    if switches_antennas or len(away) < burden.frames or not is_between[away[-1]]:
+        return frames[:0], 0.0
+    return frames[away], float(odds[away].min())
 
 
 @cache
-def _place_comparer(reading: np.dtype) -> Comparer:
+def _spot_comparer(reading: np.dtype) -> Comparer:
     """With the priors' sizes, since nothing of a place is enrolled."""
     nothing = np.zeros(1, reading)
     nothing["noise"] = np.inf
-    return Comparer(PLACE_TRAITS, learn(sum_up(nothing, [1], PLACE_TRAITS), PLACE_TRAITS))
+    return Comparer(SPOT_TRAITS, learn(sum_up(nothing, [1], SPOT_TRAITS), SPOT_TRAITS))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.dataset.columns import DSSS_GAINS, NO_PREAMBLE_FORMAT
 from rffi.dataset.dataset import Dataset
 from rffi.preamble import WINDOW_SAMPLES
 from rffi.ssid import ANNOUNCEMENTS
@@ -16,7 +17,8 @@ ORDINARY, ANNOUNCING, ACTING = KINDS = range(3)
 _DISCONNECTING = ("deauthentication", "disassociation")
 _TEXTS = ("frame_type", "ssid", "security", "receiver", "label_source")
 _PACKET = "packet"  # the MPDU, where evidence is kept
-_NUMBERS = ("snr_db", "level_dbfs")
+_NUMBERS = ("snr_db", "level_dbfs", *DSSS_GAINS)
+_OWN_PATHS = pd.Index(["legacy", NO_PREAMBLE_FORMAT])
 
 
 def kinds_of(rows: Mapping[str, NDArray] | pd.DataFrame) -> NDArray[np.intp]:
@@ -58,6 +60,7 @@ def watched_frames(singles: NDArray, rows: Mapping[str, NDArray]) -> NDArray:
     power = np.mean(abs(frames["preamble"][is_unstated]) ** 2, axis=1)
     frames["level_dbfs"][is_unstated] = 10 * np.log10(np.where(power > 0, power, np.nan))
     frames["kind"] = kinds_of(own)
-    # Later formats may leave by other antennas than legacy frames do.
-    frames["path"] = np.nan_to_num(singles["frequency_hz"]) + (singles["format"] == "legacy")
+    # Later formats may leave by other antennas than legacy frames do, and 802.11b has other pulses.
+    formats = _OWN_PATHS.get_indexer(singles["format"])
+    frames["path"] = np.nan_to_num(singles["frequency_hz"]) + formats
     return frames
