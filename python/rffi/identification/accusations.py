@@ -206,21 +206,21 @@ def _apart_s(frames: NDArray, witnesses: NDArray) -> float:
 def _from_elsewhere(frames: NDArray, witnesses: NDArray, burden: Burden) -> tuple[NDArray, float]:
     """The latest frames from another spot than the owner's around them, and their least log-odds.
 
-    Both are nothing unless they meet the burden.
+    Unless enough frames meet the burden, there are none, and the log-odds are 0.
     """
     frames, witnesses = (each[each["path"] == frames["path"][-1]] for each in (frames, witnesses))
-    if not burden.is_rare or len(frames) < burden.frames or len(witnesses) <= c.LEAST_FRAMES:
+    after = witnesses["number"].searchsorted(frames["number"])
+    is_between = (after >= c.LEAST_FRAMES) & (after < len(witnesses))
+    if not burden.is_rare or len(frames) < burden.frames or not is_between.any():
         return frames[:0], 0.0
+
     spots = spot_readings(np.concatenate([frames, witnesses]))
     comparer = _spot_comparer(spots.dtype)
     usual = just_heard(spots[None, len(frames) :], comparer)
-    after = witnesses["number"].searchsorted(frames["number"])
     gaps_s = np.nan_to_num(abs(np.diff(witnesses["time_s"])))
-    is_between = (after >= c.LEAST_FRAMES) & (after < len(witnesses))
-    if not is_between.any():
-        return frames[:0], 0.0
     apart_s = gaps_s[after[is_between] - 1].max()
     odds = comparer.compare(comparer.pool(spots[:, None]), usual, apart_s).stranger
+
     switches_antennas = odds[len(frames) :].max() > np.log(c.GROUPING_ODDS)
     away = np.flatnonzero(odds[: len(frames)] >= np.log(burden.odds))[-burden.frames :]
     if switches_antennas or len(away) < burden.frames or not is_between[away[-1]]:
