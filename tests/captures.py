@@ -128,3 +128,9 @@ def write_sigmf(name, data, datatype="cf32_le", captures=({},), annotations=(), 
         "annotations": list(map(core, annotations)),
     }
     Path(f"{name}.sigmf-meta").write_text(json.dumps(document))
+
+
+def record_many(count):
+    for seed in range(count):
+        record_scene(f"{seed}.cf32", [A], seed=seed)
+    return f"--input {' '.join(f'{seed}.cf32' for seed in range(count))} --output data"
