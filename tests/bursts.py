@@ -10,7 +10,7 @@ import numpy as np
 import scipy.signal
 
 from rffi.preamble import training_fields
-from rffi.simulate.coding import Scheme, constellation_points
+from rffi.simulate.coding import SERVICE_BITS, TAIL_BITS, Scheme, constellation_points
 from rffi.simulate.headers import HT_SIG, VHT_SIG_A, header_bits, signal_bits, signal_spectra
 from rffi.simulate.modes import LEGACY_SCHEMES, MCS_SCHEMES, RATE_FIELDS
 from rffi.simulate.tones import HT_TONES, LEGACY_TONES, to_time
@@ -18,6 +18,10 @@ from rffi.simulate.transmitter import ht_frame, legacy_opening, ofdm_frame
 
 BARKER = np.array([1, -1, 1, 1, -1, 1, 1, 1, -1, -1, -1])
 HT_TRAINING = ht_frame(b"", 0)[560:720]
+
+
+def symbol_count(scheme, length_bytes):
+    return -(-(SERVICE_BITS + 8 * length_bytes + TAIL_BITS) // scheme.data_bits_per_symbol)
 
 
 def join(*parts):
@@ -83,13 +87,13 @@ def with_ht_signal(
 
 def ht_two_streams(rng, length_bytes=200):
     """MCS 8."""
-    symbols = Scheme(1, "1/2", 2 * 52).symbol_count(length_bytes)
+    symbols = symbol_count(Scheme(1, "1/2", 2 * 52), length_bytes)
     return with_ht_signal(rng, mcs=8, length_bytes=length_bytes, symbols=symbols, long_fields=2)
 
 
 def ht_40_mhz(rng, length_bytes=200):
     """The half of a 40 MHz burst that falls into our channel."""
-    symbols = Scheme(1, "1/2", 108).symbol_count(length_bytes)
+    symbols = symbol_count(Scheme(1, "1/2", 108), length_bytes)
     return with_ht_signal(rng, length_bytes=length_bytes, symbols=symbols, bandwidth=1)
 
 
@@ -100,7 +104,7 @@ def ht_greenfield(rng, length_bytes=200, mcs=0):
         training_fields()[:160],
         np.tile(long_symbol, 3)[32:],
         header_symbols(header_bits(HT_SIG, {"mcs": mcs, "length": length_bytes}), [1j], 0),
-        random_symbols(MCS_SCHEMES[mcs].symbol_count(length_bytes), rng, MCS_SCHEMES[mcs], 2),
+        random_symbols(symbol_count(MCS_SCHEMES[mcs], length_bytes), rng, MCS_SCHEMES[mcs], 2),
     )
 
 

@@ -40,10 +40,6 @@ class Scheme:
     def data_bits_per_symbol(self) -> int:
         return int(self.coded_bits_per_symbol * Fraction(self.code_rate))
 
-    def symbol_count(self, length_bytes: int) -> int:
-        """OFDM symbols in the DATA field of a PSDU of this length."""
-        return -(-(SERVICE_BITS + 8 * length_bytes + TAIL_BITS) // self.data_bits_per_symbol)
-
 
 def pack_fields(*fields: tuple[int, int]) -> Bits:
     """Fields given as (value, width), each sent least significant bit first."""
