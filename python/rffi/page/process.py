@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import signal
 import socket
 import sys
 import threading
@@ -14,6 +13,7 @@ from multiprocessing.connection import Connection
 
 import waitress
 
+from rffi.child_process import ignore_stop_signals
 from rffi.page.address import is_loopback
 from rffi.page.app import create_app
 from rffi.page.status import Stations, Status
@@ -23,9 +23,7 @@ _NICENESS = 10
 
 
 def main() -> None:
-    # Ctrl-C and systemd signal every process of the monitor. This one ends when its pipe does.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     os.nice(_NICENESS)
     logging.getLogger("waitress").setLevel(logging.CRITICAL)  # Clients must not fill the log.
     listener, pipe = socket.socket(fileno=int(sys.argv[1])), Connection(int(sys.argv[2]))

@@ -3,13 +3,13 @@
 import logging
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
+from rffi.child_process import python_command
 from rffi.errors import RffiError
 from rffi.page.address import Address, is_loopback
 from rffi.page.status import Stations, Status
@@ -70,10 +70,8 @@ class Server:
 
     def _spawn(self, pipe: Connection) -> subprocess.Popen:
         descriptors = self._listener.fileno(), pipe.fileno()
-        # With -m or a plain -c, modules would be taken from the working folder.
-        program = f"import sys; sys.path[:] = {list(map(str, sys.path))!r}; {_PROGRAM}"
         return subprocess.Popen(
-            [sys.executable, "-c", program, *map(str, descriptors), self._given_host],
+            python_command(_PROGRAM, *descriptors, self._given_host),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=descriptors,

@@ -6,12 +6,12 @@ within the process can survive that. Here it only ends the stream in a pipe.
 
 import fcntl
 import subprocess
-import sys
 import weakref
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
 from gnuradio.rffi.inputs.radios.tuning_plan import Granted, TuningPlan
+from rffi.child_process import python_command
 from rffi.errors import RffiError
 
 PROGRAM = "from gnuradio.rffi.inputs.radios.driver_process import main; main()"
@@ -31,12 +31,10 @@ class Driver:
         with suppress(OSError):  # Fewer wake-ups, where the system allows it.
             fcntl.fcntl(self.stream, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._orders.send(plans)
-        # Our own path, so that nothing is imported from the working directory.
-        program = f"import sys; sys.path[:] = {list(map(str, sys.path))!r}; {PROGRAM}"
         with their_orders, their_stream:
             descriptors = their_orders.fileno(), their_stream.fileno()
             process = subprocess.Popen(
-                [sys.executable, "-c", program, *map(str, descriptors)],
+                python_command(PROGRAM, *descriptors),
                 stdin=subprocess.DEVNULL,
                 stdout=_STANDARD_ERROR,
                 pass_fds=descriptors,

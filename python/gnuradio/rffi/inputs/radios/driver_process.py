@@ -18,6 +18,7 @@ from gnuradio.rffi.inputs.radios.soapy import open_soapy
 from gnuradio.rffi.inputs.radios.tuning_plan import Radio, RateRefused, TuningPlan
 from gnuradio.rffi.inputs.radios.usrp import open_usrp
 from gnuradio.rffi.resampling import resampling_ratio
+from rffi.child_process import ignore_stop_signals
 from rffi.errors import RffiError
 
 BEACON_INTERVAL_S = 0.1024
@@ -28,9 +29,7 @@ _TUNING_TOLERANCE_HZ = 1e3
 
 
 def main() -> None:
-    # systemd signals every process of a service. This one ends when its orders do.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A pulled cable is not worth a core dump.
     orders, stream = (Connection(int(descriptor)) for descriptor in sys.argv[1:])
     plans: list[TuningPlan] = orders.recv()
