@@ -182,8 +182,7 @@ void read_mac_fields(const mpdu_view& mpdu, mac_fields& out) {
             out.role = sender_role::access_point;
         if (direction == to_ds) {
             out.role = sender_role::client;
-            for (int i = 4; i < 10; ++i)
-                out.access_point_address = out.access_point_address << 8 | octet(all, i);
+            out.access_point_address = mpdu.receiver_address();
         }
     } else if (type == "beacon" || type == "probe_response") {
         out.role = sender_role::access_point;

@@ -14,7 +14,7 @@ CHANNEL_FREQUENCIES_HZ: dict[ChannelName, float] = {
 }
 _WIDE_CHANNEL_EDGES_HZ = (5170e6, 5735e6, 5945e6)
 """From each of these up, the channels of 40 and of 80 MHz lie side by side."""
-_CHANNELS = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
+CHANNELS_BY_FREQUENCY = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
 
 
 def channel_frequency_hz(channel: ChannelName) -> float:
@@ -33,12 +33,12 @@ def wide_centre_hz(channel: ChannelName, width_mhz: int) -> float:
     """
     own_hz, count = channel_frequency_hz(channel), width_mhz // 20
     if own_hz < 2.5e9:
-        place = int(own_hz + 20e6 not in _CHANNELS) % count
+        place = int(own_hz + 20e6 not in CHANNELS_BY_FREQUENCY) % count
     else:
         first_hz = 5180e6 if own_hz < 5745e6 else 5745e6 if own_hz < 5935e6 else 5955e6
         place = round((own_hz - first_hz) / 20e6) % count
     parts_hz = [own_hz + 20e6 * (part - place) for part in range(count)]
-    if not all(part_hz in _CHANNELS for part_hz in parts_hz):
+    if not all(part_hz in CHANNELS_BY_FREQUENCY for part_hz in parts_hz):
         raise RffiError(
             f"channel {channel} is in no channel of {width_mhz} MHz; take one such as 36"
         )
@@ -47,7 +47,7 @@ def wide_centre_hz(channel: ChannelName, width_mhz: int) -> float:
 
 def channel_label(frequency_hz: float) -> str:
     """Such as `channel 6`, or `5890 MHz` where there is none."""
-    channel = _CHANNELS.get(round(frequency_hz, -5))
+    channel = CHANNELS_BY_FREQUENCY.get(round(frequency_hz, -5))
     return f"channel {channel}" if channel else f"{frequency_hz / 1e6:.7g} MHz"
 
 

@@ -38,7 +38,7 @@ def check_output(path: Path, kind: FileKind | None) -> None:
         if path.is_file() and path.stat().st_size and not (kind and kind.describes(path)):
             problem = f" and is not {kind.name}" if kind else ""
             raise RffiError(f"{path}: exists{problem}, so it is not replaced; choose another name")
-    needed = [path] * path.exists() + [path.resolve().parent] * (not _is_stream(path))
+    needed = [path] * path.exists() + [path.resolve().parent] * (not is_stream(path))
     if not all(os.access(place, os.W_OK) for place in needed):
         raise RffiError(f"{path}: cannot write: permission denied")
 
@@ -57,7 +57,7 @@ def whole_file(path: Path, private: bool = False) -> Iterator[Path]:
     read a `private` file, or its draft.
     """
     with errors_naming(path):
-        if _is_stream(path):
+        if is_stream(path):
             yield path
             return
         target = path.resolve()
@@ -133,5 +133,5 @@ def errors_reading(path: Path, kind: str) -> Iterator[None]:
         raise RffiError(f"{path}: cannot be read as {kind}: {lacks}{reason}") from None
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()

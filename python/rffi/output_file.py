@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rffi.dataset.file_names import DEVICE_FILE_ENDINGS
 from rffi.errors import RffiError
-from rffi.files import OWNER_ONLY, FileKind, check_output, errors_naming
+from rffi.files import OWNER_ONLY, FileKind, check_output, errors_naming, is_stream
 
 PATIENCE_S = 2.0
 _KNOWN_BY_BYTES = 32
@@ -39,7 +39,7 @@ class OutputFile:
                 self._set_aside()
             elif path.is_fifo():
                 print(f"Opening the pipe {path}; this waits for its reader.", file=sys.stderr)
-            if private and not path.is_fifo() and not path.is_char_device():
+            if private and not is_stream(path):
                 path.touch(OWNER_ONLY)
                 path.chmod(OWNER_ONLY)  # An empty file may have been there.
             self._file = path.open("ab", buffering=0)

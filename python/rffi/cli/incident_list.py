@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from rffi.errors import RffiError
-from rffi.files import errors_reading
 from rffi.monitoring.records import ACCEPTED, ACKNOWLEDGED, IncidentRecord
 from rffi.monitoring.store import EVIDENCE, Store
 from rffi.text_tables import grid, plain_console
@@ -49,7 +48,7 @@ def _to_accept(store: Store, number: int) -> dict[str, Any]:
     from rffi.monitoring.accepting import accepted_radio  # Listing needs no SciPy.
 
     fingerprint = store.fingerprint(number)
-    with errors_reading(store.path, "the monitor's state"):
+    with store.reading():
         try:
             if not fingerprint:
                 raise RffiError("it has no stored frames")

@@ -17,7 +17,7 @@ from rffi.errors import RffiError
 from rffi.evaluation.candidates import POSITION
 from rffi.features.base import FeatureSet
 from rffi.features.traits import USUAL_FREQUENCY_HZ, Floats, Part
-from rffi.identification.groups import order_of_time
+from rffi.identification.groups import streams_of
 from rffi.identification.tracker import Tracker
 from rffi.models import train
 from rffi.preamble import SAMPLE_RATE_HZ, phasors
@@ -61,9 +61,7 @@ class _Correction:
 
     def applied(self, side: Dataset, wanted: FeatureSet | None, is_training: bool) -> Dataset:
         table, features = side.table, side.features[self._tracked.name]
-        heard_hz = table["frequency_hz"].to_numpy(float)
-        is_known = (heard_hz > 0) & bool(self._gallery.frequency_hz)
-        heard_hz = np.where(is_known, heard_hz, self._usual_hz)
+        heard_hz = self._gallery.frequencies_taken(table["frequency_hz"].to_numpy(float))
         readings = self._tracked.readings(features, heard_hz, table)
         crystal_ppm = readings["values"][:, self._crystal]
         witnesses = self._witnesses(table, readings)
@@ -123,8 +121,7 @@ class _Correction:
 
 def _streams(table: pd.DataFrame) -> list[NDArray[np.intp]]:
     as_given = np.argsort(table[POSITION].to_numpy())  # The candidates are sorted by label.
-    order, streams = order_of_time(table.take(as_given))
-    return np.split(as_given[order], np.flatnonzero(np.diff(streams)) + 1)
+    return [as_given[rows] for rows in streams_of(table.take(as_given))]
 
 
 def _retuned(

@@ -158,8 +158,9 @@ def preamble_readings(features: pd.DataFrame, frequency_hz: ArrayLike, rows: Row
         "compression": fitted("compression_re", "compression_im"),
         "leak": (leak, leak_variance / 2 * shortfall),
     }
+    foreign_variance = foreign_chain_variance(rows)
     for name in ("image", "compression", "leak"):
-        found[name] = found[name][0], found[name][1] + foreign_chain_variance(rows)
+        found[name] = found[name][0], found[name][1] + foreign_variance
     if "level_db" in features:
         found["level"] = values("level_db"), power * shortfall
         found["channel"] = values(*CHANNEL_COLUMNS), _CHANNEL_NOISE_GAIN * power * shortfall

@@ -97,6 +97,13 @@ def readings_of(values: Sequence[ArrayLike], noise: Sequence[ArrayLike]) -> NDAr
     return readings
 
 
+def empty_readings(shape: int | tuple[int, ...], dtype: np.dtype) -> NDArray:
+    """These show no trait."""
+    readings = np.zeros(shape, dtype)
+    readings["noise"] = np.inf
+    return readings
+
+
 def readings_dtype(widths: Sequence[int]) -> np.dtype:
     return np.dtype([("values", float, (sum(widths),)), ("noise", float, (len(widths),))])
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.features.spot import SPOT_TRAITS, spot_readings
-from rffi.features.traits import Part
+from rffi.features.traits import Part, empty_readings
 from rffi.identification import constants as c
 from rffi.identification.comparison import Comparer, Heard, Known
 from rffi.identification.grouping import senders_among
@@ -231,6 +231,5 @@ def _from_elsewhere(frames: NDArray, witnesses: NDArray, burden: Burden) -> tupl
 @cache
 def _spot_comparer(reading: np.dtype) -> Comparer:
     """With the priors' sizes, since nothing of a place is enrolled."""
-    nothing = np.zeros(1, reading)
-    nothing["noise"] = np.inf
+    nothing = empty_readings(1, reading)
     return Comparer(SPOT_TRAITS, learn(sum_up(nothing, [1], SPOT_TRAITS), SPOT_TRAITS))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.features.traits import Part, Trait
+from rffi.features.traits import USUAL_FREQUENCY_HZ, Floats, Part, Trait
 from rffi.identification import constants as c
 from rffi.identification.comparison import Comparer, Heard, Known, Odds, Singles
 from rffi.identification.known import known_of, on_one_receiver
@@ -47,6 +47,12 @@ class Gallery:
 
     def __len__(self) -> int:
         return len(self.profiles)
+
+    def frequencies_taken(self, heard_hz: Floats) -> Floats:
+        """Where one side's frequency is unknown, it is taken to be the other's."""
+        if not self.frequency_hz:
+            return np.full(len(heard_hz), USUAL_FREQUENCY_HZ)
+        return np.where(heard_hz > 0, heard_hz, self.frequency_hz)
 
     def batches(self, count: int, profiles_each: int) -> Iterator[slice]:
         step = max(1, _PAIRS_AT_ONCE // max(profiles_each, len(self) // 256))

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rffi.features.traits import empty_readings
+
 
 def group_frames(table: pd.DataFrame, frames: int) -> NDArray[np.intp]:
     """Row positions (decisions, frames) of consecutive frames of one device in one capture.
@@ -20,12 +22,12 @@ def group_frames(table: pd.DataFrame, frames: int) -> NDArray[np.intp]:
     return groups[np.argsort(groups[:, -1])]
 
 
-def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The rows in the order in which to judge them, and for each of those its stream's number.
+def streams_of(table: pd.DataFrame) -> list[NDArray[np.intp]]:
+    """Each stream's rows, in the order in which to judge them.
 
     A stream is what one receiver heard on one channel: a capture, by `time_s` where known. The
-    captures that hold a single device, such as SMoRFFI's files, take turns in streams of negative
-    number, since it takes several radios to calibrate a receiver.
+    captures that hold a single device, such as SMoRFFI's files, take turns in one stream, since it
+    takes several radios to calibrate a receiver.
     """
 
     def codes(*names: str) -> NDArray[np.intp]:
@@ -44,13 +46,12 @@ def order_of_time(table: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.int
     turn[by_time] = np.arange(len(table)) - np.searchsorted(device[by_time], device[by_time])
     label = pd.factorize(table["label"], sort=True)[0]  # so that the files' order settles no tie
     order = np.lexsort((label, np.where(is_timed & ~is_alone, time_s, turn), stream))
-    return order, stream[order]
+    return np.split(order, np.flatnonzero(np.diff(stream[order])) + 1)
 
 
 def side_by_side(readings: NDArray, sets: NDArray[np.intp], width: int) -> NDArray:
     """(sets, width): the last readings of sets 0, 1, 2..., filled up with empty ones."""
-    table = np.zeros((sets.max(initial=-1) + 1, width), readings.dtype)
-    table["noise"] = np.inf
+    table = empty_readings((sets.max(initial=-1) + 1, width), readings.dtype)
     rows = np.flatnonzero(latest(sets, width))
     rows = rows[np.argsort(sets[rows], kind="stable")]
     turn = np.arange(len(rows)) - np.searchsorted(sets[rows], sets[rows])

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from rffi.errors import RffiError
 from rffi.features.base import FeatureSet
-from rffi.features.traits import USUAL_FREQUENCY_HZ, Floats
+from rffi.features.traits import Floats
 from rffi.identification.comparison import Heard, Known
 from rffi.identification.groups import group_frames
 from rffi.identification.tracker import ESTIMATE, Tracker
@@ -56,7 +56,7 @@ class Judge:
         gets_verdict: NDArray[np.bool_] | bool = True,
     ) -> Iterator[Judged]:
         """`facts` has `label`, `capture_id`, `time_s`, `frequency_hz`, and what readings need."""
-        frequency_hz = self.frequencies_taken(facts["frequency_hz"])
+        frequency_hz = self.referee.gallery.frequencies_taken(facts["frequency_hz"])
         readings = self._feature_set.readings(self._remove_receiver(features), frequency_hz, facts)
         own = {
             "claim": np.intp,
@@ -86,13 +86,6 @@ class Judge:
                 heard, doubt, decisions = self.decide(groups, known)
             self.tracker.hear(part)
             yield Judged(groups, decisions, heard, doubt, known, part)
-
-    def frequencies_taken(self, heard_hz: Floats) -> Floats:
-        """Where one side's frequency is unknown, it is taken to be the other's."""
-        enrolled_hz = self.referee.gallery.frequency_hz
-        if not enrolled_hz:
-            return np.full(len(heard_hz), USUAL_FREQUENCY_HZ)
-        return np.where(heard_hz > 0, heard_hz, enrolled_hz)
 
     def pool(self, frames: NDArray) -> tuple[Heard, Floats]:
         """Each row of (sets, frames) less the receiver's offset, and the doubt of that."""

@@ -10,7 +10,7 @@ from rffi.features.base import READING_COLUMNS
 from rffi.features.measured import features_of
 from rffi.features.traits import USUAL_FREQUENCY_HZ
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, radios_of
-from rffi.identification.groups import latest, order_of_time
+from rffi.identification.groups import latest, streams_of
 
 _BETWEEN_CAPTURES_S = 1e10
 
@@ -21,14 +21,11 @@ def group_addresses(dataset: Dataset) -> pd.DataFrame:
         raise RffiError("the dataset has no addresses to group")
     table, wanted = dataset.table, feature_set(default_feature_set(dataset.table))
     features = features_of(dataset, feature_set("whole-frame"))[list(wanted.columns)]
-    order, streams = order_of_time(table)
-    features = pd.concat(
-        wanted.receiver_remover()(features.take(rows))
-        for rows in np.split(order, np.flatnonzero(np.diff(streams)) + 1)
-    )
+    streams = streams_of(table)
+    features = pd.concat(wanted.receiver_remover()(features.take(rows)) for rows in streams)
     table = table.filter(
         ["mac_address", "capture_id", "time_s", "frequency_hz", *READING_COLUMNS]
-    ).take(order)
+    ).take(np.concatenate(streams))
     owners, addresses = pd.factorize(table["mac_address"], sort=True)
     captures = pd.factorize(table["capture_id"], use_na_sentinel=False)[0]
     # Of an address, the capture that heard most addresses says most.

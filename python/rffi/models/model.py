@@ -18,7 +18,7 @@ from rffi.features.traits import USUAL_FREQUENCY_HZ
 from rffi.identification.constants import LEAST_FRAMES
 from rffi.identification.enrolment import Enrolment, enrol
 from rffi.identification.gallery import Gallery
-from rffi.identification.groups import order_of_time
+from rffi.identification.groups import streams_of
 from rffi.identification.judge import Judge
 from rffi.identification.profiles import addresses_and_labels
 from rffi.identification.sizes import Sizes
@@ -174,7 +174,7 @@ def _enrol(
     is_sound &= ~dataset.is_inferred()
     if not is_sound.any():
         raise RffiError("the dataset has no usable frame without a flaw")
-    order, _ = order_of_time(table)
+    order = np.concatenate(streams_of(table))
     order = order[is_sound[order]]
     table = table.filter(["label", "mac_address", "capture_id", "frequency_hz", *READING_COLUMNS])
     table, features = table.take(order), wanted.receiver_remover()(features.take(order))

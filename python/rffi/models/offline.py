@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from rffi.dataset.dataset import Dataset
 from rffi.errors import RffiError
 from rffi.features.base import READING_COLUMNS
-from rffi.identification.groups import order_of_time
+from rffi.identification.groups import streams_of
 from rffi.identification.judge import Judge, Judged
 
 PREDICTION_COLUMNS = (
@@ -67,9 +67,8 @@ def judge_dataset(
     if not len(dataset):
         raise RffiError("it takes at least one frame to decide")
     facts = facts_of(dataset.table)
-    order, streams = order_of_time(dataset.table)
     parts, groups = [], []
-    for heard in np.split(order, np.flatnonzero(np.diff(streams)) + 1):
+    for heard in streams_of(dataset.table):
         judge = new_judge()
         # Captures that take turns have no time in common.
         judge.tracker.keeps_time = len(set(facts["capture_id"][heard])) == 1

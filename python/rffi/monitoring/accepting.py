@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rffi.errors import RffiError
 from rffi.features import feature_set
 from rffi.features.base import FeatureSet
-from rffi.features.traits import Part, readings_dtype, spans_of, spoilt, widths_of
+from rffi.features.traits import Part, empty_readings, readings_dtype, spans_of, spoilt, widths_of
 from rffi.identification.constants import LEAST_FRAMES
 from rffi.identification.enrolment import Enrolment, enrol
 from rffi.identification.profiles import addresses_and_labels
@@ -108,8 +108,7 @@ def _rows(number: int, fingerprint: Mapping[str, Any]) -> pd.DataFrame:
 def _readings(features: FeatureSet, fingerprint: Mapping[str, Any]) -> NDArray:
     """A trait that was not stored is not shown."""
     traits = features.traits()
-    readings = np.zeros(len(fingerprint["mac_address"]), readings_dtype(widths_of(traits)))
-    readings["noise"] = np.inf
+    readings = empty_readings(len(fingerprint["mac_address"]), readings_dtype(widths_of(traits)))
     for index, (trait, span) in enumerate(zip(traits, spans_of(traits), strict=True)):
         if stored := fingerprint["traits"].get(trait.name):
             readings["values"][:, span] = stored["values"]

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from rffi.features.traits import spans_of
 from rffi.identification.accusations import Accusation
-from rffi.identification.comparison import Heard, Known
+from rffi.identification.comparison import Comparer, Heard, Known
 from rffi.identification.judge import Judge
 from rffi.identification.verdicts import MISMATCH, VERDICTS
 from rffi.monitoring.messages import SPOOFED_ADDRESS, Alert, Difference
@@ -67,9 +67,18 @@ def whose_it_is(judge: Judge, heard: Heard, decision: np.void, known: Known) -> 
 def _differences(judge: Judge, heard: Heard, owner: Known) -> Iterator[Difference]:
     """The traits that speak against the claim, the loudest first, each by its worst column."""
     comparer = judge.referee.gallery.comparer
-    against, spans = comparer.compare(heard, owner).by_trait[:, 0], spans_of(comparer.traits)
-    enrolled, now = (comparer.sizes.values_of(side.mean[:, 0]) for side in (owner, heard))
-    for index in np.argsort(-against)[: np.count_nonzero(against > 0)]:
+    against = comparer.compare(heard, owner).by_trait[:, 0]
+    loudest = np.argsort(-against)[: np.count_nonzero(against > 0)]
+    return worst_columns(comparer, loudest, owner.mean[:, 0], heard.mean[:, 0])
+
+
+def worst_columns(
+    comparer: Comparer, trait_indices: NDArray, owner_mean: NDArray, heard_mean: NDArray
+) -> Iterator[Difference]:
+    """For each of these traits, the column in which two means on the axes differ most."""
+    enrolled, now = map(comparer.sizes.values_of, (owner_mean, heard_mean))
+    spans = spans_of(comparer.traits)
+    for index in trait_indices:
         trait, span = comparer.traits[index], spans[index]
         worst = abs(now[span] - enrolled[span]).argmax()
         values = (float(f"{side[span][worst]:.4g}") for side in (enrolled, now))

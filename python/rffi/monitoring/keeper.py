@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rffi.errors import RffiError
-from rffi.files import errors_naming, errors_reading, remove_abandoned_drafts
+from rffi.files import errors_naming, remove_abandoned_drafts
 from rffi.monitoring.accepting import accepted_radio, fingerprint_of
 from rffi.monitoring.evidence import Evidence
 from rffi.monitoring.evidence_files import OWNER_ONLY_FOLDER, files_of, write_files
@@ -90,7 +90,7 @@ class Keeper:
             if (folder := store.evidence_folder(incident.number)).is_dir():
                 remove_abandoned_drafts(folder)
         self._saved = {incident.number: incident for incident in self._records.snapshot().incidents}
-        with errors_reading(store.path, "the monitor's state"):
+        with store.reading():
             learnt = Learnt(**store.learnt())
             lasting = self._lasting(map(OpenIncident._make, learnt.incidents))
             self.learnt = replace(learnt, incidents=tuple(lasting))
@@ -127,7 +127,7 @@ class Keeper:
         for number, status in self._store.statuses().items():
             self._records.set_status(number, status)
         if (accepted := self._store.accepted()) != self.accepted:
-            with errors_reading(self._store.path, "the monitor's state"):
+            with self._store.reading():
                 for number in accepted.keys() - self.accepted.keys():
                     accepted_radio(number, accepted[number])  # Damage shows here, with its file.
             self.accepted = accepted

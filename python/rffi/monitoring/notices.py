@@ -38,7 +38,7 @@ class Notices:
         unknown = ["the enrolment"] * (not self._judge.referee.gallery.frequency_hz)
         unknown += ["these frames"] * (not (frames["frequency_hz"] > 0).all())
         if unknown:
-            taken_hz = self._judge.frequencies_taken(np.zeros(1))[0]
+            taken_hz = self._judge.referee.gallery.frequencies_taken(np.zeros(1))[0]
             text = (
                 f"the frequency of {' and of '.join(unknown)} is unknown, and is taken to be "
                 f"{taken_hz / 1e6:g} MHz; rffi_capture --channel, or a column frequency_hz, would "

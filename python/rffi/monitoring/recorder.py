@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rffi.features.base import FeatureSet
-from rffi.features.traits import spans_of
 from rffi.identification.grouping import FRAMES_PER_ADDRESS
 from rffi.identification.judge import Judge
 from rffi.identification.profiles import addresses_and_labels
 from rffi.identification.verdicts import MATCH
+from rffi.monitoring.describing import worst_columns
 from rffi.monitoring.evidence import OWNER_FRAMES, Evidence
 from rffi.monitoring.incidents import OVER_AFTER_S
 from rffi.monitoring.learnt import enrolled_ppm
@@ -129,11 +129,9 @@ class Recorder:
         owner = self._judge.tracker.known.at(profiles)
         odds = comparer.compare(heard, owner)
         best = odds.likelihood.argmax()
-        ours, theirs = map(comparer.sizes.values_of, (owner.mean[:, best], heard.mean[:, 0]))
-        spans = spans_of(comparer.traits)
-        for index in np.flatnonzero(heard.shown[:, 0] & owner.shown[:, best]):
-            trait, span = comparer.traits[index], spans[index]
-            worst = abs(theirs[span] - ours[span]).argmax()
-            values = ours[span][worst], theirs[span][worst], odds.by_trait[index, best]
-            rounded = (float(f"{value:.4g}") for value in values)
-            yield TraitRecord(trait.name, trait.columns[worst], trait.unit, *rounded)
+        shown = np.flatnonzero(heard.shown[:, 0] & owner.shown[:, best])
+        differences = worst_columns(comparer, shown, owner.mean[:, best], heard.mean[:, 0])
+        for index, worst in zip(shown, differences, strict=True):
+            log_odds = float(f"{odds.by_trait[index, best]:.4g}")
+            values = worst.enrolled, worst.heard, log_odds
+            yield TraitRecord(comparer.traits[index].name, worst.feature, worst.unit, *values)

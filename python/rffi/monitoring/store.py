@@ -57,7 +57,7 @@ class Store:
         if create and not self.path.exists():
             with errors_naming(self.path):
                 self.path.touch(OWNER_ONLY)
-        with self._reading():
+        with self.reading():
             if not self.path.is_file():
                 raise RffiError("is not there; give the folder of rffi_monitor --state")
             self._database = sqlite3.connect(self.path, _PATIENCE_S, check_same_thread=False)
@@ -65,7 +65,7 @@ class Store:
         if is_blank:
             with self._writing():
                 self._database.executescript(_SCHEMA)
-        with self._reading():
+        with self.reading():
             if self._value("PRAGMA application_id") != _APPLICATION_ID:
                 raise RffiError("is another program's database")
             if (version := self._value("PRAGMA user_version")) != FORMAT_VERSION:
@@ -82,41 +82,41 @@ class Store:
 
     def highest_number(self) -> int:
         """Of all incidents that there ever were."""
-        with self._reading():
+        with self.reading():
             return self._value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")
 
     def changes_by_others(self) -> int:
-        with self._reading():
+        with self.reading():
             return self._value("PRAGMA data_version")
 
     def incidents(self, most: int = -1) -> list[IncidentRecord]:
         """The latest, in the order of their numbers."""
         query = "SELECT status, record FROM incidents ORDER BY number DESC LIMIT ?"
-        with self._reading():
+        with self.reading():
             rows = self._database.execute(query, [most]).fetchall()
             return [_incident(status, json.loads(record)) for status, record in reversed(rows)]
 
     def statuses(self) -> dict[int, str]:
-        with self._reading():
+        with self.reading():
             return dict(self._database.execute("SELECT number, status FROM incidents"))
 
     def radios(self) -> list[RadioRecord]:
-        with self._reading():
+        with self.reading():
             rows = self._database.execute("SELECT record FROM radios").fetchall()
             return [RadioRecord(**_with_tuples(json.loads(record))) for (record,) in rows]
 
     def learnt(self) -> dict[str, Any]:
-        with self._reading():
+        with self.reading():
             return _with_tuples(json.loads(self._value("SELECT record FROM learnt") or "{}"))
 
     def fingerprint(self, number: int) -> dict[str, Any] | None:
         query = "SELECT fingerprint FROM evidence WHERE number = ?"
-        with self._reading():
+        with self.reading():
             return json.loads(self._value(query, number) or "null")
 
     def accepted(self) -> dict[int, dict[str, Any]]:
         """Their fingerprints, by incident."""
-        with self._reading():
+        with self.reading():
             rows = self._database.execute("SELECT * FROM accepted ORDER BY number").fetchall()
             return {number: json.loads(fingerprint) for number, fingerprint in rows}
 
@@ -177,7 +177,8 @@ class Store:
         return rows[0][0] if rows else None
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
+        """Also for whoever makes sense of what was read, since damage may show only then."""
         with errors_reading(self.path, "the monitor's state"):
             yield
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rffi.channels import CHANNEL_FREQUENCIES_HZ
+from rffi.channels import CHANNELS_BY_FREQUENCY
 from rffi.features.traits import USUAL_FREQUENCY_HZ, Trait, readings_dtype
 from rffi.features.whole_frame import WholeFrameFeatures
 from rffi.identification.grouping import FRAMES_PER_ADDRESS, radios_of
@@ -27,7 +27,6 @@ _WORTH_OF_TWICE_THE_FRAMES_S = 600.0
 _LEVEL_FRAMES = 32
 _FINGERPRINT_PERIOD_S = 10.0  # in each of which an address's first few frames are measured
 _FINGERPRINT_AGE_S = 120.0  # before an address's latest, past which a crystal may have moved
-_CHANNELS = {hz: channel for channel, hz in CHANNEL_FREQUENCIES_HZ.items()}
 _TEXTS = ("mac_address", "role", "ssid", "network")
 _LEVELS = ("level_dbfs", "snr_db")
 _WAITING = np.dtype(
@@ -174,7 +173,7 @@ class Snapshot:
             ssid=[
                 own or ssids.get(network, "") for own, network in table[["ssid", "network"]].values
             ],
-            channel=table["frequency_hz"].round(-5).map(_CHANNELS),
+            channel=table["frequency_hz"].round(-5).map(CHANNELS_BY_FREQUENCY),
             all_frames=table.groupby("radio")["frames"].transform("sum"),
         ).round(dict.fromkeys(_LEVELS, 1))
         order = ["all_frames", "radio", "frames", "mac_address"]

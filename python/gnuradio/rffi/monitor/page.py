@@ -14,6 +14,7 @@ from gnuradio.rffi.inputs.options import STANDARD_INPUT
 from gnuradio.rffi.inputs.reception import WATCH_INTERVAL_S, stop_signals
 from gnuradio.rffi.monitor.monitor import Monitor
 from gnuradio.rffi.monitor.options import MonitorOptions
+from rffi.files import is_stream
 from rffi.identification.verdicts import VERDICTS
 from rffi.page.server import Server
 from rffi.page.status import Bursts, Hearing, Stations, Status
@@ -46,9 +47,7 @@ class Page:
 
     def outlast_recording(self, hearing: Hearing) -> None:
         """A file is read before anyone can look. A stream's end must reach whoever restarts it."""
-        is_stored = [
-            p != STANDARD_INPUT and not (p.is_fifo() or p.is_char_device()) for p in self._paths
-        ]
+        is_stored = [path != STANDARD_INPUT and not is_stream(path) for path in self._paths]
         if not (self._server and is_stored and all(is_stored)):
             return
         self._hearing = replace(hearing, has_ended=True)

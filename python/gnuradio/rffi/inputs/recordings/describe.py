@@ -14,7 +14,7 @@ from gnuradio.rffi.inputs.recordings.sigmf_file import describe_sigmf
 from gnuradio.rffi.inputs.recordings.wav import describe_wav
 from rffi.dataset.array_formats import ARRAY_FORMATS
 from rffi.errors import RffiError
-from rffi.files import errors_reading
+from rffi.files import errors_reading, is_stream
 from rffi.sample_formats import FORMAT_OF_SUFFIX, SAMPLE_FORMATS, SampleFormat
 from rffi.words import path_text
 
@@ -48,7 +48,7 @@ def recording_key(path: Path) -> str:
 
 def _describe(path: Path, declared: SampleFormat | None) -> Recording:
     file = archive_of(path) or path
-    if path == STANDARD_INPUT or path.is_fifo() or path.is_char_device():
+    if path == STANDARD_INPUT or is_stream(path):
         return _describe_raw(path, "pipe", declared)
     if file.is_dir():
         raise RffiError(f"{path}: is a folder, not a recording")
