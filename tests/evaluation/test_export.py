@@ -86,6 +86,18 @@ def test_anonymous_frames_keep_their_device_capture_and_flaws(files):
     assert (both["time_s_x"] - both["time_s_y"] == UNIX_TIME_S).all()
 
 
+@pytest.mark.parametrize("options", [[], ["--anonymise"]])
+def test_an_inferred_label_stays_marked_and_in_no_split(arrays, tmp_path, options):
+    is_inferred = np.arange(len(arrays["labels"])) % 4 == 0
+    sources = np.where(is_inferred, "exchange", "header")
+    np.savez(tmp_path / "d.npz", **arrays, label_source=sources)
+    export(tmp_path / "d.npz", "--output", tmp_path / "a.parquet", *options)
+    back = rffi.load_dataset(tmp_path / "a.parquet")
+    assert back.is_inferred().sum() == is_inferred.sum()
+    folds = pd.read_parquet(tmp_path / "a.parquet")["test_fold_random"]
+    np.testing.assert_array_equal(folds.isna(), back.is_inferred())
+
+
 def test_the_devices_numbers_do_not_follow_their_addresses(arrays, tmp_path):
     np.savez(tmp_path / "d.npz", preambles=arrays["preambles"][:30], labels=np.arange(30) + 100)
     export(tmp_path / "d.npz", "--output", tmp_path / "a.parquet", "--anonymise")

@@ -8,7 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rffi.dataset.columns import MEASUREMENTS, NO_PREAMBLE_FORMAT, SIMULATED
+from rffi.dataset.columns import (
+    FROM_EXCHANGE,
+    FROM_HEADER,
+    GIVEN,
+    MEASUREMENTS,
+    NO_PREAMBLE_FORMAT,
+    SIMULATED,
+)
 from rffi.dataset.csv_text import column_key
 from rffi.dataset.dataset import Dataset
 from rffi.evaluation.splits import known_values
@@ -16,6 +23,7 @@ from rffi.evaluation.splits import known_values
 _NUMBERS = ("snr_db", "rate_mbps", "frequency_hz", *(column.name for column in MEASUREMENTS))
 _WORDS = {
     "format": {"legacy", "ht", "vht", "he", "eht", NO_PREAMBLE_FORMAT},
+    "label_source": {FROM_HEADER, FROM_EXCHANGE, GIVEN},
     "flaws": {
         *("cut_start", "clipped", "gain_step", "overlapped"),
         *("not_finite", "mirrored", "foreign", "misaligned"),

@@ -14,6 +14,7 @@ from rffi.words import counted
 
 _MEANINGS = {
     "label": "The device that sent the frame.",
+    "label_source": "`exchange` if that was inferred from other frames; these are in no split.",
     "preamble": "Its training fields as received: complex64 at 20 MS/s, little-endian. Of 288 "
     "samples, the first long symbol begins at 160. They are NaN for 802.11b.",
     "capture_id": "The recording.",
