@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
 import rffi  # noqa: E402
-from air import noise  # noqa: E402
+from air import noise, shifted  # noqa: E402
 from rffi.dataset.dataset import Dataset  # noqa: E402
 from rffi.dataset.roster import RosterEntry  # noqa: E402
 from rffi.models import Model  # noqa: E402
@@ -35,7 +35,7 @@ from rffi.simulate import (  # noqa: E402
     Role,
     Traffic,
 )
-from situations import heard, real_radios, received, shifted  # noqa: E402
+from situations import first_frames, heard, real_radios, received  # noqa: E402
 from staging import SECURITY, SSID, announcing, edited, sent_by, together, watched  # noqa: E402
 
 FIRST_SEED = 401
@@ -222,10 +222,8 @@ def real() -> None:
     def leaving(frames: Dataset) -> Dataset:
         return announcing(edited(frames, frame_type=FAREWELL[0]))
 
-    def first_frames(samples: np.ndarray, address: str) -> Dataset:
-        frames = received(samples, "one")
-        is_own = (frames.table["label"] == address) & ~frames.is_inferred()
-        return frames.select(np.flatnonzero(is_own)[:8])
+    def eight_frames(samples: np.ndarray, address: str) -> Dataset:
+        return first_frames(received(samples, "one"), address, 8)
 
     radios, rows = real_radios(ROOT.parent / "shared" / "data"), []
     cfo_hz = {address: own.table["frame_cfo_hz"].median() for address, (_, own) in radios.items()}
@@ -235,7 +233,7 @@ def real() -> None:
         owner = playing(own.select(~is_early), victim, 0)
         for column, tuning in ("As recorded", 0), ("Tuned to the owner's carrier", 1):
             others = [
-                first_frames(shifted(samples, tuning * (cfo_hz[victim] - cfo_hz[other])), other)
+                eight_frames(shifted(samples, tuning * (cfo_hz[victim] - cfo_hz[other])), other)
                 for other, (samples, _) in radios.items()
                 if other != victim
             ]

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rffi
-from air import read_cs16, receive_wide
+from air import read_cs16, receive_wide, shifted
 from fleets import dataset_of, relabelled, share
 from gnuradio.rffi.frame_rows import row_columns, selected_facts
 from rffi.dataset.dataset import concatenate
@@ -97,10 +97,6 @@ def real_recordings(folder):
     return concatenate([received(read_cs16(path), path.stem) for path in paths])
 
 
-def shifted(samples, offset_hz):
-    return samples * np.exp(2j * np.pi * offset_hz / SAMPLE_RATE_HZ * np.arange(len(samples)))
-
-
 def real_radios(folder):
     """By address: the samples of one recording of each real radio, and its frames in them."""
     radios = {}
@@ -108,12 +104,12 @@ def real_radios(folder):
         samples = read_cs16(path)
         dataset = received(samples, path.stem)
         for address in dataset.table["label"].unique():
-            radios[address] = samples, _first_frames(dataset, address)
+            radios[address] = samples, first_frames(dataset, address)
     return dict(sorted(radios.items()))
 
 
-def _first_frames(dataset, address):
-    return dataset.select(np.flatnonzero(dataset.table["label"] == address)[:24])
+def first_frames(dataset, address, count=24):
+    return dataset.select(np.flatnonzero(dataset.table["label"] == address)[:count])
 
 
 def real_impostors(radios, features=None, train=None):
@@ -128,7 +124,7 @@ def real_impostors(radios, features=None, train=None):
         enrolled, (samples, plain) = radios[victim][1], radios[impostor]
         model = train(enrolled, victim, impostor) if train else rffi.train(enrolled, features)
         tuned = received(shifted(samples, cfo_hz[victim] - cfo_hz[impostor]), "tuned")
-        for is_tuned, frames in enumerate((plain, _first_frames(tuned, impostor))):
+        for is_tuned, frames in enumerate((plain, first_frames(tuned, impostor))):
             found = replay(model, relabelled(frames, victim))
             rows.append((victim, is_tuned, bool(found.alerts), share(found.predictions, "match")))
     return pd.DataFrame(rows, columns=["victim", "is_tuned", "alert", "match"])

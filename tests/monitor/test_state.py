@@ -19,6 +19,7 @@ import pytest
 import sigmf
 
 import rffi
+from captures import wait_until
 from rffi.cli.incident_list import answer
 from rffi.cli.incidents import main as incidents_main
 from rffi.errors import RffiError
@@ -72,13 +73,6 @@ def incidents(capfd):
         return list(map(json.loads, capfd.readouterr().out.splitlines()))
 
     return run
-
-
-def wait_for(condition):
-    late_at_s = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < late_at_s
-        time.sleep(0.02)
 
 
 def test_incidents_and_what_was_learnt_outlast_a_run(watch, incidents, network):
@@ -187,16 +181,16 @@ def test_answers_and_changed_files_are_taken_up_while_it_runs(
         with Path("air.cf32").open("wb") as pipe:
             pipe.write(np.r_[air(TWIN), pause].data)
             samples = Path("state/incidents/1/attacker.sigmf-data")
-            wait_for(lambda: samples.exists() and samples.stat().st_size > 10 * 288 * 8)
+            wait_until(lambda: samples.exists() and samples.stat().st_size > 10 * 288 * 8)
             with closing(Store(Path("state"))) as state:
                 answer(state, {1: "accepted"})
-            wait_for(lambda: "incident 1 is now one of ours" in caplog.text)
+            wait_until(lambda: "incident 1 is now one of ours" in caplog.text)
             model = rffi.load_model("lab.model")
             Path("lab.model").write_text('{"format": "rffi-model"')
-            wait_for(lambda: "Going on with what was read before: lab.model" in caplog.text)
+            wait_until(lambda: "Going on with what was read before: lab.model" in caplog.text)
             rffi.save_model(model.without(network.address(6)), "lab.model")
             Path("roster.csv").write_text(f"address,name\n{network.address(5)},Attic\n")
-            wait_for(lambda: caplog.text.count("again, which has changed") == 2)
+            wait_until(lambda: caplog.text.count("again, which has changed") == 2)
             time.sleep(0.5)
             attackers = {STRANGER: Role(20, address_of=5), 10: Role(20, address_of=6)}
             pipe.write(air(TWIN | attackers, 1).data)
@@ -235,7 +229,7 @@ def test_a_full_disk_is_waited_out(monkeypatch, caplog, incidents):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
         records.put_incident(IncidentRecord(2, {"incident": 2}, "x" * (2 << 20), 0, 0, 0))
         state.hurry()
-        wait_for(lambda: "not being saved: state/state.sqlite: cannot write" in caplog.text)
+        wait_until(lambda: "not being saved: state/state.sqlite: cannot write" in caplog.text)
         assert [each["incident"] for each in incidents()] == [1]
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

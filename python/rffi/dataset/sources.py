@@ -11,6 +11,7 @@ from typing import IO
 
 from rffi.dataset import limits
 from rffi.dataset.array_file import array_sources
+from rffi.dataset.array_formats import ARRAY_FORMATS
 from rffi.dataset.csv_file import csv_source
 from rffi.dataset.parquet_file import parquet_sources
 from rffi.dataset.raw_rows import Source
@@ -19,9 +20,9 @@ from rffi.errors import RffiError
 StrPath = str | os.PathLike[str]
 
 _CSV_SUFFIXES = (".csv", ".tsv")
-_ARRAY_SUFFIXES = (".npz", ".mat", ".h5", ".hdf5", ".pkl", ".pickle")
 _BURSTS_SUFFIX = ".sigmf-meta"
 """Read only if named: in a folder, a capture's rows are usually the same frames."""
+_ARRAY_SUFFIXES = ARRAY_FORMATS.keys() - {".npy", _BURSTS_SUFFIX}  # A lone array is a recording.
 _SUFFIXES = (*_CSV_SUFFIXES, *_ARRAY_SUFFIXES, ".parquet", ".zip")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 

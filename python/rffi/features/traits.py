@@ -108,6 +108,10 @@ def readings_dtype(widths: Sequence[int]) -> np.dtype:
     return np.dtype([("values", float, (sum(widths),)), ("noise", float, (len(widths),))])
 
 
+def column_names(traits: Sequence[Trait]) -> tuple[str, ...]:
+    return tuple(column for trait in traits for column in trait.columns)
+
+
 def widths_of(traits: Sequence[Trait]) -> list[int]:
     return [len(trait.columns) for trait in traits]
 

@@ -22,7 +22,7 @@ from rffi.address import parse_address
 from rffi.errors import RffiError
 from rffi.features import MODEL_SETS, feature_set
 from rffi.features.base import FeatureSet
-from rffi.features.traits import Trait, spans_of
+from rffi.features.traits import Trait, column_names, spans_of
 from rffi.files import FileKind, write_output
 from rffi.identification.enrolment import Enrolment
 from rffi.identification.modes import MOST_CLUSTERS
@@ -62,7 +62,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "format_version": FORMAT_VERSION,
         "feature_set": model.feature_set.name,
         "feature_version": model.feature_set.version,
-        "columns": _columns(model.feature_set),
+        "columns": column_names(model.feature_set.traits()),
         **asdict(model.settings),
         **{name: profiles[name].tolist() for name in TEXT_FIELDS},
         **{name: _rounded(profiles[name], limits[0]) for name, limits in _NUMBER_FIELDS.items()},
@@ -83,10 +83,6 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             return _parse(file.read(MAX_FILE_BYTES + 1), Path(path))
     except OSError as error:
         raise RffiError(f"{path}: cannot read the model: {error.strerror}") from None
-
-
-def _columns(wanted: FeatureSet) -> list[str]:
-    return [column for trait in wanted.traits() for column in trait.columns]
 
 
 def _rounded(values: NDArray, digits: int) -> list[float]:
@@ -191,7 +187,7 @@ def _networks(content: dict[str, Any]) -> pd.DataFrame:
 
 
 def _sizes(content: dict[str, Any], wanted: FeatureSet) -> Sizes:
-    stored, width = content.get("sizes"), len(_columns(wanted))
+    stored, width = content.get("sizes"), len(column_names(wanted.traits()))
     if not isinstance(stored, dict) or not isinstance(stored.get("radio_counts"), list):
         raise damaged("sizes", "an object with a list of `radio_counts`")
     make_count = len(stored["radio_counts"][:MOST_CLUSTERS])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rffi.features.traits import column_names
 from rffi.identification.gallery import Gallery
 from rffi.identification.tracker import Tracker
 from rffi.monitoring.incidents import Incidents, OpenIncident
@@ -50,7 +51,7 @@ def learnt_by(gallery: Gallery, tracker: Tracker, policy: Policy, incidents: Inc
         tuple(crystals_ppm),
         tuple(networks),
         tuple(incidents.still_open()),
-        _columns(gallery),
+        column_names(gallery.comparer.traits),
     )
 
 
@@ -69,12 +70,8 @@ def resume(
     for address, ssid, security in learnt.networks:
         if address in policy.unknown:
             policy.guard(address, Network(ssid_bytes(ssid), frozenset(security.split())))
-    if learnt.columns == _columns(gallery):
+    if learnt.columns == column_names(gallery.comparer.traits):
         incidents.resume(learnt.incidents)
-
-
-def _columns(gallery: Gallery) -> tuple[str, ...]:
-    return tuple(column for trait in gallery.comparer.traits for column in trait.columns)
 
 
 def enrolled_ppm(gallery: Gallery) -> dict[str, float]:
